@@ -31,7 +31,7 @@ def mark_mixed_folders(
             tables = unit(_contents(samples[folder], embedder) - centre)
             if _is_mixed(tables, unit(embedder.embed([_name(folder) or "folder"]))[0]):
                 mixed.add(folder)
-    return [d.but(mixed_folders=tuple(folder for folder in d.folders if folder in mixed)) for d in datasets]
+    return [d.replace(mixed_folders=tuple(folder for folder in d.folders if folder in mixed)) for d in datasets]
 
 
 def _samples(datasets: Iterable[Dataset]) -> dict[str, list[Dataset]]:
@@ -56,7 +56,7 @@ def _is_subject(folder: str) -> bool:
 
 def _contents(datasets: Sequence[Dataset], embedder: Embedder) -> Vectors:
     """What the tables say without their folders. A series of files counts once."""
-    outlines = dict.fromkeys(facets_of(dataset.but(mixed_folders=dataset.folders)).outline for dataset in datasets)
+    outlines = dict.fromkeys(facets_of(dataset.replace(mixed_folders=dataset.folders)).outline for dataset in datasets)
     return unit(embedder.embed(list(outlines)))
 
 

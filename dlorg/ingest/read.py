@@ -49,7 +49,7 @@ def read_source(local: Path, name: str, out: Path, settings: ReadSettings) -> li
         except FAULTS as error:
             tables = [reader.refusal(error)]
     if len(tables) == 1:
-        return [tables[0].but(part="")]
+        return [tables[0].replace(part="")]
     return tables
 
 
@@ -90,7 +90,7 @@ class SourceReader:
 
     def _convert(self, cells: Cells, part: str, place: int) -> Table:
         table = convert(cells, self.settings.correction(self.name, part), self.out / f"{place}.parquet")
-        return table.but(part=part, format=self.format)
+        return table.replace(part=part, format=self.format)
 
     def _delimited(self) -> Table:
         file = Delimited(self.path, self.correction, self.scratch)

@@ -225,7 +225,7 @@ class Curator:
         out = file.with_name("tables")
         out.mkdir()
         tables = read_source(file, path, out, self._view.edition.snapshot.settings.read)
-        return [table for table in tables if table.status != "skipped"] or [tables[0].but(part="")]
+        return [table for table in tables if table.status != "skipped"] or [tables[0].replace(part="")]
 
 
 def _check_lists(*lists: Iterable[str]) -> None:

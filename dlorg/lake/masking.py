@@ -16,13 +16,13 @@ def masked(dataset: Dataset) -> Dataset:
     """The caption goes too: title rows and footnotes of a table about people tend to name some."""
     personal = personal_columns(dataset)
     if not (profile := dataset.profile):
-        return dataset.but(table=dataset.table.but(caption=""))
+        return dataset.replace(table=dataset.table.replace(caption=""))
     if not personal:
         return dataset
     columns = tuple(_counts_only(column) if column.personal else column for column in profile.columns)
     correlations = tuple(pair for pair in profile.correlations if personal.isdisjoint(pair.columns))
-    return dataset.but(
-        profile=profile.but(columns=columns, correlations=correlations), table=dataset.table.but(caption="")
+    return dataset.replace(
+        profile=profile.replace(columns=columns, correlations=correlations), table=dataset.table.replace(caption="")
     )
 
 

@@ -62,7 +62,7 @@ class View:
             raise NotFoundError(f"no table {path!r} in the catalog; `dlorg tables` lists the paths")
         if path not in self._tables:
             dataset = self._published(path)
-            dataset = dataset.but(notes=self._notes(dataset), family=self._family(dataset))
+            dataset = dataset.replace(notes=self._notes(dataset), family=self._family(dataset))
             self._tables[path] = dataset if self.clearance.personal else masked(dataset)
         return self._tables[path]
 
@@ -76,7 +76,9 @@ class View:
     def summaries(self) -> list[Summary]:
         published, edited = self.edition.snapshot.summaries, self.curation.notes
         found = (published.get(path) or self.pending[path].summary for path in self.ids)
-        return [d.but(notes=self._notes(d), family=self._family(d)) if d.family or d.id in edited else d for d in found]
+        return [
+            d.replace(notes=self._notes(d), family=self._family(d)) if d.family or d.id in edited else d for d in found
+        ]
 
     @cached_property
     def rows(self) -> int:
@@ -178,7 +180,7 @@ class View:
         return [
             # A key is a hash of the values, against which guesses could be checked.
             (
-                group.mask(hidden).but(key="") if hidden else group,
+                group.mask(hidden).replace(key="") if hidden else group,
                 self.curation.verdicts.get(Claim("rows", dataset.id, group.key, dataset.id)),
             )
             for group in groups
@@ -188,7 +190,7 @@ class View:
     def processes(self) -> dict[int, Process]:
         """Those whose datasets the reader may all see."""
         return {
-            process.id: process if self._may_read_script(process) else process.but(script="")
+            process.id: process if self._may_read_script(process) else process.replace(script="")
             for process in self.curation.processes
             if all(map(self.known_path, process.inputs + process.outputs))
         }
@@ -228,7 +230,7 @@ class View:
                 checksum=upload.checksum,
                 status="ok" if table.status == "ok" else "quarantined",
                 reason=table.reason,
-                table=table.but(parquet=""),
+                table=table.replace(parquet=""),
                 folder=self.edition.workspace.files,
             )
             for upload in uploads
@@ -240,7 +242,7 @@ class View:
         typed = self.curation.notes.get(dataset.id)
         if typed is None:
             return dataset.notes
-        return dataset.notes.but(**{field: getattr(typed, field) for field in typed.model_fields_set})
+        return dataset.notes.replace(**{field: getattr(typed, field) for field in typed.model_fields_set})
 
     @cached_property
     def _edited_notes(self) -> dict[str, Notes]:
@@ -260,7 +262,7 @@ class View:
         if len(members) < 2:
             return None
         if family.lead not in members:  # the differences describe the lead
-            members = {path: member.but(difference="") for path, member in members.items()}
+            members = {path: member.replace(difference="") for path, member in members.items()}
         return Family(
             lead=family.lead if family.lead in members else next(iter(members)),
             newest=family.newest if family.newest in members else "",
@@ -272,9 +274,9 @@ class View:
         """Give a hit of its own to each dataset that people said is no copy."""
         alone = [path for path in (hit.path, *hit.copies) if self._stands_alone(path)]
         folded = [path for path in (hit.path, *hit.copies) if path not in alone]
-        hits = [hit.but(path=path, copies=()) for path in alone]
+        hits = [hit.replace(path=path, copies=()) for path in alone]
         if folded:
-            hits.append(hit.but(path=folded[0], copies=tuple(folded[1:])))
+            hits.append(hit.replace(path=folded[0], copies=tuple(folded[1:])))
         return sorted(hits, key=lambda found: found.path != hit.path)
 
     def _own_catalog(self) -> Catalog:
@@ -294,17 +296,21 @@ class View:
             if (family := snapshot.summaries[path].family) and family.lead != path:
                 beside[family.lead].append(path)
         pages = {
-            key: page.but(tables=(*(path for lead in page.residents for path in (lead, *beside[lead])), *page.guests))
+            key: page.replace(
+                tables=(*(path for lead in page.residents for path in (lead, *beside[lead])), *page.guests)
+            )
             for key, page in catalog.pages.items()
         }
         # Even with nothing hidden today, a label may still tell of a restricted table that has left the lake.
         if not self._is_limited:
-            return catalog.but(pages=pages)
+            return catalog.replace(pages=pages)
         from dlorg.discovery.catalog import restrict_catalog
 
         # Not through `table`, which would keep them all in memory.
-        datasets = [found.but(notes=self._notes(found)) for found in filter(None, map(snapshot.dataset, listed))]
-        return restrict_catalog(catalog.but(pages=pages), datasets, self.edition.describer, snapshot.settings.catalog)
+        datasets = [found.replace(notes=self._notes(found)) for found in filter(None, map(snapshot.dataset, listed))]
+        return restrict_catalog(
+            catalog.replace(pages=pages), datasets, self.edition.describer, snapshot.settings.catalog
+        )
 
 
 def _words(text: str) -> set[str]:

@@ -103,7 +103,7 @@ class Build:
         asked = self.request.effort
         if self.previous and asked == Effort():
             return self.previous.run.request.effort
-        return asked.but(method=asked.method or "anneal", seed=asked.seed or 0)
+        return asked.replace(method=asked.method or "anneal", seed=asked.seed or 0)
 
     @cached_property
     def curation(self) -> Curation:

@@ -19,15 +19,15 @@ def validate(build: Build, datasets: Sequence[Dataset]) -> list[Dataset]:
     for dataset in datasets:
         if dataset.profile and dataset.profile_folder:
             is_accepted = accepted.get(dataset.id) == dataset.checksum
-            dataset = dataset.but(checked=digest(dataset.profile_folder.name, dataset.path, rules, is_accepted))
+            dataset = dataset.replace(checked=digest(dataset.profile_folder.name, dataset.path, rules, is_accepted))
             if (old := build.earlier.get(dataset.id)) and old.checked == dataset.checked:
-                dataset = dataset.but(checks=old.checks)
+                dataset = dataset.replace(checks=old.checks)
             else:
                 good = _last_good(build, dataset)
                 pairs.append((dataset, good if good and good.profile and not is_accepted else None))
         judged[dataset.id] = dataset
     for (dataset, _), checks in zip(pairs, check_datasets(pairs, build.settings.quality), strict=True):
-        judged[dataset.id] = dataset.but(checks=checks)
+        judged[dataset.id] = dataset.replace(checks=checks)
     return [_verdict(d, _last_good(build, d), accepted.get(d.id) == d.checksum) for d in judged.values()]
 
 
@@ -49,8 +49,8 @@ def _last_good(build: Build, dataset: Dataset) -> Dataset | None:
 def _verdict(dataset: Dataset, good: Dataset | None, is_accepted: bool) -> Dataset:
     failures = [check.message for check in dataset.checks if not check.passed and check.action == "quarantine"]
     if failures and not is_accepted:
-        dataset = dataset.but(status="quarantined", reason="; ".join(failures))
+        dataset = dataset.replace(status="quarantined", reason="; ".join(failures))
     if dataset.status == "ok" or good is None:
         return dataset
     newest = {"path", "source", "status", "reason", "checks", "checked", "notes"}
-    return good.but(stale=True, **{field: getattr(dataset, field) for field in newest})
+    return good.replace(stale=True, **{field: getattr(dataset, field) for field in newest})

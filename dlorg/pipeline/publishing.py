@@ -75,8 +75,8 @@ def _published_catalog(build: Build, datasets: Sequence[Dataset]) -> Catalog | N
         residents = dict.fromkeys(paths[path] for path in page.residents if paths[path] not in housed)
         guests = dict.fromkeys(paths[path] for path in page.guests if paths[path] not in residents)
         housed.update(residents)
-        pages[page_id] = page.but(tables=(*residents, *guests), guests=tuple(guests))
-    return catalog.but(pages=pages)
+        pages[page_id] = page.replace(tables=(*residents, *guests), guests=tuple(guests))
+    return catalog.replace(pages=pages)
 
 
 def publish(build: Build, results: Results) -> Report:
@@ -106,7 +106,7 @@ def _describe_run(build: Build, changes: Changes, results: Results) -> Run:
     return Run(
         id=build.draft.id,
         published=datetime.now(UTC),
-        request=build.request.but(effort=build.effort, mode="update"),
+        request=build.request.replace(effort=build.effort, mode="update"),
         recipe=build.recipe,
         embedder=embedding.topics.embedder,
         kind="fresh" if outcome.is_fresh else "update",

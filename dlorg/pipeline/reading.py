@@ -67,7 +67,7 @@ def read(build: Build, listing: Listing, source: Source) -> Reading | None:
 
         entry = cache.entry("read", checksum, how)
         try:
-            return _reading(source, cache.fill(entry, list[Table], parse)).but(checksum=checksum, entry=entry.name)
+            return _reading(source, cache.fill(entry, list[Table], parse)).replace(checksum=checksum, entry=entry.name)
         except StillWritten:
             return known
 
@@ -109,7 +109,7 @@ def collect(build: Build, readings: Sequence[Reading]) -> list[Dataset]:
             f"--metadata {build.request.metadata}: no path in it is in the lake; write them as {found[0].path}"
         )
     return [
-        d.but(notes=notes.get(d.id, Notes()).over(metadata.get(d.path) or metadata.get(d.source, Notes())))
+        d.replace(notes=notes.get(d.id, Notes()).over(metadata.get(d.path) or metadata.get(d.source, Notes())))
         for d in identify(build.workspace.registry, sorted(found, key=lambda dataset: dataset.path))
     ]
 
@@ -118,9 +118,9 @@ def _datasets(build: Build, reading: Reading, earlier_parts: list[str]) -> Itera
     tables = [table for table in reading.tables if table.status != "skipped"]
     skipped = tuple(f"{t.part} was skipped: {t.reason}" for t in reading.tables if t.status == "skipped")
     if not tables:
-        tables = [reading.tables[0].but(part="", status="quarantined")]
+        tables = [reading.tables[0].replace(part="", status="quarantined")]
     if len(tables) == 1 and tables[0].status == "quarantined" and not tables[0].part and earlier_parts:
-        tables = [tables[0].but(part=part) for part in earlier_parts]  # a broken workbook: its sheets are not gone
+        tables = [tables[0].replace(part=part) for part in earlier_parts]  # a broken workbook: its sheets are not gone
     for table in tables:
         yield Dataset(
             id="",
@@ -131,6 +131,6 @@ def _datasets(build: Build, reading: Reading, earlier_parts: list[str]) -> Itera
             checksum=reading.checksum,
             status="ok" if table.status == "ok" else "quarantined",
             reason=table.reason,
-            table=table.but(notes=table.notes + skipped),
+            table=table.replace(notes=table.notes + skipped),
             folder=build.workspace.cache.root / (reading.entry or "unread"),
         )

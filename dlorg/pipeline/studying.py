@@ -47,7 +47,7 @@ class Study:
         return build.workspace.cache.entry(self.name, *content, self.recipe(build, dataset))
 
     def _attach(self, dataset: Dataset, entry: Path, record: Any) -> Dataset:
-        return dataset.but(**{f"{self.name}_folder": entry} | ({self.name: record} if self.kind else {}))
+        return dataset.replace(**{f"{self.name}_folder": entry} | ({self.name: record} if self.kind else {}))
 
 
 def _profile(_build: Build, dataset: Dataset, _out: Path) -> TableProfile:
@@ -75,4 +75,4 @@ def group_families(build: Build, datasets: Sequence[Dataset]) -> list[Dataset]:
     candidates = [d for d in datasets if d.usable and d.id not in build.curation.not_copies]
     families = find_families([(d, d.duplicates_folder) for d in candidates if d.duplicates_folder])
     family_of = {member.path: family for family in families for member in family.members}
-    return [dataset.but(family=family_of.get(dataset.path)) for dataset in datasets]
+    return [dataset.replace(family=family_of.get(dataset.path)) for dataset in datasets]

@@ -91,8 +91,8 @@ def _summarize(items: list[Item], failed: set[int]) -> dict[tuple[int, str], lis
 def _checks(rule: str, action: Action, failures: list[Measure]) -> list[Check]:
     passed = Check(rule=rule, passed=True, action="quarantine" if action == "quarantine" else "warn")
     checks = [
-        passed.but(passed=False, column=found.column, message=found.failure) for found in failures[:FAILURES_NAMED]
+        passed.replace(passed=False, column=found.column, message=found.failure) for found in failures[:FAILURES_NAMED]
     ]
     if more := len(failures) - len(checks):
-        checks.append(passed.but(passed=False, message=f"{more:,} more columns fail {rule}"))
+        checks.append(passed.replace(passed=False, message=f"{more:,} more columns fail {rule}"))
     return checks or [passed]

@@ -103,7 +103,7 @@ def _describe(table: Table, facts: list[Facts]) -> list[ColumnProfile]:
         for column, found in zip(table.columns, facts, strict=True)
     ]
     return [
-        _describe_column(column, found, table.rows).but(meaning=meaning, personal=personal)
+        _describe_column(column, found, table.rows).replace(meaning=meaning, personal=personal)
         for column, found, (meaning, personal) in zip(table.columns, facts, interpret(seen), strict=True)
     ]
 

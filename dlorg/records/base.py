@@ -12,7 +12,7 @@ class Record(BaseModel):
 
     model_config = ConfigDict(frozen=True)
 
-    def but(self, **fields: Any) -> Self:
+    def replace(self, **fields: Any) -> Self:
         """Return a copy with some fields replaced."""
         return self.model_copy(update=fields)
 

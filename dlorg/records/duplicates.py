@@ -34,10 +34,10 @@ class Group(Record):
         """Return the group without the values of the given columns."""
         hidden = [name in columns for name in self.columns]
         rows = tuple(
-            row.but(cells=tuple(MASK if hide else cell for cell, hide in zip(row.cells, hidden, strict=True)))
+            row.replace(cells=tuple(MASK if hide else cell for cell, hide in zip(row.cells, hidden, strict=True)))
             for row in self.rows
         )
-        return self.but(rows=rows)
+        return self.replace(rows=rows)
 
 
 class Member(Record):

@@ -22,10 +22,12 @@ def with_copies(catalog: Catalog, datasets: Iterable[Dataset | Summary], page_si
             if len(page.children) + len(page.tables) >= page_size:
                 leaving = (page.guests or leads)[-1]
                 paths = [leaving, *paths] if leaving in leads else paths
-                page = page.but(tables=tuple(path for path in page.tables if path != leaving), guests=page.guests[:-1])
-            pages[page_id] = page.but(children=(*page.children, f"{page_id}-copies"))
+                page = page.replace(
+                    tables=tuple(path for path in page.tables if path != leaving), guests=page.guests[:-1]
+                )
+            pages[page_id] = page.replace(children=(*page.children, f"{page_id}-copies"))
             pages |= _pages(f"{page_id}-copies", LABEL, paths, page_size)
-    return catalog.but(pages=pages)
+    return catalog.replace(pages=pages)
 
 
 def _pages(page_id: str, label: str, paths: Sequence[str], page_size: int) -> dict[str, Page]:

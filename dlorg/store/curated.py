@@ -46,7 +46,7 @@ class Curation:
             for key, own in rules.items():
                 if own == needed:
                     descriptions[key][process.description] = None
-        return {key: notes.but(processes=tuple(descriptions[key])) for key, notes in read_typed_notes(db).items()}
+        return {key: notes.replace(processes=tuple(descriptions[key])) for key, notes in read_typed_notes(db).items()}
 
     @cached_property
     def digest(self) -> str:

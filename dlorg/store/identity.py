@@ -51,7 +51,7 @@ def identify(registry: Registry, datasets: Sequence[Dataset]) -> list[Dataset]:
         rows = db.execute(f"SELECT {', '.join(Sighting._fields)} FROM datasets ORDER BY present DESC, rowid DESC")
         known = {row["id"]: Sighting(*row) for row in rows}
         ids = _match(seen, list(known.values()))
-        datasets = [d.but(id=ids.get(d.path) or uuid.uuid4().hex[:12]) for d in datasets]
+        datasets = [d.replace(id=ids.get(d.path) or uuid.uuid4().hex[:12]) for d in datasets]
         db.execute("UPDATE datasets SET present = false")
         db.executemany(
             """INSERT INTO datasets (id, path, source, checksum, layout, present) VALUES (?1, ?2, ?3, ?4, ?5, ?6)

@@ -47,7 +47,9 @@ def place_names(names: Sequence[PageName], catalog: Catalog, paths: Mapping[str,
 def with_names(catalog: Catalog, placed: Sequence[tuple[str, PageName]]) -> Catalog:
     """Where two names meet on a page, the newer one shows."""
     pages = catalog.pages
-    return catalog.but(pages=pages | {key: pages[key].but(label=name.name) for key, name in placed if key in pages})
+    return catalog.replace(
+        pages=pages | {key: pages[key].replace(label=name.name) for key, name in placed if key in pages}
+    )
 
 
 def tables_under(catalog: Catalog) -> dict[str, frozenset[str]]:

@@ -94,7 +94,7 @@ class Snapshot:
         for dataset in datasets:
             names = {field: Path(folder.name) for field in FOLDERS if (folder := getattr(dataset, field))}
             entries.update(map(str, names.values()))
-            rows.append((dataset.id, dataset.path, dataset.but(**names).model_dump_json()))
+            rows.append((dataset.id, dataset.path, dataset.replace(**names).model_dump_json()))
         documents = {"run": run, "settings": settings, "catalog": catalog}
         with closing(sqlite3.connect(self._database)) as db, db:
             db.executescript(SCHEMA)
@@ -112,7 +112,9 @@ class Snapshot:
 
     def _dataset(self, record: str) -> Dataset:
         dataset = Dataset.model_validate_json(record)
-        return dataset.but(**{field: self._cache.root / name for field in FOLDERS if (name := getattr(dataset, field))})
+        return dataset.replace(
+            **{field: self._cache.root / name for field in FOLDERS if (name := getattr(dataset, field))}
+        )
 
     def _document(self, name: str) -> str:
         return self._query("SELECT record FROM documents WHERE name = ?", name)[0][0]

@@ -84,7 +84,7 @@ def _nodes(view: View, page_id: str, parent: str, level: int, opened: set[str], 
         for child in page.children:
             yield from _nodes(view, child, page_id, level + 1, opened, hits)
         for path in page.residents:
-            yield table_node(view, view.ids[path], level + 1).but(parent=page_id, hits=int(path in hits))
+            yield table_node(view, view.ids[path], level + 1).replace(parent=page_id, hits=int(path in hits))
 
 
 def table_node(view: View, dataset_id: str, level: int) -> Node:
@@ -151,7 +151,7 @@ def _strongest(edges: list[Edge]) -> list[Edge]:
 
 def draw_lineage(view: View, dataset_id: str) -> Graph:
     """All that a dataset was made from, and all that was made from it."""
-    nodes = {dataset_id: table_node(view, dataset_id, 0).but(hits=1)}
+    nodes = {dataset_id: table_node(view, dataset_id, 0).replace(hits=1)}
     edges: dict[tuple[str, ...], None] = {}
     for step in (-1, 1):
         queue = [dataset_id]

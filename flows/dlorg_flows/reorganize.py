@@ -56,7 +56,7 @@ def reorganize(
         mode: update keeps the published catalog; deep replaces it for a clear gain; fresh replaces it.
     """
     effort = make_effort(method, time_limit_s, moves, seed)
-    request = make_request(lake, workspace, config, metadata, embedder, effort).but(mode=mode)
+    request = make_request(lake, workspace, config, metadata, embedder, effort).replace(mode=mode)
     with take_turn(request, may_yield=runtime.deployment.id is not None, say=say) as build:
         if build is None:
             return None

@@ -5,7 +5,7 @@ from tests.catalog.shelves import all_labels, catalog_of, tables_about
 
 
 def under(folder, datasets):
-    return [d.but(id=f"{folder}{d.id}", path=f"{folder}/{d.path}", source=f"{folder}/{d.source}") for d in datasets]
+    return [d.replace(id=f"{folder}{d.id}", path=f"{folder}/{d.path}", source=f"{folder}/{d.source}") for d in datasets]
 
 
 @pytest.mark.parametrize(

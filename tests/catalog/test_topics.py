@@ -48,7 +48,7 @@ def test_a_generic_column_follows_its_table_and_weighs_little(town, embedder):
 def test_each_facet_draws_a_column_towards_its_subject(town, embedder, facet):
     facet = {"path": "a.csv", "columns": {"kind": []}, "notes": {}} | facet
     notes, told = facet.pop("notes"), dataset(**{key: value for key, value in facet.items() if key != "notes"})
-    told = told.but(notes=told.notes.but(columns=notes))
+    told = told.replace(notes=told.notes.replace(columns=notes))
     problem = build_topics([told, dataset("b.csv", {"kind": []}), *town[:12]], embedder).problem
     weather = problem.units[problem.table_of == 4].mean(axis=0)
     assert problem.units[0] @ weather > problem.units[1] @ weather + 0.05

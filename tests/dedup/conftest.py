@@ -33,6 +33,8 @@ def scan(tmp_path):
             table=Table(format=kind, rows=table.num_rows, columns=columns, parquet="0.parquet"),
             folder=folder,
         )
-        return dataset.but(duplicates=scan_table(dataset, folder / "out", DedupSettings(**settings))), folder / "out"
+        return dataset.replace(
+            duplicates=scan_table(dataset, folder / "out", DedupSettings(**settings))
+        ), folder / "out"
 
     return scan

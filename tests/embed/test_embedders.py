@@ -24,7 +24,7 @@ VEC = "3 2\napple 1 0 \npear 0 2\nParis -1 0\n"
 def stored(folder, path, columns, **options):
     pd.DataFrame(columns, dtype="string").to_parquet(folder / f"{path}.parquet")
     found = dataset(path, {name: list(filter(None, values)) for name, values in columns.items()}, **options)
-    return found.but(folder=folder, table=found.table.but(parquet=f"{path}.parquet"))
+    return found.replace(folder=folder, table=found.table.replace(parquet=f"{path}.parquet"))
 
 
 def assert_usable(embedder):

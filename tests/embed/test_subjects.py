@@ -49,14 +49,14 @@ def test_the_fingerprint_changes_with_every_facet():
         dataset("a.csv", {"kind": ["drizzle"]}),
         dataset("a.csv", {"kind": ["storm"]}, personal=["kind"]),
         dataset("a.csv", {"kind": ["storm"]}, title="Gales"),
-        plain.but(table=plain.table.but(caption="Gales")),
-        plain.but(table=plain.table.but(part="Winter")),
+        plain.replace(table=plain.table.replace(caption="Gales")),
+        plain.replace(table=plain.table.replace(part="Winter")),
     ]
     assert len(set(map(facets_of, variants))) == len(set(map(fingerprint, variants))) == len(variants)
-    assert fingerprint(plain.but(checksum="other", size=9)) == fingerprint(plain)
+    assert fingerprint(plain.replace(checksum="other", size=9)) == fingerprint(plain)
 
 
 def test_the_caption_of_a_table_with_personal_values_is_not_used():
     visits = dataset("a.csv", {"patient": ["Marker Person"]}, personal=["patient"])
-    visits = visits.but(table=visits.table.but(caption="Visits of Marker Person"))
+    visits = visits.replace(table=visits.table.replace(caption="Visits of Marker Person"))
     assert "marker" not in repr(facets_of(visits)).lower()

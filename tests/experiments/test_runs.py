@@ -52,7 +52,7 @@ def test_a_run_is_made_again_only_if_its_input_changed(instances, tmp_path):
     assert (first.restarts, len(first.success)) == (4, 30)
     assert first.trace[-1][1] == pytest.approx(first.effectiveness, abs=1e-6)
     assert run(trial) == first and len(searches) == 1
-    assert run(trial.but(budget=Budget(restarts=2))).restarts == 2
+    assert run(trial.replace(budget=Budget(restarts=2))).restarts == 2
     shutil.copy(instances / "parks.txt", instances / "roads.txt")
     assert run(plan(instances / "roads.txt")[-1]).effectiveness != first.effectiveness
 

@@ -13,7 +13,9 @@ def study(step, build, datasets):
 
 def run_plainly(lake, workspace, *, mode="update", moves=2_000, method=None, **options):
     """Return the published run's report, or None if nothing had changed."""
-    request = make_request(str(lake), workspace, effort=Effort(moves=moves, method=method), **options).but(mode=mode)
+    request = make_request(str(lake), workspace, effort=Effort(moves=moves, method=method), **options).replace(
+        mode=mode
+    )
     Workspace(workspace).create()
     with Workspace(workspace).lock():
         build = Build(request)

@@ -73,7 +73,7 @@ def test_cells_stay_in_their_rows_across_row_groups(dataset, monkeypatch):
 def test_threads_and_failures_leave_nothing_for_the_next_table(dataset):
     tables = [dataset(orders(rows)) for rows in (30, 60, 90)] * 8
     with pytest.raises(duckdb.Error):
-        profile_table(tables[0].parquet, tables[0].table.but(columns=dataset({"other": [1]}).columns))
+        profile_table(tables[0].parquet, tables[0].table.replace(columns=dataset({"other": [1]}).columns))
     with ThreadPoolExecutor(4) as pool:
         found = list(pool.map(lambda table: profile_table(table.parquet, table.table), tables))
     assert found == [table.profile for table in tables]

@@ -35,7 +35,7 @@ def read_lake(folder, files):
 def as_family(datasets, lead, *copies):
     members = tuple(Member(path=path, difference="") for path in (lead, *copies))
     family = Family(lead=lead, newest=lead, fullest=lead, members=members)
-    return datasets | {path: datasets[path].but(family=family) for path in (lead, *copies)}
+    return datasets | {path: datasets[path].replace(family=family) for path in (lead, *copies)}
 
 
 def index_of(datasets, **settings):

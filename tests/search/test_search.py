@@ -36,7 +36,7 @@ FILES = {
 def datasets(tmp_path_factory):
     found = as_family(read_lake(tmp_path_factory.mktemp("search"), FILES), "a.csv", "backup/a old.csv")
     notes = Notes(title="Zephyr census", columns={"seen": "day of the walk"})
-    return found | {"d.csv": found["d.csv"].but(notes=notes)}
+    return found | {"d.csv": found["d.csv"].replace(notes=notes)}
 
 
 @pytest.fixture(scope="module")
@@ -122,7 +122,9 @@ def test_personal_values_change_nothing_for_a_viewer(index, datasets, tmp_path, 
 def test_the_caption_of_a_table_with_personal_columns_is_personal(datasets):
     def captioned(caption):
         paths = ("c.csv", "d.csv")
-        return index_of(datasets | {p: datasets[p].but(table=datasets[p].table.but(caption=caption(p))) for p in paths})
+        return index_of(
+            datasets | {p: datasets[p].replace(table=datasets[p].table.replace(caption=caption(p))) for p in paths}
+        )
 
     index, other = captioned(lambda _: "Kept by Marlowe"), captioned(lambda path: "Kept by Marlowe" * (path == "d.csv"))
     assert [hit.reasons for hit in index.search("marlowe", 2)] == [('"marlowe" in the caption',)] * 2
@@ -146,7 +148,7 @@ def test_personal_values_are_never_embedded(datasets):
 
 def test_edited_notes_count_as_if_the_index_were_rebuilt(index, datasets):
     edited = {"numbers.csv": Notes(title="Zephyr turbine output"), "d.csv": Notes()}
-    rebuilt = index_of(datasets | {path: datasets[path].but(notes=notes) for path, notes in edited.items()})
+    rebuilt = index_of(datasets | {path: datasets[path].replace(notes=notes) for path, notes in edited.items()})
     for query in ("zephyr", "renewable electricity"):
         hits, expected = index.search(query, edited=edited | {"gone.csv": Notes()}), rebuilt.search(query)
         assert hits[0].path == "numbers.csv"

@@ -19,7 +19,7 @@ def test_every_copy_is_reachable_through_one_entry_of_its_leads_page(page_size, 
     datasets = [dataset(path, {}) for path in (*leads, "other.csv")]
     for lead, count in zip(leads, copies, strict=False):
         family = Family(lead=lead, newest=lead, fullest=lead, members=())
-        datasets += [dataset(f"{number}/{lead}", {}).but(family=family) for number in range(count)]
+        datasets += [dataset(f"{number}/{lead}", {}).replace(family=family) for number in range(count)]
 
     catalog = with_copies(Catalog(root="root", pages=pages), datasets, page_size)
     assert_sound(catalog, datasets, CatalogSettings(page_size=page_size))

@@ -60,7 +60,7 @@ def run(
         embedder = embedder or last.embedder
     effort = make_effort(method, time_limit, moves, seed)
     request = make_request(lake, workspace, config, metadata, embedder, effort)
-    build = Build(request.but(mode="fresh" if fresh else "deep" if deep else "update"))
+    build = Build(request.replace(mode="fresh" if fresh else "deep" if deep else "update"))
 
     # A Prefect server takes seconds to start, so mistakes and an unchanged lake are found first.
     published = has_work(build, list_lake(build)) and _run_flow(build)

@@ -56,14 +56,14 @@ def build_catalog(
         if not refold and len(kept) >= KEPT_SHARE * max(before, len(datasets)):
             if changed or len(kept) < before:
                 Update(old, descriptions, writer, settings).apply(changed, before - len(kept))
-            return old.to_catalog(datasets).but(digests=digests)
+            return old.to_catalog(datasets).replace(digests=digests)
     root = fold_organization(organization, topics.problem, descriptions, settings)
     inherit_ids(root, old)
     assign_ids(root, datasets)
     writer.label_new_pages(root)
     if settings.cross_list:
         invite_guests(Readers(root, descriptions), range(len(datasets)), settings.page_size)
-    return root.to_catalog(datasets).but(digests=digests)
+    return root.to_catalog(datasets).replace(digests=digests)
 
 
 def arrange(datasets: Sequence[Dataset], embedder: Embedder, settings: CatalogSettings) -> Catalog:
