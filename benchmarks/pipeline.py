@@ -71,7 +71,7 @@ def time_runs(original: Path, folder: Path, time_limit: str | None) -> Path:
     run = ("run", lake, *(("--time-limit", time_limit) if time_limit else ()))
     print("First run:", timed(*run))
     print_stages()
-    published = Lake().edition.snapshot.run
+    published = Lake().snapshot.run
     print(published.model_dump_json(include={"datasets", "effectiveness", "start_effectiveness", "pages"}))
     print("Nothing changed:", timed(*run))
     for file in sorted(lake.rglob("*.csv"))[::7][:10]:

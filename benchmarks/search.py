@@ -78,7 +78,7 @@ def look_up(lake: Lake, datasets: Sequence[Dataset]) -> None:
 def main(data: Path, workspace: Path) -> None:
     answers, lake = read_answers(data / "queries.csv"), Lake(workspace)
     datasets = [dataset for dataset in lake.tables() if dataset.usable]
-    meaning = Index(lake.edition.snapshot.index, lake.edition.embedder, SearchSettings(keyword_weight=0))
+    meaning = Index(lake.snapshot.index, lake.loaded.embedder, SearchSettings(keyword_weight=0))
     rankers: dict[str, Ranker] = {
         "BM25": bm25(datasets),
         "no keywords": lambda query: [hit.path for hit in meaning.search(query)],

@@ -52,15 +52,15 @@ def main() -> None:
             reorganize("lake", time_limit_s=options.time_limit)
             shares = []
             for _ in range(options.updates):
-                old = Lake().edition.snapshot
+                old = Lake().snapshot
                 change(lake, outside, chance)
                 reorganize("lake")
-                new = Lake().edition.snapshot
+                new = Lake().snapshot
                 changes = compare_runs(old, new)
                 others = sum(d.usable and not d.is_copy for d in new.datasets) - len(changes.added + changes.changed)
                 shares.append(1 - len(changes.relisted) / others)
             reorganize("lake", mode="fresh")
-        fresh = Lake().edition.snapshot.run.effectiveness
+        fresh = Lake().snapshot.run.effectiveness
         print(f"Other tables that kept their page and label: mean {mean(shares):.3f}, least {min(shares):.3f}")
         print(f"Effectiveness after {options.updates} updates {new.run.effectiveness:.4f}, fresh {fresh:.4f}")
 

@@ -11,3 +11,7 @@ class TransientError(DlorgError):
 
 class NotFoundError(DlorgError):
     """What was asked for does not exist, or is hidden from this reader. The message is the same for both."""
+
+
+class ForbiddenError(DlorgError):
+    """The person's role, or a mask, does not allow what was asked for."""

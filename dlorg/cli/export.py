@@ -23,7 +23,7 @@ def export(
     from dlorg.lake import Lake
 
     lake = Lake(workspace)
-    snapshot = lake.edition.snapshot
+    snapshot = lake.snapshot
     out = outside_lake(out, snapshot.run.request.lake)
     if what == "catalog":
         out.write_text(lake.catalog().model_dump_json(indent=2, include=CATALOG_FIELDS) + "\n", encoding="utf-8")

@@ -38,7 +38,7 @@ def quality(
     if docs:
         from dlorg.pipeline.checking import write_data_docs
 
-        snapshot = lake.edition.snapshot
+        snapshot = lake.snapshot
         write_data_docs(lake.workspace, snapshot, outside_lake(docs, snapshot.run.request.lake))
         typer.echo(f"Data Docs: {docs / 'index.html'}", err=True)
 
@@ -60,7 +60,7 @@ def accept(
         raise DlorgError(f"{path} cannot be read ({dataset.reason}); repair the file, or correct it in dlorg.toml")
     if all(check.passed for check in dataset.checks):
         raise DlorgError(f"{path} failed no check, so there is nothing to accept")
-    newest = lake.edition.snapshot.reading(dataset.source)
+    newest = lake.snapshot.reading(dataset.source)
     assert newest
     accept_version(lake.workspace.registry, dataset.id, newest.checksum)
     print("Accepted. `dlorg watch` or the next `dlorg run` publishes it.")

@@ -8,17 +8,18 @@ from typing import TYPE_CHECKING
 
 from dlorg.errors import DlorgError
 from dlorg.lake.curator import Curator
-from dlorg.lake.edition import Edition
 from dlorg.lake.groups import Groups
+from dlorg.lake.loaded import LoadedSnapshot
 from dlorg.lake.results import running_script, write_frame
 from dlorg.lake.view import View
 from dlorg.records.catalog import Catalog
 from dlorg.records.datasets import Dataset
 from dlorg.records.discovery import Hit, Related
 from dlorg.records.duplicates import Group
-from dlorg.records.people import Clearance, Process
+from dlorg.records.people import Clearance, Process, User
 from dlorg.store.audit import revision
 from dlorg.store.curated import Curation
+from dlorg.store.snapshot import Snapshot
 from dlorg.store.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -29,23 +30,23 @@ EVERYTHING = Clearance()
 
 
 class Views:
-    """The views of one edition, made anew after each edit."""
+    """The views of one run, made anew after each edit."""
 
-    def __init__(self, edition: Edition) -> None:
-        self.edition = edition
+    def __init__(self, loaded: LoadedSnapshot) -> None:
+        self.loaded = loaded
         self.made: dict[Clearance, View] = {}
-        self._curation = Curation(edition.workspace.registry)
+        self._curation = Curation(loaded.workspace.registry)
         self._lock = Lock()
 
     def get(self, clearance: Clearance) -> View:
-        registry = self.edition.workspace.registry
+        registry = self.loaded.workspace.registry
         with registry.read() as db:
             latest = revision(db)
         with self._lock:
             if latest != self._curation.revision:
                 self._curation, self.made = Curation(registry), {}
             if clearance not in self.made:
-                self.made = self.made | {clearance: View(self.edition, self._curation, clearance)}
+                self.made = self.made | {clearance: View(self.loaded, self._curation, clearance)}
             return self.made[clearance]
 
 
@@ -57,24 +58,30 @@ class Lake:
 
     def __init__(self, workspace: Path | str = ".dlorg") -> None:
         self.workspace = Workspace(workspace)
-        self._views = Views(Edition(self.workspace, self.workspace.published()))
-        self._loaded: dict[str, None] = {}  # ids of the datasets read so far
+        self._views = Views(LoadedSnapshot(self.workspace, self.workspace.published()))
+        self._read_ids: dict[str, None] = {}  # ids of the datasets read so far
 
     @property
-    def edition(self) -> Edition:
-        if self.workspace.current_id() != self._views.edition.snapshot.id:
-            self._views = Views(Edition(self.workspace, self.workspace.published(), self._views.edition))
-        return self._views.edition
+    def loaded(self) -> LoadedSnapshot:
+        if self.workspace.current_id() != self._views.loaded.snapshot.id:
+            self._views = Views(LoadedSnapshot(self.workspace, self.workspace.published(), self._views.loaded))
+        return self._views.loaded
+
+    @property
+    def snapshot(self) -> Snapshot:
+        """The published run as it is stored, without people's edits."""
+        return self.loaded.snapshot
 
     @property
     def view(self) -> View:
-        _ = self.edition
+        _ = self.loaded
         return self._views.get(EVERYTHING)
 
     @property
     def edit(self) -> Curator:
         """Edits, logged under the system's user name: `lake.edit.describe("q1.csv", title="Sales")`."""
-        return Curator(self.view, getpass.getuser())
+        view = self.view
+        return Curator(view, User(name=getpass.getuser(), role="administrator"), view.loaded, view.curation)
 
     def tables(self) -> list[Dataset]:
         """Every published dataset by path, those that were set aside too."""
@@ -114,7 +121,7 @@ class Lake:
         import pyarrow.parquet as pq
 
         dataset = self.view.readable(path)
-        self._loaded[dataset.id] = None
+        self._read_ids[dataset.id] = None
         with pq.ParquetFile(dataset.parquet) as file:
             return _frame(file.read())
 
@@ -127,7 +134,7 @@ class Lake:
         with connect() as db:
             for dataset in self.view.named_in(query):
                 db.execute(f"CREATE VIEW {quote(dataset.path)} AS FROM read_parquet({literal(dataset.parquet)})")
-                self._loaded[dataset.id] = None
+                self._read_ids[dataset.id] = None
             try:
                 if (result := db.sql(query)) is None:
                     raise DlorgError("the SQL gives no rows; end it with a SELECT")
@@ -153,7 +160,7 @@ class Lake:
             raise DlorgError(f"say how {name} was made; the description is empty")
         view, curator = self.view, self.edit
         if inputs is None:
-            inputs = [view.paths[key] for key in self._loaded if key in view.paths]
+            inputs = [view.paths[key] for key in self._read_ids if key in view.paths]
         with curator.draft() as draft:
             if isinstance(result, Path | str):
                 draft = Path(result)

@@ -12,13 +12,15 @@ from pydantic import ValidationError
 
 from dlorg.errors import DlorgError, NotFoundError
 from dlorg.lake.groups import BUILT_IN_GROUPINGS
+from dlorg.lake.loaded import LoadedSnapshot
 from dlorg.lake.view import View
 from dlorg.records.datasets import Notes
-from dlorg.records.people import Claim
+from dlorg.records.people import Claim, User
 from dlorg.records.tables import Table
 from dlorg.settings import describe
 from dlorg.store import groupings, notes, page_names, processes, restrictions, uploads
 from dlorg.store.audit import editing
+from dlorg.store.curated import Curation
 
 NOTE_FIELDS = [field for field in Notes.model_fields if field != "processes"]
 
@@ -26,8 +28,10 @@ NOTE_FIELDS = [field for field in Notes.model_fields if field != "processes"]
 class Curator:
     """Edits in one person's name. Datasets are given by path, and must be in that person's view."""
 
-    def __init__(self, view: View, user: str) -> None:
-        self._view, self._user, self._workspace = view, user, view.edition.workspace
+    def __init__(self, view: View, user: User, loaded: LoadedSnapshot, curation: Curation) -> None:
+        user.require("editor")
+        self._view, self._person, self._user = view, user, user.name
+        self._workspace, self._snapshot, self._curation = loaded.workspace, loaded.snapshot, curation
 
     def describe(self, path: str, **fields: Any) -> None:
         """Set any of `title`, `description`, `category`, `tags`, `owner` and `columns` (name -> description)."""
@@ -44,7 +48,7 @@ class Curator:
 
     def rename_page(self, page_id: str, name: str) -> None:
         """An empty name brings back the generated label."""
-        catalog, snapshot = self._view.catalog, self._view.edition.snapshot
+        catalog, snapshot = self._view.catalog, self._snapshot
         if page_id not in catalog.pages or page_id == catalog.root:
             raise NotFoundError(f"no page {page_id!r} below the top of the catalog; `dlorg export catalog` lists ids")
         if catalog.pages[page_id].of_copies:
@@ -85,7 +89,7 @@ class Curator:
 
     def remove_grouping(self, name: str, group: str | None = None) -> None:
         """Remove a grouping, or only one of its groups."""
-        grouping = self._view.curation.groupings.get(name)
+        grouping = self._curation.groupings.get(name)
         if not grouping or (group is not None and group not in self._view.groups[name]):
             raise NotFoundError(f"no such grouping or group: {name} {group or ''}".strip())
         removed = grouping.groups.values() if group is None else [grouping.groups[group]]
@@ -140,6 +144,8 @@ class Curator:
         """
         path = uploads.upload_path(name or Path(file).name)
         _check_lists(teams)
+        if not self._person.may("administrator") and not set(teams) <= set(self._person.teams):
+            raise DlorgError("an upload can be restricted only to teams that you are in")
         self._ids(derived_from)
         if not Path(file).is_file():
             raise DlorgError(f"{file} is no file; give the path of one")
@@ -169,7 +175,7 @@ class Curator:
     def retire(self, path: str) -> None:
         """Take an upload out of the catalog with the next run. Its files and notes are kept."""
         source = self._view.table(path).source
-        if source not in {upload.path for upload in self._view.curation.uploads}:
+        if source not in {upload.path for upload in self._curation.uploads}:
             raise DlorgError(f"{path} is no current upload; a file of the lake leaves the catalog when it is deleted")
         self._check_whole_file(source)
         with self._editing("retire upload", source) as db:
@@ -180,6 +186,7 @@ class Curator:
 
         A mistyped path would leave the data open, so one that covers nothing is refused, unless `ahead` of its data.
         """
+        self._person.require("administrator")
         _check_lists(teams)
         path = path.removeprefix("./").rstrip("/")
         if not path or not (ahead or any(path in restrictions.enclosing(known) for known in self._view.ids)):
@@ -188,13 +195,15 @@ class Curator:
             restrictions.restrict(db, path, teams)
 
     def lift(self, path: str) -> None:
-        if path not in self._view.curation.restrictions.teams:
+        self._person.require("administrator")
+        if path not in self._curation.restrictions.teams:
             raise NotFoundError(f"there is no restriction on {path!r}")
         with self._editing("lift restriction", path) as db:
             restrictions.lift(db, path)
 
     def release(self, path: str) -> None:
         """Free a dataset from the restrictions of the places that it was moved or computed from."""
+        self._person.require("administrator")
         with self._editing("release", self._view.table(path).path) as db:
             restrictions.release(db, path)
 
@@ -224,7 +233,7 @@ class Curator:
 
         out = file.with_name("tables")
         out.mkdir()
-        tables = read_source(file, path, out, self._view.edition.snapshot.settings.read)
+        tables = read_source(file, path, out, self._snapshot.settings.read)
         return [table for table in tables if table.status != "skipped"] or [tables[0].replace(part="")]
 
 

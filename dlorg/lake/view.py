@@ -9,8 +9,8 @@ from collections.abc import Collection, Sequence
 from functools import cached_property
 
 from dlorg.errors import DlorgError, NotFoundError
-from dlorg.lake.edition import Edition
 from dlorg.lake.groups import Groups, classify
+from dlorg.lake.loaded import LoadedSnapshot
 from dlorg.lake.masking import masked, personal_columns
 from dlorg.records.catalog import Catalog
 from dlorg.records.datasets import Dataset, Notes, Summary
@@ -27,10 +27,10 @@ JOINS_OFFERED = 50  # the most that anyone was shown, and so may have confirmed
 
 
 class View:
-    def __init__(self, edition: Edition, curation: Curation, clearance: Clearance) -> None:
-        self.edition, self.curation, self.clearance = edition, curation, clearance
+    def __init__(self, loaded: LoadedSnapshot, curation: Curation, clearance: Clearance) -> None:
+        self.loaded, self.curation, self.clearance = loaded, curation, clearance
         self.pending = self._unpublished_uploads()
-        everything = edition.snapshot.paths | {dataset.id: path for path, dataset in self.pending.items()}
+        everything = loaded.snapshot.paths | {dataset.id: path for path, dataset in self.pending.items()}
         self._is_limited = not all(map(self.allows, curation.restrictions.teams))
         # After a rollback, a dataset may be published under a path that it has since left for a restricted one.
         self.hidden = frozenset(
@@ -54,7 +54,7 @@ class View:
         """The path of a dataset that the reader may see, also if it has left the lake."""
         if path := self.paths.get(dataset_id):
             return path
-        path = None if dataset_id in self.edition.snapshot.paths else self.curation.paths.get(dataset_id)
+        path = None if dataset_id in self.loaded.snapshot.paths else self.curation.paths.get(dataset_id)
         return path if path and self.allows(path) else None
 
     def table(self, path: str) -> Dataset:
@@ -69,12 +69,12 @@ class View:
     @cached_property
     def tables(self) -> list[Dataset]:
         """By path; uploads that no run has seen yet come last."""
-        self.edition.load_datasets()
+        self.loaded.load_datasets()
         return [self.table(path) for path in self.ids]
 
     @cached_property
     def summaries(self) -> list[Summary]:
-        published, edited = self.edition.snapshot.summaries, self.curation.notes
+        published, edited = self.loaded.snapshot.summaries, self.curation.notes
         found = (published.get(path) or self.pending[path].summary for path in self.ids)
         return [
             d.replace(notes=self._notes(d), family=self._family(d)) if d.family or d.id in edited else d for d in found
@@ -111,13 +111,15 @@ class View:
     @cached_property
     def catalog(self) -> Catalog:
         readers = (self._is_limited, self.hidden.difference(self.pending), frozenset(self.curation.not_copies))
-        size = self.edition.snapshot.settings.catalog.page_size
-        generated = self.edition.catalog_for(readers, lambda: with_copies(self._own_catalog(), self.summaries, size))
-        return with_names(generated, [(key, name) for key, name in self.page_names if not self._betrays(name)])
+        size = self.loaded.snapshot.settings.catalog.page_size
+        generated = self.loaded.catalog_for(readers, lambda: with_copies(self._own_catalog(), self.summaries, size))
+        return with_names(
+            generated, [(key, name) for key, name in self.page_names if not self._leaks_hidden_words(name)]
+        )
 
     @cached_property
     def page_names(self) -> list[tuple[str, PageName]]:
-        return place_names(self.curation.page_names, self.edition.snapshot.catalog, self.edition.snapshot.paths)
+        return place_names(self.curation.page_names, self.loaded.snapshot.catalog, self.loaded.snapshot.paths)
 
     @cached_property
     def under(self) -> dict[str, frozenset[str]]:
@@ -131,9 +133,9 @@ class View:
     def search(self, query: str, k: int = 10, within: Collection[str] | None = None) -> list[Hit]:
         visible = self._visible if within is None else self.ids.keys() & within
         queries = [query]
-        if len(query.split()) > 1 and (llm := self.edition.llm):  # one word is a name or a value, meant as it stands
+        if len(query.split()) > 1 and (llm := self.loaded.llm):  # one word is a name or a value, meant as it stands
             queries.append(llm.rephrase(query))
-        index, personal = self.edition.index, self.clearance.personal
+        index, personal = self.loaded.index, self.clearance.personal
         found = [
             hit
             for text in dict.fromkeys(queries)
@@ -150,8 +152,8 @@ class View:
     def arrange(self, hits: Sequence[Hit]) -> Catalog:
         from dlorg.discovery.catalog import arrange
 
-        edition = self.edition
-        return arrange([self.table(hit.path) for hit in hits], edition.describer, edition.snapshot.settings.catalog)
+        loaded = self.loaded
+        return arrange([self.table(hit.path) for hit in hits], loaded.describer, loaded.snapshot.settings.catalog)
 
     def related(self, path: str, k: int = 10) -> Related:
         """Confirmed joins come first. Rejected ones are left out, and masked columns' values count for nothing."""
@@ -163,7 +165,7 @@ class View:
         verdicts = self.curation.verdicts
         judged = sum(claim.kind == "join" and claim.dataset == dataset.id for claim in verdicts)
         wanted = max(k, JOINS_OFFERED) + judged if judged else k
-        found = self.edition.related(path, wanted, self._visible, self.clearance.personal)
+        found = self.loaded.related(path, wanted, self._visible, self.clearance.personal)
         joins = [join for join in found.joinable if verdicts.get(self.join_claim(path, join), True)]
         joins.sort(key=lambda join: self.join_claim(path, join) not in verdicts)
         return Related(joinable=tuple(joins[:k]), unionable=found.unionable[:k])
@@ -202,9 +204,9 @@ class View:
             return False
         return not any(path.partition("#")[0].rpartition("/")[2] in process.script for path in self.hidden)
 
-    def _betrays(self, name: PageName) -> bool:
+    def _leaks_hidden_words(self, name: PageName) -> bool:
         """Whether a page's name has a word that, among its tables, only hidden ones have."""
-        paths = {self.edition.snapshot.paths.get(key) for key in name.datasets}
+        paths = {self.loaded.snapshot.paths.get(key) for key in name.datasets}
         if self.hidden.isdisjoint(paths):
             return False
         open_words, hidden_words = set[str](), set[str]()
@@ -215,10 +217,10 @@ class View:
         return not _words(name.name).isdisjoint(hidden_words - open_words)
 
     def _published(self, path: str) -> Dataset:
-        return self.edition.dataset(path) or self.pending[path]
+        return self.loaded.dataset(path) or self.pending[path]
 
     def _unpublished_uploads(self) -> dict[str, Dataset]:
-        uploads = [upload for upload in self.curation.uploads if upload.path not in self.edition.snapshot.stamps]
+        uploads = [upload for upload in self.curation.uploads if upload.path not in self.loaded.snapshot.stamps]
         ids = {path: key for key, path in self.curation.paths.items()} if uploads else {}
         return {
             path: Dataset(
@@ -231,7 +233,7 @@ class View:
                 status="ok" if table.status == "ok" else "quarantined",
                 reason=table.reason,
                 table=table.replace(parquet=""),
-                folder=self.edition.workspace.files,
+                folder=self.loaded.workspace.files,
             )
             for upload in uploads
             for table in upload.tables
@@ -248,7 +250,7 @@ class View:
     def _edited_notes(self) -> dict[str, Notes]:
         """Those that differ from what the index was built with, by path."""
         paths = [path for key in self.curation.notes if (path := self.paths.get(key)) and path not in self.pending]
-        annotated = [self.edition.snapshot.summaries[path] for path in paths]
+        annotated = [self.loaded.snapshot.summaries[path] for path in paths]
         return {d.path: notes for d in annotated if dict(notes := self._notes(d)) != dict(d.notes)}
 
     def _stands_alone(self, path: str) -> bool:
@@ -280,7 +282,7 @@ class View:
         return sorted(hits, key=lambda found: found.path != hit.path)
 
     def _own_catalog(self) -> Catalog:
-        snapshot = self.edition.snapshot
+        snapshot = self.loaded.snapshot
         catalog = snapshot.catalog
         if not self._is_limited and not self.curation.not_copies:
             return catalog
@@ -309,7 +311,7 @@ class View:
         # Not through `table`, which would keep them all in memory.
         datasets = [found.replace(notes=self._notes(found)) for found in filter(None, map(snapshot.dataset, listed))]
         return restrict_catalog(
-            catalog.replace(pages=pages), datasets, self.edition.describer, snapshot.settings.catalog
+            catalog.replace(pages=pages), datasets, self.loaded.describer, snapshot.settings.catalog
         )
 
 

@@ -5,6 +5,7 @@ from typing import Annotated, Literal, NamedTuple, get_args
 
 from pydantic import StringConstraints
 
+from dlorg.errors import ForbiddenError
 from dlorg.records.base import Record
 from dlorg.records.tables import Table
 
@@ -21,6 +22,10 @@ class User(Record):
 
     def may(self, role: Role) -> bool:
         return ROLES.index(self.role) >= ROLES.index(role)
+
+    def require(self, role: Role) -> None:
+        if not self.may(role):
+            raise ForbiddenError(f"this needs the {role} role; ask an administrator")
 
 
 class Clearance(NamedTuple):

@@ -61,7 +61,7 @@ def relate(view: View, nodes: list[Node]) -> list[Edge]:
 def explain_relation(view: View, path: str, other: str) -> str:
     found = (why for start, end in ((path, other), (other, path)) for _, to, _, why in _links(view, start) if to == end)
     plain = next(found, "No strong join or union between them is known.")
-    if not (llm := view.edition.llm):
+    if not (llm := view.loaded.llm):
         return plain
     first, second = (f"{title_of(d)} ({', '.join(c.name for c in d.columns)})" for d in map(view.table, (path, other)))
     return llm.describe_relation(first, second, plain)
@@ -125,7 +125,7 @@ def _similarities(view: View, samples: Mapping[str, list[str]]) -> Iterator[Edge
     keys = [key for key, paths in samples.items() if paths]
     if len(keys) < 2:
         return
-    cosines = view.edition.index.similarity([path for key in keys for path in samples[key]])
+    cosines = view.loaded.index.similarity([path for key in keys for path in samples[key]])
     starts = [0, *itertools.accumulate(len(samples[key]) for key in keys[:-1])]
     sums = np.add.reduceat(np.add.reduceat(cosines, starts, axis=0), starts, axis=1)
     lengths = np.sqrt(sums.diagonal()).clip(1e-9)

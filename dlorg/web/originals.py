@@ -18,7 +18,7 @@ def refusal(view: View, dataset: Dataset, checksum: str) -> str:
     """Why the reader cannot have this version of the dataset's file; empty if they can."""
     if not view.sees_whole(dataset.source):
         return "another part of this file is restricted"
-    reading = view.edition.snapshot.reading(dataset.source)
+    reading = view.loaded.snapshot.reading(dataset.source)
     if len(checksum) != SHA256_CHARS:  # a partitioned folder has a shorter digest of its files
         return "it is a folder" if checksum else "it could not be read"
     if dataset.stale and not dataset.source.startswith(f"{FOLDER}/"):
@@ -40,8 +40,8 @@ def _newest_is_enough(view: View, dataset: Dataset, checksum: str) -> bool:
 
 def read_original(view: View, dataset: Dataset, checksum: str) -> Iterator[bytes]:
     if dataset.source.startswith(f"{FOLDER}/"):
-        return _chunks((view.edition.workspace.files / checksum).open("rb"))
-    location = Location(view.edition.snapshot.run.request.lake)
+        return _chunks((view.loaded.workspace.files / checksum).open("rb"))
+    location = Location(view.loaded.snapshot.run.request.lake)
     path = f"{location.root}/{dataset.source}"
     # Only the bytes that a run read are served, wherever a link may lead by now.
     if location.fs.isfile(path):

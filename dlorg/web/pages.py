@@ -33,7 +33,7 @@ def home(visit: Viewer) -> HTMLResponse:
         datasets=len(view.ids),
         rows=view.rows,
         statuses=view.groups["Status"],
-        published=view.edition.snapshot.run.published,
+        published=view.loaded.snapshot.run.published,
         pending=[Entry.of(view.table(path)) for path in view.pending if path in view.ids],
     )
 
@@ -70,7 +70,7 @@ def search(
 def graph(visit: Viewer, opened: find.Opened = (), q: str = "") -> HTMLResponse:
     if q and not opened:
         opened = tuple(page.id for hit in visit.view.search(q, 1) for page in trail_to(visit.view, hit.path)[1:])
-    return render(visit.request, "graph.html", q=q, opened=opened, has_llm=bool(visit.view.edition.llm))
+    return render(visit.request, "graph.html", q=q, opened=opened, has_llm=bool(visit.view.loaded.llm))
 
 
 @router.get("/datasets/{dataset_id}")

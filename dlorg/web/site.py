@@ -11,7 +11,7 @@ from weakref import WeakSet
 
 from dlorg.errors import DlorgError
 from dlorg.lake import EVERYTHING, Views
-from dlorg.lake.edition import Edition
+from dlorg.lake.loaded import LoadedSnapshot
 from dlorg.lake.view import View
 from dlorg.records.base import digest
 from dlorg.records.people import Clearance, User
@@ -41,11 +41,11 @@ class Site:
         self.run_failed = False
         self._reorganize = reorganize
         self._warm: WeakSet[View] = WeakSet()
-        self._views = Views(Edition(workspace, workspace.published()))
+        self._views = Views(LoadedSnapshot(workspace, workspace.published()))
         view = self.view(EVERYTHING)
         uploads = view.curation.uploads
         # The uploads and the edits that a run was last asked to publish.
-        self._uploads = uploads if all(map(view.edition.has_published, uploads)) else None
+        self._uploads = uploads if all(map(view.loaded.has_published, uploads)) else None
         self._edits = self._latest_edits = view.curation.digest
         self._edited_at = -math.inf
 
@@ -63,8 +63,8 @@ class Site:
         Requests are answered from the old run until the new one is loaded.
         """
         views = self._views
-        if self.workspace.current_id() != views.edition.snapshot.id:
-            views = Views(Edition(self.workspace, self.workspace.published(), views.edition))
+        if self.workspace.current_id() != views.loaded.snapshot.id:
+            views = Views(LoadedSnapshot(self.workspace, self.workspace.published(), views.loaded))
         visitors = [*self.accounts.users(), *[GUEST] * self.settings.guests]
         try:
             for view in {*map(views.get, {EVERYTHING, *map(self.clearance, visitors)})}.difference(self._warm):

@@ -31,7 +31,7 @@ class Visit:
 
     @property
     def edit(self) -> Curator:
-        return Curator(self.view, self.user.name)
+        return Curator(self.view, self.user, self.view.loaded, self.view.curation)
 
     def path(self, dataset_id: str) -> str:
         if path := self.view.paths.get(dataset_id):

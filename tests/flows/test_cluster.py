@@ -39,5 +39,5 @@ def test_a_cluster_gives_the_local_result_though_a_worker_is_killed(dlorg, sampl
 
     assert {"Read files", "Embed texts", "Annealing restart"} <= done_there
     local, spread = Lake(tmp_path / "local"), Lake(tmp_path / ".dlorg")
-    assert spread.edition.snapshot.organization.read_text() == local.edition.snapshot.organization.read_text()
+    assert spread.snapshot.organization.read_text() == local.snapshot.organization.read_text()
     assert spread.search("late buses") == local.search("late buses")

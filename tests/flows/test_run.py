@@ -101,7 +101,7 @@ def test_an_unchanged_lake_starts_no_flow(home, dlorg):
 def test_the_same_seed_and_moves_give_the_same_result_in_worker_processes(home, server, sample_lake, tmp_path):
     script = "import dlorg_tasks.base as b, dlorg_deployments.console as c; b.WORTH_PROCESSES = 1; c.main()"
     subprocess.run([sys.executable, "-c", script, "run", sample_lake, "--moves", "20000"], cwd=tmp_path, check=True)
-    first, second = (Lake(folder / ".dlorg").edition.snapshot for folder in (home, tmp_path))
+    first, second = (Lake(folder / ".dlorg").snapshot for folder in (home, tmp_path))
     assert first.organization.read_text() == second.organization.read_text()
 
 
@@ -111,7 +111,7 @@ def test_other_embedders_and_methods_through_the_flow(server, dlorg, small_lake,
     offline = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path / "no-models")}
     dlorg("run", small_lake, "--embedder", embedder, "--method", method, "--time-limit", 0.5, cwd=tmp_path, env=offline)
     lake = Lake(tmp_path / ".dlorg")
-    assert lake.edition.snapshot.run.embedder.startswith("fasttext")
+    assert lake.snapshot.run.embedder.startswith("fasttext")
     assert lake.search("measles")[0].path == "vaccinations.csv"
 
 

@@ -21,7 +21,7 @@ def config(tmp_path, monkeypatch):
 def test_each_example_takes_effect(config, sample_lake, tmp_path):
     run = run_plainly(sample_lake, tmp_path / "workspace", config=config).run
     lake = Lake(tmp_path / "workspace")
-    catalog, problem = lake.catalog(), Topics.load(lake.edition.snapshot.topics).problem
+    catalog, problem = lake.catalog(), Topics.load(lake.snapshot.topics).problem
 
     assert run.embedder.endswith("word-counts-1")
     by_table = evaluate(problem, load_plugin("my_plugins:ByTable").initialize(problem))

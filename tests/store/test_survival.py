@@ -47,7 +47,7 @@ def test_edits_survive_a_new_row_a_rename_and_a_rebuild(town):
     town.run()
     assert_kept(reader)
     assert reader.table(INVOICES).rows == before.rows + 1
-    assert reader.edition.snapshot.dataset(INVOICES).notes.title == "Bills"  # what the run embedded
+    assert reader.snapshot.dataset(INVOICES).notes.title == "Bills"  # what the run embedded
 
     moved = "archive/2025_bills.csv"
     town.move(INVOICES, moved)

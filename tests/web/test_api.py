@@ -76,7 +76,7 @@ def test_the_graph_draws_relations_among_what_shows(web):
 
 
 def test_a_language_model_words_a_relation_and_a_failure_leaves_the_plain_words(web, endpoint):
-    web.site.view(EVERYTHING).edition.llm = endpoint.connect()
+    web.site.view(EVERYTHING).loaded.llm = endpoint.connect()
     ends = [web.id(INVOICES), web.id(SUPPLIERS)]
     assert ok(web.viewer.get("/api/relation", params={"first": ends[0], "second": ends[1]})) == "Shelf: number 1"
     endpoint.script.append((401, "{}"))

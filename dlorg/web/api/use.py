@@ -116,7 +116,7 @@ def detail(visit: Viewer, dataset_id: str) -> Detail:
         format=dataset.table.format,
         rows=dataset.rows,
         is_upload=upload is not None,
-        awaits_run=upload is not None and not view.edition.has_published(upload),
+        awaits_run=upload is not None and not view.loaded.has_published(upload),
         has_rows=dataset.usable and dataset.parquet is not None,
         notes=dataset.notes,
         groups={

@@ -18,10 +18,10 @@ if TYPE_CHECKING:
     from dlorg.llm import Llm
 
 
-class Edition:
-    """Everything is loaded on first use, and kept across people's edits."""
+class LoadedSnapshot:
+    """Loads each part on first use, and keeps it across people's edits."""
 
-    def __init__(self, workspace: Workspace, snapshot: Snapshot, previous: "Edition | None" = None) -> None:
+    def __init__(self, workspace: Workspace, snapshot: Snapshot, previous: "LoadedSnapshot | None" = None) -> None:
         self.workspace = workspace
         self.snapshot = snapshot
         self.related = lru_cache(maxsize=20_000)(self._related)
