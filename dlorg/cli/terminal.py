@@ -30,7 +30,7 @@ def print_tree(catalog: "Catalog", depth: int | None = None) -> None:
     def below(page_id: str, indent: str, level: int) -> Iterator[str]:
         page = catalog.pages[page_id]
         entries = [(child, catalog.pages[child].label) for child in page.children] + [
-            ("", path + " (also relevant)" * (path in page.guests)) for path in page.tables
+            ("", path + " (also relevant)" * (path in page.cross_listed)) for path in page.tables
         ]
         for number, (child, text) in enumerate(entries, 1):
             branch, stem = ("└─ ", "   ") if number == len(entries) else ("├─ ", "│  ")

@@ -299,7 +299,7 @@ class View:
                 beside[family.lead].append(path)
         pages = {
             key: page.replace(
-                tables=(*(path for lead in page.residents for path in (lead, *beside[lead])), *page.guests)
+                tables=(*(path for lead in page.own_tables for path in (lead, *beside[lead])), *page.cross_listed)
             )
             for key, page in catalog.pages.items()
         }

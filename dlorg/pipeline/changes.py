@@ -36,6 +36,6 @@ def compare_runs(old: Snapshot, new: Snapshot) -> Changes:
 def _places(catalog: Catalog | None) -> defaultdict[str, set[tuple[str, str]]]:
     places = defaultdict(set)
     for page_id, page in catalog.pages.items() if catalog else ():
-        for path in page.residents:
+        for path in page.own_tables:
             places[path].add((page_id, page.label))
     return places

@@ -72,10 +72,10 @@ def _published_catalog(build: Build, datasets: Sequence[Dataset]) -> Catalog | N
     for page_id, page in catalog.pages.items():
         # A removed table keeps its entry, which tells that the page has changed, under a path that no file can have.
         paths = {path: now.get(path, f"//{path}") for path in page.tables}
-        residents = dict.fromkeys(paths[path] for path in page.residents if paths[path] not in housed)
-        guests = dict.fromkeys(paths[path] for path in page.guests if paths[path] not in residents)
+        residents = dict.fromkeys(paths[path] for path in page.own_tables if paths[path] not in housed)
+        guests = dict.fromkeys(paths[path] for path in page.cross_listed if paths[path] not in residents)
         housed.update(residents)
-        pages[page_id] = page.replace(tables=(*residents, *guests), guests=tuple(guests))
+        pages[page_id] = page.replace(tables=(*residents, *guests), cross_listed=tuple(guests))
     return catalog.replace(pages=pages)
 
 

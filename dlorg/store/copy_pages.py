@@ -10,20 +10,20 @@ LABEL = "Copies and versions"
 
 
 def with_copies(catalog: Catalog, datasets: Iterable[Dataset | Summary], page_size: int) -> Catalog:
-    """The copies of a page's tables share one entry of it. A guest gives up its slot, or else a lead moves in too."""
+    """The copies of a page's tables share one entry of it. A cross-listed table gives up its slot, or else a lead moves in too."""
     copies: dict[str, list[str]] = {}
     for dataset in datasets:
         if dataset.family and dataset.family.lead != dataset.path:
             copies.setdefault(dataset.family.lead, []).append(dataset.path)
     pages = dict(catalog.pages)
     for page_id, page in catalog.pages.items() if copies else ():
-        if leads := [path for path in page.residents if path in copies]:
+        if leads := [path for path in page.own_tables if path in copies]:
             paths = [path for lead in leads for path in copies[lead]]
             if len(page.children) + len(page.tables) >= page_size:
-                leaving = (page.guests or leads)[-1]
+                leaving = (page.cross_listed or leads)[-1]
                 paths = [leaving, *paths] if leaving in leads else paths
                 page = page.replace(
-                    tables=tuple(path for path in page.tables if path != leaving), guests=page.guests[:-1]
+                    tables=tuple(path for path in page.tables if path != leaving), cross_listed=page.cross_listed[:-1]
                 )
             pages[page_id] = page.replace(children=(*page.children, f"{page_id}-copies"))
             pages |= _pages(f"{page_id}-copies", LABEL, paths, page_size)

@@ -59,7 +59,7 @@ def tables_under(catalog: Catalog) -> dict[str, frozenset[str]]:
     def collect(page_id: str) -> frozenset[str]:
         if page_id not in under:
             page = catalog.pages[page_id]
-            under[page_id] = frozenset(page.residents).union(*map(collect, page.children))
+            under[page_id] = frozenset(page.own_tables).union(*map(collect, page.children))
         return under[page_id]
 
     collect(catalog.root)

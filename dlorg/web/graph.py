@@ -83,7 +83,7 @@ def _nodes(view: View, page_id: str, parent: str, level: int, opened: set[str], 
     if page_id in opened:
         for child in page.children:
             yield from _nodes(view, child, page_id, level + 1, opened, hits)
-        for path in page.residents:
+        for path in page.own_tables:
             yield table_node(view, view.ids[path], level + 1).replace(parent=page_id, hits=int(path in hits))
 
 

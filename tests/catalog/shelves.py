@@ -80,7 +80,7 @@ def assert_sound(catalog, datasets, settings=CatalogSettings()):  # noqa: B008
         list(pages)
     )
     for page in pages.values():
-        assert page.children or page.residents or not datasets
+        assert page.children or page.own_tables or not datasets
         assert len(page.children) + len(page.tables) <= settings.page_size
         assert len(set(page.tables)) == len(page.tables) and set(page.tables) <= {found.path for found in datasets}
         assert 0 < len(page.label) <= settings.label_chars
@@ -89,7 +89,7 @@ def assert_sound(catalog, datasets, settings=CatalogSettings()):  # noqa: B008
 
 def paths_below(catalog, page):
     found = catalog.pages[page]
-    return [*found.residents, *(path for child in found.children for path in paths_below(catalog, child))]
+    return [*found.own_tables, *(path for child in found.children for path in paths_below(catalog, child))]
 
 
 def all_labels(catalog):

@@ -101,10 +101,10 @@ def test_guests_share_their_page_s_subject(catalog, town, embedder, subjects):
     same = [
         int(guest[1:-4]) % len(subjects) == int(paths_below(catalog, key)[0][1:-4]) % len(subjects)
         for key, page in catalog.pages.items()
-        for guest in page.guests
+        for guest in page.cross_listed
     ]
     assert len(same) > 30 and np.mean(same) > 0.9
-    assert not any(page.guests for page in catalog_of(town, embedder, cross_list=False).pages.values())
+    assert not any(page.cross_listed for page in catalog_of(town, embedder, cross_list=False).pages.values())
 
 
 @pytest.mark.parametrize("count", [0, 3, 10, 40])

@@ -17,7 +17,7 @@ def test_no_word_of_a_hidden_table_stays_in_a_label(town, embedder):
     secret = dataset("layoffs.csv", {"budget": [], "expenditure": [], "fund": []})
     lake = [*town[:24], secret]
     catalog = catalog_of(lake, embedder)
-    assert any("layoffs" in page.label.lower() and len(page.residents) > 1 for page in catalog.pages.values())
+    assert any("layoffs" in page.label.lower() and len(page.own_tables) > 1 for page in catalog.pages.values())
     assert "layoffs" not in restrict_catalog(catalog, lake[:-1], embedder).model_dump_json().lower()
     # The label may outlive the table, as an update rewrites only a few.
     outlived = catalog_of(lake[:-1], embedder, catalog)

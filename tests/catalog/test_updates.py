@@ -14,7 +14,7 @@ def listings(catalog):
 
 
 def home(catalog, path):
-    return next(key for key, page in catalog.pages.items() if path in page.residents)
+    return next(key for key, page in catalog.pages.items() if path in page.own_tables)
 
 
 def test_nothing_changes_when_the_lake_has_not(catalog, town, embedder):

@@ -90,7 +90,7 @@ def test_a_copy_gets_an_identity_of_its_own_and_a_page_below_the_original(site):
     site.run()
     assert site.open().table(RENTS).id == before.id != site.open().table("a copy.csv").id
     family, pages = site.open().table(RENTS).family, site.open().catalog().pages
-    (home,) = (page for page in pages.values() if family.lead in page.residents)
+    (home,) = (page for page in pages.values() if family.lead in page.own_tables)
     assert pages[home.children[-1]].tables == (family.members[1].path,)
     assert sum(family.members[1].path in page.tables for page in pages.values()) == 1
 

@@ -9,12 +9,12 @@ from tests.catalog.shelves import assert_sound, dataset
 
 
 @given(st.integers(2, 5), st.lists(st.integers(0, 40), min_size=1, max_size=5), st.booleans())
-def test_every_copy_is_reachable_through_one_entry_of_its_leads_page(page_size, copies, has_guest):
-    leads = tuple(f"{number}.csv" for number in range(len(copies)))[: page_size - has_guest]
-    guests = ("other.csv",) * has_guest
+def test_every_copy_is_reachable_through_one_entry_of_its_leads_page(page_size, copies, cross_lists):
+    leads = tuple(f"{number}.csv" for number in range(len(copies)))[: page_size - cross_lists]
+    twice = ("other.csv",) * cross_lists
     pages = {
         "root": Page(label="All", children=("home",), tables=("other.csv",)),
-        "home": Page(label="Home", tables=leads + guests, guests=guests),
+        "home": Page(label="Home", tables=leads + twice, cross_listed=twice),
     }
     datasets = [dataset(path, {}) for path in (*leads, "other.csv")]
     for lead, count in zip(leads, copies, strict=False):
@@ -25,4 +25,4 @@ def test_every_copy_is_reachable_through_one_entry_of_its_leads_page(page_size, 
     assert_sound(catalog, datasets, CatalogSettings(page_size=page_size))
     home = catalog.pages["home"]
     assert len(home.children) == any(copies[: len(leads)])
-    assert set(home.residents) <= set(leads) and len(home.residents) >= min(len(leads), page_size - 1)
+    assert set(home.own_tables) <= set(leads) and len(home.own_tables) >= min(len(leads), page_size - 1)

@@ -20,7 +20,7 @@ def curate(town):
     lake.edit.group([INVOICES], "Zone", "raw")
     lake.edit.judge_join(INVOICES, "supplier_id", SUPPLIERS, "supplier_id", False)
     lake.edit.judge_rows(INVOICES, lake.duplicates(INVOICES)[0].key, False)
-    page = next(key for key, page in lake.catalog().pages.items() if key != "root" and len(page.residents) > 1)
+    page = next(key for key, page in lake.catalog().pages.items() if key != "root" and len(page.own_tables) > 1)
     lake.edit.rename_page(page, "Our own name")
     lake.save(lake.read(INVOICES)[["department"]].drop_duplicates(), "departments.csv", "List them", script="x = 1")
 

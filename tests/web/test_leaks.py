@@ -45,7 +45,7 @@ def curate(web):
     edit.record_process("Net of the walrus deals", [DEALS], [INVOICES], "walrus = 1")
     edit.record_process("Match the payments", [INVOICES], [RENTS], "open('walrus_deals.csv')")
     edit.record_process("Count the members", [MEMBERS], [RENTS], "skip('pelican1@example.org')")
-    home = next(key for key, page in lake.catalog().pages.items() if DEALS in page.residents)
+    home = next(key for key, page in lake.catalog().pages.items() if DEALS in page.own_tables)
     if home != "root":
         edit.rename_page(home, "Walrus matters")
     lake.save(lake.read(DEALS), "walrus_result.csv", "Copy the deals", script="")

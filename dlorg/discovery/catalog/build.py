@@ -52,7 +52,7 @@ def build_catalog(
             for table, dataset in enumerate(datasets)
             if table not in kept or previous.digests.get(dataset.id) != digests[dataset.id]
         }
-        before = sum(len(page.residents) for page in previous.pages.values())
+        before = sum(len(page.own_tables) for page in previous.pages.values())
         if not refold and len(kept) >= KEPT_SHARE * max(before, len(datasets)):
             if changed or len(kept) < before:
                 Update(old, descriptions, writer, settings).apply(changed, before - len(kept))

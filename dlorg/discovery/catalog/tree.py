@@ -54,14 +54,16 @@ class Node:
         page_id = page_id or catalog.root
         page = catalog.pages[page_id]
         children: list[Node] = [cls.from_catalog(catalog, number_of, child) for child in page.children]
-        residents = [number_of[path] for path in page.residents if path in number_of]
+        residents = [number_of[path] for path in page.own_tables if path in number_of]
         return cls(
             children=children,
             residents=residents,
-            guests=[number_of[path] for path in page.guests if path in number_of],
+            guests=[number_of[path] for path in page.cross_listed if path in number_of],
             id=page_id,
             label=page.label,
-            outdated=page.outdated or len(residents) < len(page.residents) or any(child.outdated for child in children),
+            outdated=page.outdated
+            or len(residents) < len(page.own_tables)
+            or any(child.outdated for child in children),
         )
 
     def to_catalog(self, datasets: Sequence[Dataset]) -> Catalog:
@@ -70,7 +72,7 @@ class Node:
                 label=node.label,
                 children=tuple(child.id for child in node.children),
                 tables=tuple(datasets[table].path for table in node.residents + node.guests),
-                guests=tuple(datasets[table].path for table in node.guests),
+                cross_listed=tuple(datasets[table].path for table in node.guests),
                 outdated=node.outdated,
             )
             for node in self.walk()

@@ -72,8 +72,8 @@ def page(visit: Viewer, page_id: str) -> PageReply:
         **dict(PageLink.to(view, page_id)),
         trail=trail[: next((at for at, link in enumerate(trail) if link.id == page_id), 0)],
         children=[PageLink.to(view, child) for child in found.children],
-        tables=[Entry.of(view.table(path)) for path in found.residents],
-        nearby=[Entry.of(view.table(path)) for path in found.guests],
+        tables=[Entry.of(view.table(path)) for path in found.own_tables],
+        nearby=[Entry.of(view.table(path)) for path in found.cross_listed],
         renamable=page_id != view.catalog.root and not found.of_copies,
     )
 
@@ -162,7 +162,7 @@ def _branch(
     """The part of a catalog that leads to hits, best first."""
     page = catalog.pages[page_id]
     children = [_branch(catalog, under, key, results) for key in page.children if not under[key].isdisjoint(results)]
-    hits = sorted((results[path] for path in page.residents if path in results), key=lambda hit: -hit.score)
+    hits = sorted((results[path] for path in page.own_tables if path in results), key=lambda hit: -hit.score)
     return Branch(id=page_id, label=page.label, children=sorted(children, key=_best, reverse=True), hits=hits)
 
 
