@@ -27,6 +27,16 @@ class Column(Record):
     type: ColumnType
     note: str = ""  # why an ambiguous column stayed text
     personal: bool | None = None  # what a correction says; the profile has the verdict
+    description: str = ""  # what the file itself says of it, as a comment or a label
+    unit: str = ""  # as the file states it, or as the values bore it, such as "%" or "$"
+
+
+class ForeignKey(Record):
+    """A reference that a database declares from one of its tables to another."""
+
+    columns: tuple[str, ...]
+    part: str  # the other table's `Table.part`, in the same source
+    other_columns: tuple[str, ...]
 
 
 class Table(Record):
@@ -43,3 +53,6 @@ class Table(Record):
     caption: str = ""  # title rows and footnotes found around the table
     set_aside: int = 0  # lines that should have been rows, but are malformed
     review: str = ""  # file name, in the same folder, of the lines kept for review
+    description: str = ""  # what the file itself says of the table
+    primary_key: tuple[str, ...] = ()  # as a database declares it
+    foreign_keys: tuple[ForeignKey, ...] = ()
