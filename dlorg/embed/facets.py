@@ -92,7 +92,7 @@ def fingerprint(dataset: Dataset) -> str:
         dataset.source,
         dataset.mixed_folders,
         dataset.table.part,
-        dataset.table.caption,
+        dataset.public_caption,
         dataset.notes.model_dump_json(),
     )
     return digest(repr((about, columns, values)))[:16]
@@ -108,9 +108,7 @@ def facets_of(dataset: Dataset) -> Facets:
     stem = PurePosixPath(dataset.source).name.partition(".")[0]
     place = [part for part in (dataset.table.part, stem) if not _UNNAMED.fullmatch(part)]
     texts = (notes.title, notes.category, *notes.tags, *place, *reversed(dataset.subject_folders))
-    # A line above a table of personal values may name one of its people.
-    caption = "" if dataset.has_personal_columns else dataset.table.caption
-    prose = " ".join(filter(None, (notes.description, caption, *notes.processes)))
+    prose = " ".join(filter(None, (notes.description, dataset.public_caption, *notes.processes)))
     names = (plain(_HASH.sub(" ", text)) for text in texts)
     return Facets(tuple(dict.fromkeys(name for name in names if len(name) > 2)), prose[:TEXT_CHARS], _columns(dataset))
 

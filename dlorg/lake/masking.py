@@ -13,17 +13,15 @@ def personal_columns(dataset: Dataset) -> frozenset[str]:
 
 
 def masked(dataset: Dataset) -> Dataset:
-    """The caption goes too: title rows and footnotes of a table about people tend to name some."""
+    """Return the dataset without the values of its personal columns, and with only a public caption."""
     personal = personal_columns(dataset)
-    if not (profile := dataset.profile):
-        return dataset.replace(table=dataset.table.replace(caption=""))
-    if not personal:
+    if dataset.table.caption != dataset.public_caption:
+        dataset = dataset.replace(table=dataset.table.replace(caption=dataset.public_caption))
+    if not (profile := dataset.profile) or not personal:
         return dataset
     columns = tuple(_counts_only(column) if column.personal else column for column in profile.columns)
     correlations = tuple(pair for pair in profile.correlations if personal.isdisjoint(pair.columns))
-    return dataset.replace(
-        profile=profile.replace(columns=columns, correlations=correlations), table=dataset.table.replace(caption="")
-    )
+    return dataset.replace(profile=profile.replace(columns=columns, correlations=correlations))
 
 
 def _counts_only(column: ColumnProfile) -> ColumnProfile:

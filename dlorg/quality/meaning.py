@@ -170,8 +170,6 @@ def interpret(columns: Sequence[Seen]) -> list[tuple[Meaning, bool]]:
 
 
 def _is_personal(seen: Seen, meaning: Meaning, of_people: bool, homes: bool) -> bool:
-    if seen.column.personal is not None:
-        return seen.column.personal
     if seen.has_contact:
         return True
     if meaning == "address":  # of premises, or a street without a house, is nobody's home

@@ -8,11 +8,11 @@ from dlorg.ingest.engine import parquet_source, prepared_cursor
 from dlorg.quality import dependencies
 from dlorg.quality.meaning import Seen, interpret
 from dlorg.quality.statistics import BINS, NUMBERS, SETUP, Facts, Sample, measure_all_rows
-from dlorg.records.profiles import ColumnProfile, TableProfile
+from dlorg.records.profiles import ColumnProfile, TableProfile, with_personal
 from dlorg.records.tables import Column, Table
 from dlorg.sql import quote
 
-VERSION = 1
+VERSION = 2
 SMALL_CELLS = 50_000  # up to here, one thread is quickest
 SMALL_BYTES = 1_000_000
 SAMPLE_ROWS = 40_000
@@ -48,7 +48,7 @@ def profile_table(parquet: Path, table: Table) -> TableProfile:
     ]
     nominal = [place for place, column in enumerate(related) if column.type != "decimal"]
     keys += dependencies.find_key_pairs(hashes[nominal], [profiles[place] for place in nominal], table.rows)
-    return TableProfile(
+    profile = TableProfile(
         rows=table.rows,
         columns=tuple(profiles),
         keys=tuple(keys),
@@ -56,6 +56,7 @@ def profile_table(parquet: Path, table: Table) -> TableProfile:
         dependencies=tuple(dependencies.find_dependencies(hashes, profiles[: len(related)], table.rows)),
         sample_rows=hashes.shape[1] if stride > 1 else None,
     )
+    return with_personal(profile, {c.name: c.personal for c in table.columns if c.personal is not None})
 
 
 def _thinned(source: str, table: Table, start: int, stride: int) -> str:

@@ -100,6 +100,16 @@ class Dataset(Record):
         return self.profile is not None and any(column.personal for column in self.profile.columns)
 
     @property
+    def public_caption(self) -> str:
+        """The caption if every reader may see it, and otherwise an empty text.
+
+        The title rows and footnotes of a table about people tend to name some. Without a profile, nobody has looked.
+        """
+        if self.profile is None or self.profile.personal_caption or self.has_personal_columns:
+            return ""
+        return self.table.caption
+
+    @property
     def parquet(self) -> Path | None:
         return self.folder / self.table.parquet if self.table.parquet else None
 

@@ -1,5 +1,6 @@
 """What profiling and checking a table give."""
 
+from collections.abc import Mapping
 from typing import Literal
 
 from dlorg.records.base import Record
@@ -30,6 +31,7 @@ class ColumnProfile(Record):
     top_values: tuple[tuple[str, int], ...] = ()  # most frequent first, at most 20
     meaning: Meaning = ""
     personal: bool = False
+    detected_personal: bool | None = None  # what profiling found, where a correction has replaced it
     minimum: str | None = None
     maximum: str | None = None
     mean: float | None = None
@@ -60,6 +62,22 @@ class TableProfile(Record):
     correlations: tuple[Correlation, ...] = ()  # strongest first
     dependencies: tuple[Dependency, ...] = ()
     sample_rows: int | None = None  # where set, keys, correlations and dependencies come from a sample of that size
+    personal_caption: bool = False  # the table's title rows or footnotes hold personal data
+
+
+def with_personal(profile: TableProfile, corrections: Mapping[str, bool]) -> TableProfile:
+    """Return the profile as it is under these corrections, which say by column name what is personal.
+
+    They replace any earlier ones, so a column that they do not name is again as profiling found it.
+    """
+    return profile.replace(columns=tuple(_corrected(c, corrections.get(c.name)) for c in profile.columns))
+
+
+def _corrected(column: ColumnProfile, personal: bool | None) -> ColumnProfile:
+    detected = column.personal if column.detected_personal is None else column.detected_personal
+    if personal is None:
+        return column.replace(personal=detected, detected_personal=None)
+    return column.replace(personal=personal, detected_personal=detected)
 
 
 class Check(Record):

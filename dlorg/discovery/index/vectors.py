@@ -69,7 +69,7 @@ def _embed(embedder: Embedder, texts: list[str]) -> Vectors:
 
 def _table_texts(dataset: Dataset, sketch: Path) -> tuple[str, str, str]:
     """Return the table's name, a summary and its notes."""
-    caption = "" if dataset.has_personal_columns else dataset.table.caption  # it may name people
+    caption = dataset.public_caption
     place = " ".join([*dataset.subject_folders, PurePosixPath(dataset.source).stem, dataset.table.part])
     name = _first_words(plain(f"{_HASH.sub(' ', place)} {caption}").split(), HEADER_WORDS)
     headers = _first_words(_header_words(dataset), HEADER_WORDS)
