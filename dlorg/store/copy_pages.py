@@ -10,7 +10,7 @@ LABEL = "Copies and versions"
 
 
 def with_copies(catalog: Catalog, datasets: Iterable[Dataset | Summary], page_size: int) -> Catalog:
-    """The copies of a page's tables share one entry of it. A cross-listed table gives up its slot, or else a lead moves in too."""
+    """The copies of a page's tables share one entry of it. A cross-listed table makes room, or else a lead does."""
     copies: dict[str, list[str]] = {}
     for dataset in datasets:
         if dataset.family and dataset.family.lead != dataset.path:
