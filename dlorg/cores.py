@@ -1,8 +1,11 @@
 """How much can run side by side."""
 
-import os
+from functools import cache
 
 
+@cache
 def cores() -> int:
-    """The cores that this process may use."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """Return the number of cores that this process may use, within its affinity and its container's CPU quota."""
+    from loky import cpu_count  # every command imports this module, and few of them ask
+
+    return cpu_count()

@@ -8,20 +8,28 @@ import hashlib
 import json
 import logging
 import os
-import tempfile
+import re
 import threading
 import time
 from collections import defaultdict, deque
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
 
 from dlorg.settings.llm import LlmSettings
 
 logger = logging.getLogger(__name__)
 
+VERSION = 2  # of cached answers
 PAUSE_S = 300  # after a failure, so that a dead server costs one timeout and not one for each page
-PROMPT_CHARS, ANSWER_TOKENS = 3_000, 200
+PROMPT_CHARS = 3_000
+ANSWER_TOKENS, REASONING_TOKENS = 200, 8_000  # the second is for a model whose reply the first cut off
+LOOPBACK = ("localhost", "127.0.0.1", "::1")
+# Some servers put the opening tag into the prompt, so that the reply has only the closing one.
+REASONING_START = re.compile(r"[<\[](think|thinking|thought|reasoning)[>\]]", re.IGNORECASE)
+REASONING_END = re.compile(r"[<\[]/(?:think|thinking|thought|reasoning)[>\]]", re.IGNORECASE)
 
 # For each purpose: the instruction, then one worked example, without which small models ramble.
 PROMPTS = {
@@ -50,21 +58,25 @@ PROMPTS = {
 
 
 class Llm:
-    """Safe to share between threads."""
+    """A language model whose good answers are cached. It is safe to share between threads."""
 
     def __init__(self, settings: LlmSettings, cache_folder: Path) -> None:
         import openai
 
         self._settings, self._folder = settings, cache_folder
-        # The client retries timeouts, 408, 409, 429 and 5xx with backoff, and honours Retry-After. Left without a key
-        # it would send OPENAI_API_KEY to this endpoint, whoever runs it.
+        self._key = os.environ.get(settings.api_key_env) or "none"
+        # The client retries timeouts, 408, 409, 429 and 5xx with backoff, and honours Retry-After.
         self._client = openai.OpenAI(
             base_url=settings.url,
-            api_key=os.environ.get(settings.api_key_env) or "none",
+            api_key=self._key,
             timeout=settings.timeout_s,
             max_retries=settings.retries,
-            default_headers={"OpenAI-Organization": openai.omit, "OpenAI-Project": openai.omit},  # type: ignore[dict-item]
+            http_client=openai.DefaultHttpxClient(
+                event_hooks={"request": [self._replace_headers]},
+                trust_env=urlsplit(settings.url).hostname not in LOOPBACK,  # a proxy has no business with those
+            ),
         )
+        self._options: dict[str, Any] = {"temperature": 0, "max_completion_tokens": ANSWER_TOKENS}  # what last worked
         self._lock = threading.Lock()
         self._calls: defaultdict[str, deque[float]] = defaultdict(deque)
         self._paused_until = 0.0
@@ -74,7 +86,7 @@ class Llm:
         return self._ask("label", "Tables:\n" + "\n".join(f"- {entry}" for entry in entries))
 
     def summarize_column(self, table: str, column: str) -> str:
-        """Empty on failure."""
+        """Say in a sentence what a column holds; empty on failure."""
         return self._ask("column", f"Table: {table}\nColumn: {column}")
 
     def rephrase(self, query: str) -> str:
@@ -88,22 +100,32 @@ class Llm:
         """
         return self._ask("relation", f"First: {first}\nSecond: {second}\n{relation}") or relation
 
+    def _replace_headers(self, request: Any) -> None:
+        """Send only our own headers. The client adds others from OPENAI_* variables, which are meant for OpenAI."""
+        request.headers.clear()
+        request.headers.update(
+            {
+                "Host": request.url.netloc.decode(),
+                "Content-Length": str(len(request.read())),
+                "Content-Type": "application/json",
+                "Accept": "application/json",
+                "User-Agent": "dlorg",
+            }
+        )
+        if request.url.netloc == self._client.base_url.netloc:  # a redirect may lead elsewhere
+            request.headers["Authorization"] = f"Bearer {self._key}"
+
     def _ask(self, purpose: str, question: str) -> str:
         texts = (*PROMPTS[purpose], question[:PROMPT_CHARS])
         roles = ("system", "user", "assistant", "user")
         messages = [{"role": role, "content": text} for role, text in zip(roles, texts, strict=True)]
-        key = hashlib.sha256(json.dumps([self._settings.url, self._settings.model, messages]).encode()).hexdigest()
-        file = self._folder / f"{key}.txt"
-        with suppress(FileNotFoundError):
-            os.utime(file)  # in use, so not to be pruned
-            return file.read_text(encoding="utf-8")
-        answer = self._complete(messages) if self._may_call(purpose) else None
-        if answer is not None:
-            self._folder.mkdir(parents=True, exist_ok=True)
-            with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=self._folder, delete=False) as draft:
-                draft.write(answer)
-            Path(draft.name).replace(file)
-        return answer or ""
+        asked = json.dumps([VERSION, self._settings.url, self._settings.model, messages])
+        file = self._folder / f"{hashlib.sha256(asked.encode()).hexdigest()}.txt"
+        if answer := _read_answer(file):
+            return answer
+        if answer := self._complete(messages) if self._may_call(purpose) else "":
+            _write_answer(file, answer)
+        return answer
 
     def _may_call(self, purpose: str) -> bool:
         with self._lock:
@@ -115,25 +137,90 @@ class Llm:
                 calls.append(now)
             return allowed
 
-    def _complete(self, messages: list) -> str | None:
+    def _complete(self, messages: list) -> str:
+        """Return the first line of the model's answer, or an empty text if it gave no whole answer."""
         import openai
 
         try:
-            reply = self._client.chat.completions.create(
-                model=self._settings.model, messages=messages, temperature=0, max_completion_tokens=ANSWER_TOKENS
-            )
-            line = (reply.choices[0].message.content or "").strip().partition("\n")[0]
+            choice = self._request(messages)
+            return _first_line(choice.message.content or "") if _is_finished(choice) else ""
         except (openai.OpenAIError, ValueError, AttributeError, LookupError, TypeError) as error:
             # The client does not validate replies. Their text is not logged: a server may echo the key.
             self._paused_until = time.monotonic() + PAUSE_S
             logger.warning(
                 "The LLM failed (%s); built-in text is used. Check [llm] url and model.", type(error).__name__
             )
-            return None
-        return "".join(filter(str.isprintable, line)).strip(" \"'*#`")
+            return ""
+
+    def _request(self, messages: list) -> Any:
+        """Return the model's reply. Ask again without an option that it refuses, or with room to reason."""
+        import openai
+
+        options = self._options
+        while True:
+            try:
+                reply = self._client.chat.completions.create(model=self._settings.model, messages=messages, **options)
+            except (openai.BadRequestError, openai.UnprocessableEntityError) as refusal:
+                if not options:
+                    raise
+                options = _without_refused(options, str(refusal))
+                continue
+            choice = reply.choices[0]
+            if choice.finish_reason != "length":
+                self._options = options
+                return choice
+            roomier = {name: REASONING_TOKENS for name, value in options.items() if value == ANSWER_TOKENS}
+            if not roomier:
+                logger.warning("The LLM's reply was cut off; built-in text is used.")
+                return choice
+            options = options | roomier
+
+
+def _without_refused(options: dict[str, Any], refusal: str) -> dict[str, Any]:
+    """Drop the options that a refusal names, or all if it names none. Older servers know only `max_tokens`."""
+    kept = {name: value for name, value in options.items() if name not in refusal}
+    if kept == options:
+        return {}
+    if "max_completion_tokens" in options.keys() - kept.keys():
+        kept["max_tokens"] = options["max_completion_tokens"]
+    return kept
+
+
+def _is_finished(choice: Any) -> bool:
+    return choice.finish_reason not in ("length", "content_filter", "error", "abort")
+
+
+def _first_line(reply: str) -> str:
+    """Return the first line after the model's reasoning, or an empty text if the reasoning never ends."""
+    answer = REASONING_END.split(reply)[-1].strip()
+    if REASONING_START.search(answer):
+        return ""
+    return "".join(filter(str.isprintable, answer.partition("\n")[0])).strip(" \"'*#`")
+
+
+def _read_answer(file: Path) -> str:
+    """Return a cached answer, or an empty text if the file is absent or damaged."""
+    try:
+        checksum, _, answer = file.read_text(encoding="utf-8").partition("\n")
+        os.utime(file)  # it is in use, so it must not be pruned
+    except (OSError, UnicodeError):
+        return ""
+    return answer if checksum == _checksum(answer) else ""
+
+
+def _write_answer(file: Path, answer: str) -> None:
+    """Cache an answer. A write that is cut short fails the checksum, and so does no harm."""
+    with suppress(OSError):  # someone who only reads the workspace still gets the answer
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(f"{_checksum(answer)}\n{answer}", encoding="utf-8")
+
+
+def _checksum(answer: str) -> str:
+    return hashlib.sha256(answer.encode()).hexdigest()
 
 
 def prune_answers(cache_folder: Path, unused_for_days: float) -> None:
+    """Delete the cached answers that nobody has asked for."""
     for file in cache_folder.glob("*.txt"):
         if time.time() - file.stat().st_mtime > unused_for_days * 86_400:
             file.unlink()

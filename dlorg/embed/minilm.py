@@ -19,6 +19,7 @@ from dlorg.embed.base import Vectors, unit
 from dlorg.errors import DlorgError
 
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
+REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 TOKENIZER, WEIGHTS = "tokenizer.json", "onnx/model_quantized.onnx"
 MAX_TOKENS = 128  # the length that the model was trained on
 MAX_CHARS = 20 * MAX_TOKENS
@@ -64,12 +65,13 @@ def model_files(folder: str = "") -> tuple[Path, Path]:
 
 
 def _fetch(file: str) -> Path:
-    cached = try_to_load_from_cache(REPOSITORY, file)
+    cached = try_to_load_from_cache(REPOSITORY, file, revision=REVISION)
     if isinstance(cached, str):
         return Path(cached)
     try:
-        get_hf_file_metadata(hf_hub_url(REPOSITORY, file))  # fails at once; the download retries for half a minute
-        return Path(hf_hub_download(REPOSITORY, file))
+        # Without a network this fails at once, whereas the download retries for half a minute.
+        get_hf_file_metadata(hf_hub_url(REPOSITORY, file, revision=REVISION))
+        return Path(hf_hub_download(REPOSITORY, file, revision=REVISION))
     except Exception as error:  # the hub's client passes on its transport's errors as well as its own
         raise DlorgError(
             f"cannot download the embedding model {REPOSITORY} ({type(error).__name__}); "
