@@ -3,7 +3,7 @@
     python benchmarks/checking.py LAKE
 
 The CSV files of LAKE are read and profiled once, and repeated to make lakes of 1,000 and 10,000 tables. Each is checked
-at first sight, and as a new version of the next table, which fails many rules. The import is timed by itself.
+at first sight, and as a new version of the next table, which fails many rules.
 """
 
 import sys
@@ -38,7 +38,6 @@ def time_checks(label: str, pairs: list[tuple[Dataset, Dataset | None]]) -> None
 
 if __name__ == "__main__":
     datasets = [load(path) for path in sorted(Path(sys.argv[1]).rglob("*.csv"))[:100]]
-    time_checks("table, with the import of Great Expectations", [(datasets[0], None)])
     for count in 1000, 10_000:
         time_checks("tables at first sight", [(dataset, None) for dataset in islice(cycle(datasets), count)])
         time_checks("new versions", list(islice(pairwise(cycle(datasets)), count)))

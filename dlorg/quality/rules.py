@@ -1,16 +1,15 @@
-"""The automatic rules. Each measures something in a profile, and Great Expectations compares that with a limit."""
+"""The automatic rules. Each measures something in a profile, and names the limit that it must keep."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from dlorg.quality.statistics import NUMBERS
 from dlorg.records.datasets import Dataset
 from dlorg.records.profiles import ColumnProfile
-from dlorg.records.tables import Column
+from dlorg.records.tables import NUMBERS, Column
 from dlorg.settings.quality import Rules
 
 MIN_ROWS = 10  # below this, shares and ranges swing too much to judge the next version by
-FAMILIES = {"integer": "decimal", "date": "timestamp"}  # one late fraction or time of day is no change of type
+WIDER_TYPES = {"integer": "decimal", "date": "timestamp"}  # one late fraction or time of day is no change of type
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,7 +79,7 @@ def _compare_columns(new: Dataset, old: Dataset, rules: Rules) -> Iterator[Measu
             if not emptied or rules.emptied_column == "off":
                 yield Measure("null_share", name, round(share - old_share, 9), rules.max_null_rise, said)
         if share < 1 and old_share < 1:
-            changed = FAMILIES.get(column.type, column.type) != FAMILIES.get(old_column.type, old_column.type)
+            changed = WIDER_TYPES.get(column.type, column.type) != WIDER_TYPES.get(old_column.type, old_column.type)
             rule = "gained_type" if old_column.type == "text" else "lost_type"
             why = f" ({column.note})" if column.note else ""
             yield Measure(rule, name, changed, 0, f"{name} changed from {old_column.type} to {column.type}{why}")

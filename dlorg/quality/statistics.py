@@ -13,7 +13,7 @@ import numpy as np
 
 from dlorg.ingest.engine import open_cursor
 from dlorg.quality.meaning import CONTACT, CONTACT_MARKS
-from dlorg.records.tables import Column
+from dlorg.records.tables import NUMBERS, Column
 from dlorg.sql import literal, quote
 
 TOP_VALUES = 20
@@ -24,7 +24,6 @@ QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.95)
 VALUE_CHARACTERS = 200
 LONG_BYTES = 1_000
 DISTINCT_KEPT = 100_000  # of a large table's column; more distinct values are estimated from this many
-NUMBERS = ("integer", "decimal")
 
 Facts = dict[str, Any]
 

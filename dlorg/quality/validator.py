@@ -1,6 +1,7 @@
 """Run Great Expectations on DataFrames, and write its Data Docs. Importing this module takes seconds."""
 
 import threading
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -23,8 +24,10 @@ from great_expectations.expectations.expectation import Expectation
 from great_expectations.expectations.registry import get_expectation_impl
 
 from dlorg.errors import DlorgError
+from dlorg.quality.rules import Measure
 
 COUNTS = ("element_count", "unexpected_count", "unexpected_percent", "missing_count", "missing_percent")
+FAILURES_SHOWN = 200  # of each automatic rule
 
 # Its context is one for the whole process, and gives wrong answers when threads share it.
 _lock = threading.Lock()
@@ -73,6 +76,22 @@ class Validator:
         result.suite_name = name
         key = ValidationResultIdentifier(ExpectationSuiteIdentifier(name), run, "lake")
         self.context.validation_results_store.set(key, result)
+
+    def publish_rules(self, measures: Sequence[tuple[str, Measure]]) -> None:
+        """Add the automatic rules to the Data Docs, given each measure with the path of its table.
+
+        They are validated as a frame with a row for each measure. A rule's column holds the excess over its limit.
+        """
+        excess: dict[str, dict[int, float]] = defaultdict(dict)
+        for row, (_, found) in enumerate(measures):
+            excess[found.rule][row] = float(found.value - found.limit)
+        frame = pd.DataFrame({rule: pd.Series(rows) for rule, rows in excess.items()})
+        expectations = [gx.expectations.ExpectColumnValuesToBeBetween(column=rule, max_value=0) for rule in excess]
+        result = self.validate(frame, "automatic rules", expectations, {"result_format": "COMPLETE"})
+        for outcome in result.results:
+            failed = [measures[row] for row in outcome.result["unexpected_index_list"][:FAILURES_SHOWN]]
+            outcome.result["partial_unexpected_list"] = [f"{path}: {found.failure}" for path, found in failed]
+        self.publish(result, keep=["partial_unexpected_list"])
 
     def write_docs(self) -> None:
         if self.docs:

@@ -5,6 +5,7 @@ from typing import Literal
 from dlorg.records.base import Record
 
 ColumnType = Literal["text", "integer", "decimal", "boolean", "date", "timestamp"]
+NUMBERS = ("integer", "decimal")
 
 
 class File(Record):

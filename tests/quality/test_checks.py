@@ -49,11 +49,10 @@ def test_each_change_fails_its_own_rule_and_no_other(dataset):
     assert [failures(checks) for checks in found] == [expected for _, expected in changes]
 
 
-def test_every_failure_of_a_large_batch_is_found(dataset):
-    """Great Expectations cuts most of its lists of failures at 200."""
-    old, short = dataset(GOOD), dataset(first(5))
-    found = check_datasets([(short, old), (old, old)] * 250, QualitySettings())
-    assert [bool(failures(checks)) for checks in found] == [True, False] * 250
+def test_a_rule_names_twenty_failing_columns_and_counts_the_rest(dataset):
+    [checks] = check_datasets([(dataset(GOOD | {f"c{n}": [""] * 40 for n in range(23)}), None)], QualitySettings())
+    failed = [check.message for check in checks if not check.passed]
+    assert failed == [*(f"c{n} has no values" for n in range(20)), "3 more columns fail empty_column"]
 
 
 def test_first_sight_only_warns(dataset):
@@ -172,16 +171,21 @@ def test_personal_values_reach_no_message_log_or_page(dataset, tmp_path, caplog,
 
 
 def test_threads_get_their_own_answers(dataset):
-    old = dataset(GOOD)
-    pairs = [(dataset(first(rows)), old) for rows in (5, 40) * 3]
+    tables = [dataset(first(rows)) for rows in (5, 40) * 3]
+    settings = suite({"type": "expect_table_row_count_to_equal", "value": 40})
     with ThreadPoolExecutor(6) as pool:
-        found = pool.map(lambda pair: bool(failures(check_datasets([pair], QualitySettings())[0])), pairs)
+        found = pool.map(lambda table: bool(failures(check_datasets([(table, None)], settings)[0])), tables)
     assert list(found) == [True, False] * 3
 
 
-def test_nothing_to_check_imports_no_great_expectations():
-    code = (
-        "import sys; from dlorg.quality.checks import *; assert check_datasets([], QualitySettings()) == [];"
-        "assert 'great_expectations' not in sys.modules"
-    )
-    subprocess.run([sys.executable, "-c", code], check=True)
+def test_the_automatic_rules_import_no_heavy_library(dataset):
+    code = """if True:
+        import sys
+        from dlorg.quality.checks import Dataset, QualitySettings, check_datasets
+        new, old = map(Dataset.model_validate_json, sys.stdin)
+        settings = QualitySettings(suites=[{"path": "other.csv", "expectations": [{"type": "any"}]}])
+        assert not all(check.passed for check in check_datasets([(new, old)], settings)[0])
+        assert not {"great_expectations", "pandas", "numpy", "duckdb"} & set(sys.modules)
+    """
+    versions = "\n".join(dataset(columns).model_dump_json() for columns in (first(5), GOOD))
+    subprocess.run([sys.executable, "-c", code], input=versions, text=True, check=True)
