@@ -11,7 +11,7 @@ from dlorg.ingest import read
 from dlorg.ingest.scan import scan
 from dlorg.quality import profile
 from dlorg.records.datasets import Dataset
-from dlorg.records.tables import Source
+from dlorg.records.tables import FileSet
 from dlorg.settings.read import ReadSettings
 
 DATASETS = TypeAdapter(list[Dataset])
@@ -37,7 +37,7 @@ def load_datasets(lake: Path, cache_folder: Path) -> list[Dataset]:
     return DATASETS.validate_json(listing.read_bytes())
 
 
-def read_datasets(lake: Path, source: Source, out: Path) -> list[Dataset]:
+def read_datasets(lake: Path, source: FileSet, out: Path) -> list[Dataset]:
     out.mkdir(exist_ok=True)
     checksum = hashlib.sha256(b"".join((lake / file.path).read_bytes() for file in source.files)).hexdigest()
     datasets = []

@@ -15,3 +15,7 @@ class NotFoundError(DlorgError):
 
 class ForbiddenError(DlorgError):
     """The person's role, or a mask, does not allow what was asked for."""
+
+
+class DamagedError(DlorgError):
+    """A derived file is damaged. The next run rebuilds it."""

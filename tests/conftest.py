@@ -40,3 +40,13 @@ def dlorg():
 @pytest.fixture(scope="session")
 def sample_lake():
     return Path(__file__).parent.parent / "data" / "lake"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def files_settle_at_once():
+    """Runs in this process need not wait for the files that a test has just written."""
+    from dlorg.pipeline import listing
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(listing, "sleep", lambda _: None)
+        yield

@@ -15,7 +15,7 @@ from prefect.types.entrypoint import EntrypointType
 from pydantic import ValidationError
 
 from dlorg.errors import DlorgError
-from dlorg.pipeline.build import Build
+from dlorg.pipeline.context import RunContext
 from dlorg.records.base import digest
 from dlorg.records.runs import Request
 from dlorg.settings.operation import WatchSettings
@@ -27,13 +27,13 @@ from dlorg_tasks.housekeeping import drop_missed_ticks
 RUNS_AT_ONCE = 4  # one that writes, two that wait for it, and a check
 
 
-def serve_lake(build: Build, announce: Callable[[], None]) -> None:
+def serve_lake(context: RunContext, announce: Callable[[], None]) -> None:
     """Run the deployments' flows, each in a process of its own, until interrupted."""
     try:
-        CronSchedule(cron=build.settings.watch.deep_cron)
+        CronSchedule(cron=context.settings.watch.deep_cron)
     except ValidationError as error:
-        raise DlorgError(f"watch.deep_cron {build.settings.watch.deep_cron!r} is not a cron schedule") from error
-    served = _deployments(build.request, build.settings.watch)
+        raise DlorgError(f"watch.deep_cron {context.settings.watch.deep_cron!r} is not a cron schedule") from error
+    served = _deployments(context.request, context.settings.watch)
     runner = Runner("dlorg", query_seconds=1, prefetch_seconds=0, limit=RUNS_AT_ONCE)
     checking, *_ = [cast(UUID, runner.add_deployment(deployment)) for deployment in served]
     with get_client(sync_client=True) as client:

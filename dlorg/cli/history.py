@@ -68,7 +68,7 @@ def rollback(
 
     Example: dlorg rollback 3
     """
-    from dlorg.store.history import roll_back
+    from dlorg.pipeline.reporting import restore_run
     from dlorg.store.workspace import Workspace
 
-    print(f"Run {roll_back(Workspace(workspace), run)} is published. The next run builds on it.")
+    print(f"Run {restore_run(Workspace(workspace), run)} is published. The next run builds on it.")

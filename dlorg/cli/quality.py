@@ -60,7 +60,7 @@ def accept(
         raise DlorgError(f"{path} cannot be read ({dataset.reason}); repair the file, or correct it in dlorg.toml")
     if all(check.passed for check in dataset.checks):
         raise DlorgError(f"{path} failed no check, so there is nothing to accept")
-    newest = lake.snapshot.reading(dataset.source)
+    newest = lake.snapshot.readings.get(dataset.source)
     assert newest
     accept_version(lake.workspace.registry, dataset.id, newest.checksum)
     print("Accepted. `dlorg watch` or the next `dlorg run` publishes it.")

@@ -12,8 +12,9 @@ from pydantic import Field, PositiveInt, field_validator
 from dlorg.errors import DlorgError
 from dlorg.optimizer.evaluate import evaluate, success_probability
 from dlorg.optimizer.files import read_instance
-from dlorg.optimizer.solution import Parallel, Solution
+from dlorg.optimizer.solution import Solution
 from dlorg.optimizer.solve import METHODS, VERSION, solve, warm_up
+from dlorg.parallel import Parallel
 from dlorg.records.base import Record, digest
 
 BASELINES = ("flat", "tags")  # always run, for the plots of success probability

@@ -4,39 +4,54 @@ import os
 import re
 import stat
 from collections.abc import Callable, Iterator
-from datetime import datetime
 from fnmatch import translate
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from dlorg.errors import DlorgError
 from dlorg.ingest.limits import Unreadable
+from dlorg.ingest.remote import walk_remote
 from dlorg.ingest.sources import Found, gather, logged_tables, partitioned_folder
-from dlorg.records.tables import File, Source
+from dlorg.records.tables import File, FileSet
 from dlorg.settings.read import ReadSettings, matches
 
 if TYPE_CHECKING:  # `dlorg read` needs no fsspec
     from fsspec import AbstractFileSystem
 
+SIDE_FILES = ("-wal", "-journal", ".wal")
 
-def scan(fs: "AbstractFileSystem", root: str | Path, settings: ReadSettings) -> list[Source]:
+
+def scan(fs: "AbstractFileSystem", root: str | Path, settings: ReadSettings) -> list[FileSet]:
     """Return the sources in order of path. A folder that cannot be listed is an error, never an absence."""
     from fsspec.implementations.local import LocalFileSystem
 
     base = fs._strip_protocol(str(root)).rstrip("/") or "/"
     ignored = _ignore_rule(settings)
+
+    def skipped(path: str) -> bool:
+        return ignored(path) and not path.endswith(SIDE_FILES)
+
     try:
         local = isinstance(fs, LocalFileSystem)
-        found = list(_walk_local(Path(base), ignored) if local else _walk_remote(fs, base, ignored))
+        found = list(_walk_local(Path(base), skipped) if local else walk_remote(fs, base, skipped))
     except Exception as error:  # each remote filesystem has errors of its own
         where, why = getattr(error, "filename", None) or root, getattr(error, "strerror", None) or error
         raise DlorgError(
             f"{where}: cannot list the folder ({why}); check the path, the mount and the permissions"
         ) from None
+    sides = {file.path: file for file, _ in found if file.path.endswith(SIDE_FILES) and ignored(file.path)}
+    found = sorted(item for item in found if item[0].path not in sides)
     logged = logged_tables(file.path for file, _ in found)
     if "" in logged:
         raise DlorgError(f"{root} {logged['']}")
-    return sorted(gather(sorted(found, key=lambda item: item[0].path), logged), key=lambda source: source.path)
+    gathered = sorted(gather(found, logged))
+    return [_with_side_files(one, sides) for one in gathered] if sides else gathered
+
+
+def _with_side_files(found: FileSet, sides: dict[str, File]) -> FileSet:
+    """Add a database's logs, which hold some of its commits. An empty one is left by a mere reader."""
+    logs = [file for suffix in SIDE_FILES if (file := sides.get(found.path + suffix)) and file.size]
+    return found._replace(files=(*found.files, *logs)) if logs else found
 
 
 def partition_files(folder: Path, name: str, settings: ReadSettings) -> list[str]:
@@ -56,7 +71,9 @@ def _ignore_rule(settings: ReadSettings) -> Callable[[str], bool]:
     paths = [pattern for pattern in patterns if "/" in pattern]
     names = (f"{translate(pattern)}|{re.escape(pattern)}$" for pattern in patterns if "/" not in pattern)
     by_name = re.compile("|".join(names) or "(?!)", re.IGNORECASE)
-    return lambda path: bool(by_name.match(path.rpartition("/")[2])) or any(matches(glob, path) for glob in paths)
+    if not paths:
+        return lambda path: bool(by_name.match(path, path.rfind("/") + 1))
+    return lambda path: bool(by_name.match(path, path.rfind("/") + 1)) or any(matches(glob, path) for glob in paths)
 
 
 def _walk_local(root: Path, ignored: Callable[[str], bool]) -> Iterator[Found]:
@@ -93,30 +110,11 @@ def _describe_local(entry: os.DirEntry[str], path: str, inside: Path) -> Found |
             problem = "is a broken link; mend or remove it"
     if not problem and not stat.S_ISREG(status.st_mode):
         problem = "is a pipe, socket or device, not a file"
-    if (printable := os.fsencode(path).decode(errors="backslashreplace")) != path:
+    if not path.isascii() and (printable := os.fsencode(path).decode(errors="backslashreplace")) != path:
         path, problem = printable, "has a name that is not UTF-8; rename it"
-    # Copying tools restore the time of modification, but not the time of change.
-    stamp = f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
-    return File(path=path, size=status.st_size, modified=status.st_mtime, stamp=stamp), problem
+    return File(path, status.st_size, status.st_mtime, local_stamp(status)), problem
 
 
-def _walk_remote(fs: "AbstractFileSystem", root: str, ignored: Callable[[str], bool]) -> Iterator[Found]:
-    fs.invalidate_cache()
-    # An object store lists all keys under a prefix in one sweep; elsewhere `find` walks, and would hide failures.
-    listing = fs.find(root, detail=True, **({} if fs.async_impl else {"on_error": "raise"}))
-    if not listing and not fs.isdir(root):
-        raise FileNotFoundError("no such folder")
-    for name, info in listing.items():
-        path = name[len(root) :].lstrip("/")
-        parts = path.split("/")
-        if info["type"] != "file" or not parts[-1] or any(ignored("/".join(parts[: n + 1])) for n in range(len(parts))):
-            continue
-        modified = _modified(info)
-        stamp = f"{info['size']}:{modified}:{info.get('ETag') or info.get('etag') or ''}"
-        problem = 'has ".." in its path; rename it' if ".." in parts else ""
-        yield File(path=path, size=info["size"], modified=modified, stamp=stamp), problem
-
-
-def _modified(info: dict[str, Any]) -> float:
-    when = next((info[key] for key in ("LastModified", "mtime", "last_modified", "created") if info.get(key)), 0)
-    return when.timestamp() if isinstance(when, datetime) else float(when) if isinstance(when, int | float) else 0.0
+def local_stamp(status: os.stat_result) -> str:
+    """Return a text that changes with a file. Copying tools restore its time of modification, but not of change."""
+    return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"

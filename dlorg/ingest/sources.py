@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from dlorg.ingest.formats import PARTITION_FORMATS, format_of
 from dlorg.records.datasets import folders_of
-from dlorg.records.tables import File, Source
+from dlorg.records.tables import File, FileSet
 
 KEY_FOLDER = re.compile(r"(?:^|/)[^=/]+=[^/]*/")
 SPARK_PART = re.compile(r"part-\d{5}\b")
@@ -32,7 +32,7 @@ def logged_tables(paths: Iterable[str]) -> dict[str, str]:
     return {place: f"is {kind}; export its current rows as Parquet" for place, kind in kinds.items()}
 
 
-def gather(found: list[Found], logged: dict[str, str]) -> Iterator[Source]:
+def gather(found: list[Found], logged: dict[str, str]) -> Iterator[FileSet]:
     """Make one source of each partitioned folder, and of each of the `logged_tables`."""
     folders: dict[str, list[File]] = defaultdict(list)
     for file, problem in found:
@@ -40,12 +40,12 @@ def gather(found: list[Found], logged: dict[str, str]) -> Iterator[Source]:
         if folder := next(filter(logged.get, places), "") or (not problem and partitioned_folder(file.path)):
             folders[folder].append(file)
         else:
-            yield Source(path=file.path, files=(file,), problem=problem)
+            yield FileSet(path=file.path, files=(file,), problem=problem)
     for folder, files in folders.items():
         if folder in logged or _is_one_table(files):
-            yield Source(path=folder, files=tuple(files), problem=logged.get(folder, ""))
+            yield FileSet(path=folder, files=tuple(files), problem=logged.get(folder, ""))
         else:
-            yield from (Source(path=file.path, files=(file,)) for file in files)
+            yield from (FileSet(path=file.path, files=(file,)) for file in files)
 
 
 def partitioned_folder(path: str) -> str:

@@ -6,7 +6,7 @@ from threading import Lock
 from typing import TYPE_CHECKING
 
 from dlorg.records.catalog import Catalog
-from dlorg.records.datasets import Dataset
+from dlorg.records.datasets import Dataset, Summary
 from dlorg.records.discovery import Related
 from dlorg.records.people import Upload
 from dlorg.store.snapshot import Snapshot
@@ -51,6 +51,14 @@ class LoadedSnapshot:
         return Index(self.snapshot.index, self.embedder, self.snapshot.settings.search)
 
     @cached_property
+    def paths(self) -> dict[str, str]:
+        return dict(sorted(self.snapshot.paths.load().items(), key=lambda item: item[1]))
+
+    @cached_property
+    def summaries(self) -> dict[str, Summary]:
+        return {summary.path: summary for summary in self.snapshot.summaries.values()}
+
+    @cached_property
     def llm(self) -> "Llm | None":
         from dlorg.llm import connect_llm
 
@@ -64,10 +72,10 @@ class LoadedSnapshot:
     def load_datasets(self) -> None:
         """Read all of them in one go."""
         if len(self._datasets) < len(self.snapshot.paths):
-            self._datasets |= {dataset.path: dataset for dataset in self.snapshot.datasets}
+            self._datasets |= {dataset.path: dataset for dataset in self.snapshot.datasets.values()}
 
     def has_published(self, upload: Upload) -> bool:
-        reading = self.snapshot.reading(upload.path)
+        reading = self.snapshot.readings.get(upload.path)
         return reading is not None and reading.checksum == upload.checksum
 
     def catalog_for(self, readers: Hashable, make: Callable[[], Catalog]) -> Catalog:

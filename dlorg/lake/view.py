@@ -30,7 +30,7 @@ class View:
     def __init__(self, loaded: LoadedSnapshot, curation: Curation, clearance: Clearance) -> None:
         self.loaded, self.curation, self.clearance = loaded, curation, clearance
         self.pending = self._unpublished_uploads()
-        everything = loaded.snapshot.paths | {dataset.id: path for path, dataset in self.pending.items()}
+        everything = loaded.paths | {dataset.id: path for path, dataset in self.pending.items()}
         self._is_limited = not all(map(self.allows, curation.restrictions.teams))
         # After a rollback, a dataset may be published under a path that it has since left for a restricted one.
         self.hidden = frozenset(
@@ -54,7 +54,7 @@ class View:
         """The path of a dataset that the reader may see, also if it has left the lake."""
         if path := self.paths.get(dataset_id):
             return path
-        path = None if dataset_id in self.loaded.snapshot.paths else self.curation.paths.get(dataset_id)
+        path = None if dataset_id in self.loaded.paths else self.curation.paths.get(dataset_id)
         return path if path and self.allows(path) else None
 
     def table(self, path: str) -> Dataset:
@@ -74,7 +74,7 @@ class View:
 
     @cached_property
     def summaries(self) -> list[Summary]:
-        published, edited = self.loaded.snapshot.summaries, self.curation.notes
+        published, edited = self.loaded.summaries, self.curation.notes
         found = (published.get(path) or self.pending[path].summary for path in self.ids)
         return [
             d.replace(notes=self._notes(d), family=self._family(d)) if d.family or d.id in edited else d for d in found
@@ -119,7 +119,7 @@ class View:
 
     @cached_property
     def page_names(self) -> list[tuple[str, PageName]]:
-        return place_names(self.curation.page_names, self.loaded.snapshot.catalog, self.loaded.snapshot.paths)
+        return place_names(self.curation.page_names, self.loaded.snapshot.catalog, self.loaded.paths)
 
     @cached_property
     def under(self) -> dict[str, frozenset[str]]:
@@ -206,7 +206,7 @@ class View:
 
     def _leaks_hidden_words(self, name: PageName) -> bool:
         """Whether a page's name has a word that, among its tables, only hidden ones have."""
-        paths = {self.loaded.snapshot.paths.get(key) for key in name.datasets}
+        paths = {self.loaded.paths.get(key) for key in name.datasets}
         if self.hidden.isdisjoint(paths):
             return False
         open_words, hidden_words = set[str](), set[str]()
@@ -250,7 +250,7 @@ class View:
     def _edited_notes(self) -> dict[str, Notes]:
         """Those that differ from what the index was built with, by path."""
         paths = [path for key in self.curation.notes if (path := self.paths.get(key)) and path not in self.pending]
-        annotated = [self.loaded.snapshot.summaries[path] for path in paths]
+        annotated = [self.loaded.summaries[path] for path in paths]
         return {d.path: notes for d in annotated if dict(notes := self._notes(d)) != dict(d.notes)}
 
     def _stands_alone(self, path: str) -> bool:
@@ -295,7 +295,7 @@ class View:
         ]
         beside = defaultdict(list)
         for path in listed:
-            if (family := snapshot.summaries[path].family) and family.lead != path:
+            if (family := self.loaded.summaries[path].family) and family.lead != path:
                 beside[family.lead].append(path)
         pages = {
             key: page.replace(

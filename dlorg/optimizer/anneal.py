@@ -18,7 +18,8 @@ from dlorg.optimizer.evaluate import evaluate
 from dlorg.optimizer.organization import Organization
 from dlorg.optimizer.parameters import Parameters
 from dlorg.optimizer.problem import Problem
-from dlorg.optimizer.solution import Parallel, Restart, Solution, in_threads
+from dlorg.optimizer.solution import Restart, Solution
+from dlorg.parallel import Parallel, in_threads
 
 _MOST_NUMBERS = 10**8  # columns times dimensions, of which a worker holds 4.5 copies
 _MOVE_S = 60e-6  # a rough figure, which only tells a short search from a long one

@@ -8,7 +8,7 @@ from dlorg.optimizer.guards import Guards, edge_limit, path_limit
 from dlorg.optimizer.linkage import upgma, ward
 from dlorg.optimizer.organization import Organization
 from dlorg.optimizer.problem import Problem
-from dlorg.optimizer.solution import in_threads
+from dlorg.parallel import in_threads
 
 _EXACT_LIMIT = 6_000  # columns; larger exact trees would take their time from the search
 

@@ -13,7 +13,8 @@ from dlorg.optimizer.linkage import upgma
 from dlorg.optimizer.organization import Organization
 from dlorg.optimizer.parameters import Parameters
 from dlorg.optimizer.problem import Problem
-from dlorg.optimizer.solution import Parallel, Solution, in_threads
+from dlorg.optimizer.solution import Solution
+from dlorg.parallel import Parallel, in_threads
 
 VERSION = 2
 METHODS = ("anneal", "flat", "tags", "upgma", "organize", "sa", "fast-sa")

@@ -13,8 +13,9 @@ from dlorg.optimizer.guards import Guards
 from dlorg.optimizer.organization import Organization
 from dlorg.optimizer.parameters import Parameters
 from dlorg.optimizer.problem import Problem
-from dlorg.optimizer.solution import Solution, in_threads
+from dlorg.optimizer.solution import Solution
 from dlorg.optimizer.solve import solve
+from dlorg.parallel import in_threads
 
 _MOVES_A_CHANGE = 200
 _FEWEST_MOVES = 2_000

@@ -1,41 +1,62 @@
-"""How two runs differ."""
+"""How two runs differ. It costs the difference, not the lake."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
+from dlorg.parallel import batched
 from dlorg.records.catalog import Catalog
 from dlorg.records.datasets import Summary
 from dlorg.records.runs import Changes
 from dlorg.store.snapshot import Snapshot
+from dlorg.store.versioned import CHUNK
 
 
-def compare(
-    old: Collection[Summary], old_catalog: Catalog | None, new: Collection[Summary], catalog: Catalog
-) -> Changes:
-    before, now = {dataset.id: dataset for dataset in old}, {dataset.id for dataset in new}
-    both = [(before[dataset.id], dataset) for dataset in new if dataset.id in before]
-    old_places, places = _places(old_catalog), _places(catalog)
-    return Changes(
-        added=tuple(d.path for d in new if d.id not in before),
-        changed=tuple(b.path for a, b in both if a.content != b.content),
-        moved=tuple((a.path, b.path) for a, b in both if a.path != b.path),
-        removed=tuple(d.path for d in old if d.id not in now),
-        set_aside=tuple(b.path for a, b in both if b.set_aside and not a.set_aside),
-        relisted=tuple(
-            b.path
-            for a, b in both
-            if a.content == b.content and old_places[a.path] and not old_places[a.path] & places[b.path]
-        ),
-    )
+def differences(old: Snapshot | None, new: Snapshot) -> Iterator[tuple[str, Summary | None, Summary | None]]:
+    """Yield the id of each dataset that may differ, with its summary in each run."""
+    for ids in batched(sorted(new.summaries.changed_since(old.number)) if old else new.summaries, CHUNK):
+        before, after = old.summaries.many(ids) if old else {}, new.summaries.many(ids)
+        yield from ((key, before.get(key), after.get(key)) for key in ids)
 
 
-def compare_runs(old: Snapshot, new: Snapshot) -> Changes:
-    return compare(old.summaries.values(), old.catalog, new.summaries.values(), new.catalog)
+def compare_runs(old: Snapshot | None, new: Snapshot, hidden: Collection[str] = ()) -> Changes:
+    """`hidden` are the ids of the datasets to leave out."""
+    found: dict[str, list] = defaultdict(list)
+    edited = set()
+    for key, before, after in differences(old, new):
+        if key in hidden:
+            continue
+        if before and after and before.path != after.path:
+            found["moved"].append((before.path, after.path))
+        if (kind := _kind(before, after)) and (summary := after or before):
+            found[kind].append(summary.path)
+            edited.add(key)
+    if old:
+        found["relisted"] = [new.paths[key] for key in _relisted(old, new) if key not in edited and key not in hidden]
+    return Changes(**{kind: tuple(sorted(paths)) for kind, paths in found.items()})
 
 
-def _places(catalog: Catalog | None) -> defaultdict[str, set[tuple[str, str]]]:
+def _kind(before: Summary | None, after: Summary | None) -> str:
+    if after is None:
+        return "removed"
+    if after.set_aside != bool(before and before.set_aside):
+        return "set_aside" if after.set_aside else "repaired"
+    return "added" if before is None else "changed" if before.content != after.content else ""
+
+
+def _relisted(old: Snapshot, new: Snapshot) -> list[str]:
+    """Return the ids of the datasets that are no longer on a page with the same id and label."""
+    before, after = _places(old.catalog), _places(new.catalog)
+    paths = old.paths.load()
+    return [
+        key
+        for key, path in new.paths.load().items()
+        if (places := before.get(paths.get(key, ""))) and not places & after[path]
+    ]
+
+
+def _places(catalog: Catalog) -> defaultdict[str, set[tuple[str, str]]]:
     places = defaultdict(set)
-    for page_id, page in catalog.pages.items() if catalog else ():
+    for page_id, page in catalog.pages.items():
         for path in page.own_tables:
             places[path].add((page_id, page.label))
     return places

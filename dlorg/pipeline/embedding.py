@@ -1,31 +1,56 @@
 """The run's embedder: cached in the workspace, and shared out among a cluster's workers if there is one."""
 
 from collections.abc import Sequence
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
 from dlorg.embed.base import Embedder, Vectors
 from dlorg.embed.cache import CachedEmbedder
-from dlorg.embed.load import load_embedder
+from dlorg.embed.load import check_embedder, load_embedder
 from dlorg.errors import DlorgError
-from dlorg.optimizer.solution import Parallel
-from dlorg.pipeline.build import Build
-from dlorg.records.datasets import Dataset
+from dlorg.llm import prune_answers
+from dlorg.parallel import Parallel
+from dlorg.store.snapshot import Draft
+from dlorg.store.workspace import Workspace
 
 TEXTS_FOR_A_JOB = 125  # about half a second's work
+UNUSED_DAYS = 30
+TRAINING_TABLES = 5_000  # for an embedder that learns from the lake
 
 
-def open_embedder(build: Build, datasets: Sequence[Dataset]) -> CachedEmbedder:
-    """Loaded once for a run. `datasets` are what an embedder that learns from the lake is trained on."""
-    if build.embedder is None:
-        spec, models = build.settings.embedder, build.workspace.models
-        embedder = load_embedder(spec, models, datasets)
-        if build.spread:
-            embedder = SpreadEmbedder(embedder, spec, models, build.spread)
-        build.embedder = CachedEmbedder(embedder, build.workspace.vectors)
-    return build.embedder
+@cache
+def default_embedder() -> Embedder:
+    """Load the default model once for a process, which may do so before it has a run to make."""
+    return load_embedder("minilm", Path())
+
+
+def check_model(spec: str) -> None:
+    """Fetch the model if need be, so that a run that cannot embed fails before it reads the lake."""
+    if spec == "minilm":
+        default_embedder()
+    else:
+        check_embedder(spec)
+
+
+def forget_unused(embedder: CachedEmbedder, workspace: Workspace) -> None:
+    """Drop the cached vectors, and a language model's answers, that nobody has asked for in a long time."""
+    embedder.prune(UNUSED_DAYS)
+    prune_answers(workspace.models, UNUSED_DAYS)
+
+
+def open_embedder(spec: str, workspace: Workspace, draft: Draft, cluster: Parallel | None) -> CachedEmbedder:
+    if spec == "minilm":
+        embedder = default_embedder()
+    else:
+        listed = (dataset for dataset in draft.datasets.values() if dataset.is_listed)
+        training = sorted(islice(listed, TRAINING_TABLES), key=lambda d: d.path) if spec == "fasttext" else []
+        embedder = load_embedder(spec, workspace.models, training)
+    if cluster:
+        embedder = SpreadEmbedder(embedder, spec, workspace.models, cluster)
+    return CachedEmbedder(embedder, workspace.vectors)
 
 
 class SpreadEmbedder:

@@ -1,136 +1,131 @@
-"""From the lake's files to datasets, reading only what is not in the cache."""
+"""Read the items that are due into the cache, as Parquet."""
 
 import hashlib
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, nullcontext
+import tempfile
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path, PurePosixPath
 
-from dlorg.errors import DlorgError, TransientError
 from dlorg.ingest.formats import format_of
 from dlorg.ingest.read import read_source, recipe
-from dlorg.pipeline.build import Build
-from dlorg.pipeline.listing import Listing, modified, stamp
-from dlorg.pipeline.location import without_secrets
-from dlorg.pipeline.metadata import read_metadata
+from dlorg.parallel import Parallel, batched, map_in_batches
+from dlorg.pipeline.listing import is_as_listed
+from dlorg.pipeline.planning import RETRY, Plan
+from dlorg.pipeline.workers import Fault, in_worker
 from dlorg.records.base import digest
-from dlorg.records.datasets import Dataset, Notes
+from dlorg.records.datasets import Notes
 from dlorg.records.runs import Reading
-from dlorg.records.tables import Source, Table
-from dlorg.store.identity import identify
-from dlorg.store.uploads import table_path
+from dlorg.records.tables import Table
+from dlorg.settings.read import ReadSettings
+from dlorg.sources.base import Item, Source
+from dlorg.sources.folder import without_secrets
+from dlorg.store.cache import Cache
+from dlorg.store.snapshot import ENTRIES, Draft
+from dlorg.store.versioned import CHUNK
+
+Job = tuple[str, str, Item]  # the item's path in the catalog, its source's name, and the item
 
 
-class StillWritten(Exception):
-    """The file changed between being listed and being read to its end."""
+@dataclass(frozen=True)
+class ReadItems:
+    """The paths of the items whose readings in the draft are new or checked, and of those that are no more."""
+
+    read: tuple[str, ...]
+    gone: tuple[str, ...]
+    waiting: int  # items that were still being written
 
 
-def reuse(build: Build, _listing: Listing, source: Source) -> Reading | None:
-    """The published reading, if neither the file nor the way to read it has changed."""
-    known = build.previous.readings.get(source.path) if build.previous else None
-    if known and known.stamp == stamp(source):
-        entry = build.workspace.cache.entry("read", known.checksum, recipe(source.path, build.settings.read))
-        return known if known.entry == entry.name else None
-    return None
+@dataclass(frozen=True)
+class Reader:
+    sources: Mapping[str, Source]
+    cache: Cache
+    settings: ReadSettings
+    memory_mb: int
+
+    def __call__(self, job: Job) -> Reading | None:
+        """Read one item. Return None if it changes or vanishes meanwhile."""
+        path, origin, item = job
+        source = self.sources[origin]
+        reading = Reading(path=path, origin=origin, stamp=item.version, size=item.size, modified=item.modified)
+        if item.problem:
+            return _unread(reading, Fault(item.problem))
+        with tempfile.TemporaryDirectory(dir=self.cache.scratch) as scratch:
+            try:
+                local = source.scan(item, Path(scratch))
+                notes = source.documentation(item) or Notes()
+                reading = reading.replace(checksum=_checksum(local, item), is_folder=local.is_dir(), notes=notes)
+            except Exception as error:  # each source has errors of its own
+                return _unread(reading, _fetch_fault(error)) if is_as_listed(source, item) else None
+            name = path if PurePosixPath(path).suffix or reading.is_folder else path + local.suffix
+            entry = self.cache.entry("read", reading.checksum, recipe(name, self.settings))
+            is_new = not self.cache.is_intact(entry)
+            parse = partial(read_source, local, name, settings=self.settings)
+            tables = (
+                in_worker(partial(self.cache.fill, entry, list[Table], parse), self.memory_mb)
+                if is_new
+                else self.cache.record(entry, list[Table])
+            )
+        if not is_as_listed(source, item):
+            if is_new:  # these tables may not be those of the checksum
+                self.cache.discard(entry)
+            return None
+        if isinstance(tables, Fault):
+            return _unread(reading, tables)
+        return reading.replace(entry=entry.name, tables=tuple(tables))
+
+    def is_current(self, known: Reading, item: Item) -> bool:
+        """Return whether neither the item nor the way to read it has changed, and its entry is whole."""
+        entry = self.cache.entry("read", known.checksum, recipe(known.path, self.settings))
+        return (known.stamp, known.entry) == (item.version, entry.name) and self.cache.is_intact(entry)
 
 
-def read(build: Build, listing: Listing, source: Source) -> Reading | None:
-    """A source that is still being written keeps its last reading, or has none yet."""
-    known = build.previous.reading(source.path) if build.previous else None
-    if source.path in listing.moving:
-        return known
-    if source.problem:
-        return _unread(source, source.problem)
-    cache, how = build.workspace.cache, recipe(source.path, build.settings.read)
-    upload = listing.uploads.get(source.path)
-    with ExitStack() as stack:
-        try:
-            fetching = nullcontext(upload) if upload else build.location.fetch(source, build.workspace.scratch)
-            local = stack.enter_context(fetching)
-            files = [local / PurePosixPath(file.path).relative_to(source.path) for file in source.files]
-            before = _sizes_and_times(files)
-            checksum = _checksum(local, files)
-        except FileNotFoundError:
-            return known
-        except PermissionError:
-            return _unread(source, "permission to read it was denied")
-        except Exception as error:  # each remote client has error classes of its own
-            raise TransientError(without_secrets(f"cannot fetch {source.path}: {error}")) from None
-        if [size for size, _ in before] != [file.size for file in source.files]:
-            return known
+def read_items(plan: Plan, reader: Reader, parallel: Parallel) -> ReadItems:
+    """Bring the draft's readings up to date. An item that is still being written keeps its last one, if it has one."""
+    draft, listing = plan.draft, plan.listing
+    waiting = set(listing.moving)
 
-        def parse(out: Path) -> list[Table]:
-            tables = read_source(local, source.path, out, build.settings.read)
-            if not local.exists() or _sizes_and_times(files) != before:
-                raise StillWritten  # these tables are not those of the checksum
-            return tables
+    def jobs() -> Iterator[Job]:
+        for paths in batched((path for path in plan.due if path not in listing.moving), CHUNK):
+            known = draft.readings.many(paths)
+            for path in paths:
+                if path not in known or not reader.is_current(known[path], listing.items[path]):
+                    yield path, listing.origin(path), listing.items[path]
 
-        entry = cache.entry("read", checksum, how)
-        try:
-            return _reading(source, cache.fill(entry, list[Table], parse)).replace(checksum=checksum, entry=entry.name)
-        except StillWritten:
-            return known
+    for done in batched(map_in_batches(parallel, reader, jobs(), lambda job: job[2].size), CHUNK):
+        waiting.update(path for (path, _, _), reading in done if not reading)
+        store_readings(draft, {path: reading for (path, _, _), reading in done if reading})
+    gone = listing.gone if plan.base else ()
+    with draft.transaction():
+        for records in (draft.readings, draft.stamps, draft.records(RETRY, str)):
+            records.delete(gone)
+        draft.lookup(ENTRIES).put_many({f"reading {path}": () for path in gone})
+    read = tuple(path for path in plan.due if path not in waiting or (plan.is_whole and path in draft.readings))
+    return ReadItems(read, gone, len(waiting))
 
 
-def _sizes_and_times(files: Sequence[Path]) -> list[tuple[int, int]]:
-    return [(status.st_size, status.st_mtime_ns) for status in map(Path.stat, files)]
+def store_readings(draft: Draft, readings: Mapping[str, Reading]) -> None:
+    with draft.transaction():
+        draft.readings.write(readings)
+        draft.stamps.write({path: reading.stamp for path, reading in readings.items()})
+        draft.lookup(ENTRIES).put_many({f"reading {p}": [r.entry] if r.entry else [] for p, r in readings.items()})
 
 
-def _checksum(local: Path, files: Sequence[Path]) -> str:
+def _checksum(local: Path, item: Item) -> str:
+    """Return a file's SHA-256, or a digest of several files' names and checksums."""
+    files = [local.parent / file.path.removeprefix(item.path.removesuffix(local.name)) for file in item.files]
     checksums = {}
-    for path in files:
+    for path in files or (sorted(filter(Path.is_file, local.rglob("*"))) if local.is_dir() else [local]):
         with path.open("rb") as file:
-            checksums[path.relative_to(local).as_posix()] = hashlib.file_digest(file, "sha256").hexdigest()
-    return checksums.get(".") or digest(checksums)  # a partition's values are in its folders' names
+            checksums[str(path).removeprefix(str(local))] = hashlib.file_digest(file, "sha256").hexdigest()
+    return checksums[""] if list(checksums) == [""] else digest(checksums)
 
 
-def _reading(source: Source, tables: Sequence[Table]) -> Reading:
-    size = sum(file.size for file in source.files)
-    return Reading(path=source.path, stamp=stamp(source), size=size, modified=modified(source), tables=tuple(tables))
+def _fetch_fault(error: Exception) -> Fault:
+    cause = "permission was denied" if isinstance(error, PermissionError) else getattr(error, "strerror", None) or error
+    return Fault(without_secrets(f"could not be fetched ({cause}); the next run tries again"), is_passing=True)
 
 
-def _unread(source: Source, reason: str) -> Reading:
-    return _reading(source, [Table(format=format_of(source.path), status="quarantined", reason=reason)])
-
-
-def collect(build: Build, readings: Sequence[Reading]) -> list[Dataset]:
-    """Make a dataset of each table, with its lasting id and its notes."""
-    if not any(table.status == "ok" for reading in readings for table in reading.tables):
-        example = next((f" ({r.path}: {t.reason})" for r in readings for t in r.tables), " yet: all are being written")
-        raise DlorgError(f"no file in {build.request.lake} can be read{example}; nothing was published")
-    parts = defaultdict(list)
-    for old in build.earlier.values():
-        parts[old.source].append(old.table.part)
-    found = [dataset for reading in readings for dataset in _datasets(build, reading, parts[reading.path])]
-    notes = build.curation.notes
-    metadata = read_metadata(build.request.metadata) if build.request.metadata else {}
-    if metadata and not any(d.path in metadata or d.source in metadata for d in found):
-        raise DlorgError(
-            f"--metadata {build.request.metadata}: no path in it is in the lake; write them as {found[0].path}"
-        )
-    return [
-        d.replace(notes=notes.get(d.id, Notes()).over(metadata.get(d.path) or metadata.get(d.source, Notes())))
-        for d in identify(build.workspace.registry, sorted(found, key=lambda dataset: dataset.path))
-    ]
-
-
-def _datasets(build: Build, reading: Reading, earlier_parts: list[str]) -> Iterator[Dataset]:
-    tables = [table for table in reading.tables if table.status != "skipped"]
-    skipped = tuple(f"{t.part} was skipped: {t.reason}" for t in reading.tables if t.status == "skipped")
-    if not tables:
-        tables = [reading.tables[0].replace(part="", status="quarantined")]
-    if len(tables) == 1 and tables[0].status == "quarantined" and not tables[0].part and earlier_parts:
-        tables = [tables[0].replace(part=part) for part in earlier_parts]  # a broken workbook: its sheets are not gone
-    for table in tables:
-        yield Dataset(
-            id="",
-            path=table_path(reading.path, table),
-            source=reading.path,
-            size=reading.size,
-            modified=reading.modified,
-            checksum=reading.checksum,
-            status="ok" if table.status == "ok" else "quarantined",
-            reason=table.reason,
-            table=table.replace(notes=table.notes + skipped),
-            folder=build.workspace.cache.root / (reading.entry or "unread"),
-        )
+def _unread(reading: Reading, fault: Fault) -> Reading:
+    table = Table(format=format_of(reading.path), status="quarantined", reason=fault.reason)
+    return reading.replace(tables=(table,), is_passing=fault.is_passing)

@@ -1,78 +1,88 @@
 """The steps that go through one table's values. Each is cached by the table's content, whatever its path."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from dlorg.dedup import table as dedup
-from dlorg.dedup.families import find_families
 from dlorg.discovery import search
-from dlorg.pipeline.build import Build
+from dlorg.parallel import Parallel, batched, map_in_batches
+from dlorg.pipeline.arrivals import Arrivals
+from dlorg.pipeline.checking import fall_back, last_good
+from dlorg.pipeline.planning import RETRY
+from dlorg.pipeline.workers import Fault, in_worker
 from dlorg.quality import profile as profiling
 from dlorg.records.datasets import Dataset
 from dlorg.records.duplicates import RowDuplicates
 from dlorg.records.profiles import TableProfile
+from dlorg.settings.dedup import DedupSettings
+from dlorg.store.cache import Cache
+from dlorg.store.versioned import CHUNK
 
 
 @dataclass(frozen=True)
 class Study:
-    """Fills a dataset's field `<name>_folder`, and `<name>` too if there is a kind of record."""
+    """A step that fills a dataset's field `<name>_folder`, and `<name>` too if it has a kind of record."""
 
     name: str
     kind: type | None
-    recipe: Callable[[Build, Dataset], object]  # what decides the result, besides the table's content
-    make: Callable[[Build, Dataset, Path], Any]
+    recipe: Callable[[Dataset], object]  # what decides the result, besides the table's content
+    make: Callable[[Dataset, Path], Any]  # runs in a worker process, and writes into the given folder
     tables_only: bool = True
 
-    def __call__(self, build: Build, dataset: Dataset) -> Dataset:
-        if not (entry := self._entry(build, dataset)):
-            return dataset
-        record = build.workspace.cache.fill(entry, self.kind, lambda out: self.make(build, dataset, out))
-        return self._attach(dataset, entry, record)
+    def run(self, arrivals: Arrivals, parallel: Parallel, memory_mb: int) -> Arrivals:
+        """Study the datasets that lack an intact result. One on which that fails is set aside."""
+        draft = arrivals.draft
+        work = partial(_fill, draft.cache, self.kind, self.make, memory_mb)
+        for done in batched(map_in_batches(parallel, work, self._due(arrivals), lambda job: job[0].size), CHUNK):
+            studied = []
+            for (dataset, entry), fault in done:
+                if fault and fault.is_passing:
+                    draft.records(RETRY, str)[dataset.source] = ""
+                if fault:
+                    failed = dataset.replace(status="quarantined", reason=fault.reason, stale=False)
+                    studied.append(fall_back(failed, last_good(draft, dataset), draft.cache))
+                else:
+                    record = {self.name: draft.cache.record(entry, self.kind)} if self.kind else {}
+                    studied.append(dataset.replace(**record, **{f"{self.name}_folder": entry}))
+            arrivals.store(studied)
+        return arrivals.next()
 
-    def reuse(self, build: Build, dataset: Dataset) -> Dataset | None:
-        """The result, if the published run has it."""
-        if not (entry := self._entry(build, dataset)):
-            return dataset
-        old = build.earlier.get(dataset.id)
-        if old and getattr(old, f"{self.name}_folder") == entry:
-            return self._attach(dataset, entry, getattr(old, self.name, None))
+    def _due(self, arrivals: Arrivals) -> Iterator[tuple[Dataset, Path]]:
+        cache = arrivals.draft.cache
+        for batch in arrivals.batches():
+            for dataset in batch:
+                if dataset.usable and (dataset.parquet or not self.tables_only):
+                    personal = [column.personal for column in dataset.columns]
+                    content = dataset.folder.name, dataset.table.part, personal, profiling.VERSION
+                    entry = cache.entry(self.name, *content, self.recipe(dataset))
+                    if getattr(dataset, f"{self.name}_folder") != entry or not cache.is_intact(entry):
+                        yield dataset, entry
+
+
+def _fill(cache: Cache, kind: type | None, make: Any, memory_mb: int, job: tuple[Dataset, Path]) -> Fault | None:
+    """The record is left in the cache, because Prefect keeps what a task returns until the flow ends."""
+    dataset, entry = job
+    if cache.is_intact(entry):
         return None
-
-    def _entry(self, build: Build, dataset: Dataset) -> Path | None:
-        if not dataset.usable or (self.tables_only and not dataset.parquet):
-            return None
-        content = dataset.folder.name, dataset.table.part, profiling.VERSION
-        return build.workspace.cache.entry(self.name, *content, self.recipe(build, dataset))
-
-    def _attach(self, dataset: Dataset, entry: Path, record: Any) -> Dataset:
-        return dataset.replace(**{f"{self.name}_folder": entry} | ({self.name: record} if self.kind else {}))
+    return in_worker(partial(_make_entry, cache, entry, kind, partial(make, dataset)), memory_mb)
 
 
-def _profile(_build: Build, dataset: Dataset, _out: Path) -> TableProfile:
+def _make_entry(cache: Cache, entry: Path, kind: type | None, make: Callable[[Path], Any]) -> None:
+    cache.fill(entry, kind, make)
+
+
+def _profile(dataset: Dataset, _out: Path) -> TableProfile:
     assert dataset.parquet
     return profiling.profile_table(dataset.parquet, dataset.table)
 
 
-profile = Study("profile", TableProfile, lambda *_: None, _profile)
-find_duplicate_rows = Study(
-    "duplicates",
-    RowDuplicates,
-    lambda build, dataset: dedup.recipe(dataset.path, build.settings.dedup),
-    lambda build, dataset, out: dedup.scan_table(dataset, out, build.settings.dedup),
-)
-sketch = Study(
-    "sketch",
-    None,
-    lambda *_: search.VERSION,
-    lambda _, dataset, out: search.sketch_table(dataset, out),
-    tables_only=False,
-)
+PROFILE = Study("profile", TableProfile, lambda _: None, _profile)
+SKETCH = Study("sketch", None, lambda _: search.VERSION, search.sketch_table, tables_only=False)
 
 
-def group_families(build: Build, datasets: Sequence[Dataset]) -> list[Dataset]:
-    candidates = [d for d in datasets if d.usable and d.id not in build.curation.not_copies]
-    families = find_families([(d, d.duplicates_folder) for d in candidates if d.duplicates_folder])
-    family_of = {member.path: family for family in families for member in family.members}
-    return [dataset.replace(family=family_of.get(dataset.path)) for dataset in datasets]
+def duplicate_rows(settings: DedupSettings) -> Study:
+    scan = partial(dedup.scan_table, settings=settings)
+    return Study("duplicates", RowDuplicates, lambda dataset: dedup.recipe(dataset.path, settings), scan)

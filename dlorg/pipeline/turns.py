@@ -5,14 +5,14 @@ from contextlib import contextmanager, suppress
 
 from filelock import BaseFileLock, Timeout
 
-from dlorg.pipeline.build import Build
+from dlorg.pipeline.context import RunContext
 from dlorg.records.base import digest
 from dlorg.records.runs import Request
 from dlorg.store.workspace import Workspace
 
 
 @contextmanager
-def take_turn(request: Request, may_yield: bool, say: Callable[[str], None]) -> Iterator[Build | None]:
+def take_turn(request: Request, may_yield: bool, say: Callable[[str], None]) -> Iterator[RunContext | None]:
     """Wait for the workspace. With `may_yield`, give None if the same request already waits: it will do the work."""
     workspace = Workspace(request.workspace)
     workspace.create()
@@ -28,7 +28,7 @@ def take_turn(request: Request, may_yield: bool, say: Callable[[str], None]) -> 
         finally:
             queue.release()
     try:
-        yield Build(request)
+        yield RunContext.open(request)
     finally:
         writer.release()
 

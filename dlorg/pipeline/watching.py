@@ -6,8 +6,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from dlorg.pipeline.build import Build
-from dlorg.pipeline.listing import Listing, changed_sources, differs, list_settled, modified, state
+from dlorg.pipeline.context import RunContext
+from dlorg.pipeline.listing import Listing, settle
+from dlorg.pipeline.planning import differs, list_lake, needs_repair, to_retry
 from dlorg.pipeline.turns import is_busy
 from dlorg.store.history import newest_id
 from dlorg.store.workspace import Workspace
@@ -24,38 +25,45 @@ class Verdict(NamedTuple):
     why: str
 
 
-def look(build: Build) -> Verdict:
-    workspace = build.workspace
+def look(context: RunContext) -> Verdict:
+    workspace = context.workspace
     workspace.create()
     if is_busy(workspace):
         return Verdict(False, "A run is under way; the next check sees what it missed")
-    listing = list_settled(build)
-    current = workspace.current()
+    listing = settle(list_lake(context), context.sources, context.settings.watch.settle_s)
+    current = context.previous
     # After a rollback the lake is compared with the newest run too, so the rollback holds until the next change.
-    newest_run = newest_id(workspace.registry)
+    newest_run = newest_id(workspace) if current else ""
     newest = workspace.snapshot(newest_run) if current and newest_run > current.id else current
-    if not differs(build, listing, current) or not differs(build, listing, newest):
+    has_changed = differs(context, listing, current) and (newest is current or differs(context, listing, newest))
+    if not has_changed and not needs_repair(context) and not _retry_is_due(context):
         return Verdict(False, "Nothing has changed" if not listing.moving else "Files are still being written")
-    settled = [source for source in changed_sources(listing, current) if source.path not in listing.moving]
-    if listing.moving and settled and all(abs(time.time() - modified(source)) < PATIENCE_S for source in settled):
+    settled = [listing.items[path] for path in listing.settled]
+    if listing.moving and settled and all(abs(time.time() - item.modified) < PATIENCE_S for item in settled):
         return Verdict(False, "Files are still being written")
-    if _is_held_off(workspace, seen := state(build, listing)):
+    if _is_held_off(workspace, seen := context.recipe + listing.digest):
         return Verdict(False, "A run for these changes is starting, or has just failed and will be tried again later")
     _hold_off(workspace, seen, STARTING_S)
     return Verdict(True, f"The lake has changed and settled; {len(settled):,} files are new or changed")
 
 
 @contextmanager
-def attempting(build: Build, listing: Listing) -> Iterator[None]:
+def attempting(context: RunContext, listing: Listing) -> Iterator[None]:
     """Tell the check how a run went. One that is killed leaves no note, so the next check calls for another."""
-    _note(build.workspace).unlink(missing_ok=True)
-    seen = state(build, listing)
+    _note(context.workspace).unlink(missing_ok=True)
+    seen = context.recipe + listing.digest
     try:
         yield
     except Exception:
         with suppress(OSError):  # the disk may be full
-            _hold_off(build.workspace, seen, RETRY_FAILED_AFTER_S)
+            _hold_off(context.workspace, seen, RETRY_FAILED_AFTER_S)
         raise
+
+
+def _retry_is_due(context: RunContext) -> bool:
+    """Return whether files were set aside through a passing fault, and the last attempt is long enough ago."""
+    last_attempt = context.workspace.scratch.stat().st_mtime  # each run makes that folder anew
+    return bool(to_retry(context.previous)) and time.time() - last_attempt > RETRY_FAILED_AFTER_S
 
 
 def _note(workspace: Workspace) -> Path:

@@ -1,5 +1,6 @@
 """A dataset: everything known about one table, or one other file, of the lake."""
 
+import shlex
 from functools import lru_cache
 from itertools import accumulate
 from pathlib import Path
@@ -9,6 +10,8 @@ from dlorg.records.base import Record
 from dlorg.records.duplicates import Family, RowDuplicates
 from dlorg.records.profiles import Check, TableProfile
 from dlorg.records.tables import Column, Table
+
+LAKE, UPLOADS = "lake", "uploads"  # the names of the two sources that every catalog has
 
 
 def folders_of(source: str) -> tuple[str, ...]:
@@ -43,6 +46,8 @@ class Summary(Record):
     id: str
     path: str
     source: str
+    part: str
+    origin: str
     content: str  # changes with the file, and with how it is read
     format: str
     rows: int
@@ -59,6 +64,8 @@ class Dataset(Record):
     id: str  # survives moves, renames and new versions
     path: str
     source: str  # the path of its file or partitioned folder
+    origin: str = LAKE  # the name of the source that it comes from
+    is_folder: bool = False  # it is read from a partitioned folder, so there is no one original file
     size: int
     modified: float
     checksum: str  # SHA-256 of the source
@@ -119,8 +126,20 @@ class Dataset(Record):
         return self.status == "ok" or self.stale
 
     @property
+    def next_step(self) -> str:
+        """What an operator can do about a dataset that is set aside."""
+        if any(not check.passed and check.action == "quarantine" for check in self.checks):
+            return f"repair the file, or run `dlorg accept {shlex.quote(self.path)}` if the change is meant"
+        return "repair the file, or correct how it is read in dlorg.toml" if self.status != "ok" else ""
+
+    @property
     def is_copy(self) -> bool:
         return self.family is not None and self.family.lead != self.path
+
+    @property
+    def is_listed(self) -> bool:
+        """Whether the catalog gives it a place of its own."""
+        return self.usable and not self.is_copy
 
     @property
     def summary(self) -> Summary:
@@ -128,6 +147,8 @@ class Dataset(Record):
             id=self.id,
             path=self.path,
             source=self.source,
+            part=self.table.part,
+            origin=self.origin,
             content=self.folder.name,
             format=self.table.format,
             rows=self.rows,

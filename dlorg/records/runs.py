@@ -1,5 +1,7 @@
 """What a run was asked to do, and what it did."""
 
+from collections.abc import Iterable
+from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from typing import Literal
@@ -7,6 +9,7 @@ from typing import Literal
 from pydantic import Field
 
 from dlorg.records.base import Record
+from dlorg.records.datasets import LAKE, Notes
 from dlorg.records.tables import Table
 
 
@@ -31,15 +34,48 @@ class Request(Record):
 
 
 class Reading(Record):
-    """What came of reading one source."""
+    """What came of reading one file, or one partitioned folder."""
 
     path: str
-    stamp: str  # of its files as listed, which spares unchanged ones from being opened
+    origin: str = LAKE
+    stamp: str  # its version as listed, which spares an unchanged one from being opened
     size: int
     modified: float
     checksum: str = ""  # empty where the bytes could not be had
     entry: str = ""  # in the cache
-    tables: tuple[Table, ...]
+    is_folder: bool = False
+    is_passing: bool = False  # it failed through a fault of the environment, so the next run tries again
+    tables: tuple[Table, ...] = ()
+    notes: Notes = Notes()  # what its source says about it
+
+
+@dataclass(frozen=True)
+class ChangeSet:
+    """The ids of the datasets that a run added or changed in any way, and of those that it removed."""
+
+    changed: tuple[str, ...] = ()
+    removed: tuple[str, ...] = ()
+    rebuild: bool = False  # `changed` is every dataset, and files that are shared between datasets are made anew
+
+    def plus(self, ids: Iterable[str]) -> "ChangeSet":
+        return ChangeSet(tuple(dict.fromkeys([*self.changed, *ids])), self.removed, self.rebuild)
+
+
+class Plot(Record):
+    title: str
+    url: str  # holds the picture itself
+
+
+class CatalogResult(Record):
+    """What organizing did, for the run's record and its report."""
+
+    kind: Literal["fresh", "update"]
+    effectiveness: float
+    start_effectiveness: float
+    pages: int
+    tables_at_last_rebuild: int
+    restarts: tuple[dict[str, float | int], ...] = ()  # a row of the report for each
+    plots: dict[str, Plot] = {}
 
 
 class Changes(Record):
@@ -50,17 +86,19 @@ class Changes(Record):
     moved: tuple[tuple[str, str], ...] = ()
     removed: tuple[str, ...] = ()
     set_aside: tuple[str, ...] = ()
+    repaired: tuple[str, ...] = ()  # set aside before, and sound now
     relisted: tuple[str, ...] = ()  # unchanged, but no longer on a page with the same id and label
 
     def __str__(self) -> str:
         counts = [f"{len(paths):,} {kind.replace('_', ' ')}" for kind, paths in self if paths]
         return ", ".join(counts) or "no dataset changed"
 
-    def rows(self) -> list[dict[str, str]]:
+    def rows(self, most: int | None = None) -> list[dict[str, str]]:
+        """Return a row for each change, and at most `most` of each kind."""
         return [
             {"change": kind.replace("_", " "), "path": entry if isinstance(entry, str) else " -> ".join(entry)}
             for kind, entries in self
-            for entry in entries
+            for entry in entries[:most]
         ]
 
 
@@ -71,7 +109,7 @@ class Run(Record):
     recipe: str  # a digest of all that decides the result, besides the lake's files and the effort
     embedder: str  # identifies the weights
     kind: Literal["fresh", "update"]  # whether the catalog was made anew or carried on
-    founders: int  # tables in the last catalog that was made anew
+    tables_at_last_rebuild: int = 0
     datasets: int
     rows: int
     set_aside: int
@@ -81,3 +119,4 @@ class Run(Record):
     start_effectiveness: float  # of the UPGMA tree, when one was last built
     pages: int
     runtime_s: float
+    warnings: tuple[str, ...] = ()  # about the settings

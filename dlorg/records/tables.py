@@ -1,6 +1,6 @@
 """What scanning a lake and reading its files give."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from dlorg.records.base import Record
 
@@ -8,15 +8,15 @@ ColumnType = Literal["text", "integer", "decimal", "boolean", "date", "timestamp
 NUMBERS = ("integer", "decimal")
 
 
-class File(Record):
+class File(NamedTuple):
     path: str  # inside the lake, with "/"
     size: int
     modified: float  # seconds since the epoch
     stamp: str  # changes whenever the content may have
 
 
-class Source(Record):
-    """What is read as a whole: one file, or a partitioned folder."""
+class FileSet(NamedTuple):
+    """What is read as a whole: one file, a database with its log, or a partitioned folder."""
 
     path: str
     files: tuple[File, ...]

@@ -5,7 +5,7 @@ from dlorg.records.runs import Run
 
 def summarize(run: Run, is_new: bool = True) -> list[str]:
     lines = [] if is_new else [f"Nothing has changed since run {run.id}."]
-    lines.append(f"Read {count(run.datasets - run.set_aside, 'dataset')} with {count(run.rows, 'row')}.")
+    lines.append(f"The catalog has {count(run.datasets, 'dataset')} and {count(run.rows, 'row')}.")
     if is_new:
         lines.append(f"Changes: {run.changes}.")
     lines.append(f"Set aside: {run.set_aside:,}; `dlorg tables` says why." if run.set_aside else "Set aside: none.")
@@ -15,6 +15,7 @@ def summarize(run: Run, is_new: bool = True) -> list[str]:
         f"{run.effectiveness / run.start_effectiveness:.2f}x the starting tree's" if run.kind == "fresh" else "updated"
     )
     lines.append(f"Effectiveness {run.effectiveness:.4f} ({gain}), in a catalog of {count(run.pages, 'page')}.")
+    lines += [f"Warning: {warning}." for warning in run.warnings]
     lines.append(f"Report: {run.request.workspace / 'report.html'}")
     return lines
 

@@ -1,7 +1,9 @@
 """Settings, as read from `dlorg.toml`."""
 
+import re
 import tomllib
 from pathlib import Path
+from typing import Annotated
 
 from pydantic import Field, ValidationError
 
@@ -18,11 +20,15 @@ from dlorg.settings.web import WebSettings
 
 DEFAULT_FILE = Path("dlorg.toml")
 
+SourceName = Annotated[str, Field(pattern=re.compile(r"^(?!(lake|uploads)$)[\w-]+$"))]
+
 
 class Settings(Section):
     embedder: str = "minilm"
     cluster: str = ""  # a Dask scheduler's address
     keep_runs: int = Field(default=10, ge=2)  # readers may still be on the one before the newest
+    sources: dict[SourceName, str] = {}  # plug-ins, as module:attribute; their paths begin with /NAME/
+    worker_memory_mb: int = Field(default=4000, ge=300)  # for one table
     read: ReadSettings = ReadSettings()
     quality: QualitySettings = QualitySettings()
     dedup: DedupSettings = DedupSettings()

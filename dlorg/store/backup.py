@@ -55,7 +55,7 @@ def restore_backup(workspace: Workspace, file: Path, user: str, *, replace: bool
         except (zipfile.BadZipFile, zlib.error, KeyError, sqlite3.DatabaseError) as error:
             raise DlorgError(f"{file} is damaged, or is not a backup ({error}); try another") from None
         if snapshot := workspace.current():
-            _adopt_ids(restored, snapshot.datasets)
+            _adopt_ids(restored, list(snapshot.datasets.values()))
         with editing(restored, user, "restore", file.name) as db:
             db.execute("DELETE FROM tokens")  # some may have been revoked since
         replaced = workspace.root / f"before-restore-{datetime.now(UTC):%Y%m%d-%H%M%S-%f}.zip" if has_work else None
@@ -63,6 +63,7 @@ def restore_backup(workspace: Workspace, file: Path, user: str, *, replace: bool
             write_backup(workspace, replaced)
         with restored.read() as source, workspace.registry.read() as target:
             source.backup(target)
+        workspace.request_recheck()
     return replaced
 
 

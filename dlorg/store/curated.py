@@ -2,15 +2,12 @@
 
 import sqlite3
 from collections import defaultdict
-from collections.abc import Sequence
 from functools import cached_property
-from pathlib import Path
 
 from dlorg.records.base import digest
 from dlorg.records.catalog import Catalog
-from dlorg.records.datasets import Dataset, Notes
+from dlorg.records.datasets import Notes
 from dlorg.records.people import Version
-from dlorg.records.tables import File
 from dlorg.store.audit import revision
 from dlorg.store.groupings import read_groupings
 from dlorg.store.notes import read_typed_notes, read_verdicts
@@ -18,8 +15,8 @@ from dlorg.store.page_names import place_names, read_page_names, with_names
 from dlorg.store.processes import read_processes
 from dlorg.store.registry import Registry
 from dlorg.store.restrictions import Restrictions
+from dlorg.store.snapshot import Snapshot
 from dlorg.store.uploads import read_uploads
-from dlorg.store.workspace import Workspace
 
 
 class Curation:
@@ -55,19 +52,10 @@ class Curation:
         return digest(sorted(self.notes.items()), rules, [name.id for name in self.page_names], sorted(self.not_copies))
 
 
-def current_uploads(workspace: Workspace) -> list[tuple[File, Path]]:
-    with workspace.registry.read() as db:
-        uploads = read_uploads(db)
-    return [
-        (File(path=u.path, size=u.size, modified=u.at.timestamp(), stamp=u.checksum), workspace.files / u.checksum)
-        for u in uploads
-    ]
-
-
-def restricted_ids(registry: Registry, datasets: Sequence[Dataset]) -> set[str]:
+def restricted_ids(registry: Registry, snapshot: Snapshot) -> set[str]:
     with registry.read() as db:
         restrictions = Restrictions(db)
-    return {dataset.id for dataset in datasets if restrictions.covering(dataset.path)}
+    return {key for key, path in snapshot.paths.items() if restrictions.covering(path)} if restrictions.teams else set()
 
 
 def with_page_names(registry: Registry, catalog: Catalog) -> Catalog:

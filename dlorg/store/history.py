@@ -1,7 +1,12 @@
-"""The list of past runs, the way back to one, and the removal of old ones."""
+"""A run's life in the store: its draft, its publication, the way back to it, and its removal."""
 
-from dlorg.records.runs import Run
+from contextlib import suppress
+from datetime import UTC, datetime
+
+from dlorg.errors import DamagedError
+from dlorg.records.runs import Request, Run
 from dlorg.store.registry import Registry
+from dlorg.store.snapshot import ENTRIES, Draft, Snapshot, run_number
 from dlorg.store.workspace import Workspace
 
 LISTED_RUNS = 1000
@@ -13,41 +18,58 @@ def record_run(registry: Registry, run: Run) -> None:
         db.execute("DELETE FROM runs WHERE id NOT IN (SELECT id FROM runs ORDER BY id DESC LIMIT ?)", (LISTED_RUNS,))
 
 
-def list_runs(registry: Registry) -> list[Run]:
-    """Oldest first."""
+def list_runs(registry: Registry, last: int = LISTED_RUNS) -> list[Run]:
+    """Return the last runs, oldest first."""
     with registry.read() as db:
-        return [Run.model_validate_json(record) for (record,) in db.execute("SELECT record FROM runs ORDER BY id")]
+        rows = db.execute("SELECT record FROM runs ORDER BY id DESC LIMIT ?", (last,)).fetchall()
+    return [Run.model_validate_json(record) for (record,) in reversed(rows)]
 
 
-def recover(workspace: Workspace) -> int:
-    """Tidy up after a run that was killed, and return the next run's number. The caller holds the lock."""
+def newest_id(workspace: Workspace) -> str:
+    """Return the last run to have been published, even if it was rolled back."""
+    with workspace.registry.read() as db:
+        return max([db.execute("SELECT coalesce(max(id), '') FROM runs").fetchone()[0], *workspace.run_ids()])
+
+
+def last_request(workspace: Workspace) -> Request | None:
+    """Return what the published run was asked to do. The registry has it even when `derived/` is lost."""
+    with suppress(DamagedError):
+        if current := workspace.current():
+            return current.run.request
+    runs = list_runs(workspace.registry, 1) if workspace.registry.file.exists() else []
+    return runs[0].request if runs else None
+
+
+def begin_draft(workspace: Workspace, base: Snapshot | None) -> Draft:
+    """Tidy up after a run that was killed, and start the next from `base`. The caller holds the lock."""
     workspace.clear_scratch()
+    workspace.database.create()
     if current := workspace.current():
         record_run(workspace.registry, current.run)
-    newest = newest_id(workspace.registry)
-    for run_id in workspace.run_ids():
-        if run_id > newest:  # finished, but never published
-            workspace.cache.discard(workspace.snapshots / run_id)
-    return int(newest.partition("-")[0] or 0) + 1
+    # The number makes ids sort by age, also when the clock is set back.
+    number = run_number(newest_id(workspace)) + 1
+    workspace.database.branch(number, base.number if base else 0)
+    return Draft(f"{number:06d}-{datetime.now(UTC):%Y%m%d-%H%M%S}", workspace.database, workspace.cache)
 
 
-def newest_id(registry: Registry) -> str:
-    """The last run to have been published, even if it was rolled back."""
-    with registry.read() as db:
-        return db.execute("SELECT coalesce(max(id), '') FROM runs").fetchone()[0]
+def publish_draft(workspace: Workspace, draft: Draft, keep: int) -> None:
+    """Switch readers to a finished draft, and keep only the newest runs and the one that readers may still be on."""
+    outgoing = workspace.current_id()
+    workspace.database.publish(draft.number, draft.id)
+    record_run(workspace.registry, draft.run)
+    kept = {*workspace.run_ids()[-keep:], outgoing or draft.id}
+    for name in workspace.database.keep_runs(list(map(run_number, kept)), ENTRIES):
+        workspace.cache.discard(workspace.cache.root / name)
 
 
-def roll_back(workspace: Workspace, run: str) -> str:
-    run_id = workspace.snapshot(run).id
-    with workspace.lock():
-        recover(workspace)
-        workspace.point_to(run_id)
-    return run_id
+def sweep_cache(workspace: Workspace) -> None:
+    """Delete the entries that no kept run needs, such as those of a killed run. It goes through the whole cache."""
+    needed = workspace.database.query("SELECT key FROM links WHERE name = ?", [ENTRIES])
+    workspace.cache.keep_only({name for (name,) in needed})
 
 
-def remove_old_runs(workspace: Workspace, keep: int, spare: str | None) -> None:
-    """Keep the newest snapshots, the one that readers may still be on, and what they need of the cache."""
-    for run_id in workspace.run_ids()[:-keep]:
-        if run_id not in (spare, workspace.current_id()):
-            workspace.cache.discard(workspace.snapshots / run_id)
-    workspace.cache.keep_only({name for run_id in workspace.run_ids() for name in workspace.snapshot(run_id).entries()})
+def roll_back(workspace: Workspace, run: str) -> Snapshot:
+    """Publish a kept run again. The caller holds the lock."""
+    snapshot = workspace.snapshot(run)
+    workspace.database.publish(snapshot.number, snapshot.id)
+    return snapshot

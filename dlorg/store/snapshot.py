@@ -1,124 +1,188 @@
-"""The result of one run: a folder that never changes once it is published."""
+"""The result of one run, which never changes once it is published, and the draft from which it is made."""
 
-import sqlite3
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import AbstractContextManager
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
+from dlorg.parallel import batched
 from dlorg.records.catalog import Catalog
 from dlorg.records.datasets import Dataset, Summary
 from dlorg.records.runs import Reading, Run
 from dlorg.settings import Settings
 from dlorg.store.cache import Cache
+from dlorg.store.database import Database
+from dlorg.store.versioned import CHUNK, DraftLookup, DraftRecords, Lookup, Records
 
-# Kept as names of cache entries, so that a workspace can be moved.
+T = TypeVar("T")
+
+ENTRIES = "cache entries"  # the lookup from an entry's name to what needs it
+UNREAD = "unread"  # stands for the entry of a file that could not be read at all
 FOLDERS = ("folder", "profile_folder", "duplicates_folder", "sketch_folder")
+FLAGS = ("set_aside", "has_warnings", "has_duplicate_rows")
 
-SCHEMA = """
-CREATE TABLE datasets (id TEXT PRIMARY KEY, path TEXT UNIQUE, record TEXT);
-CREATE TABLE summaries (path TEXT PRIMARY KEY, record TEXT);
-CREATE TABLE readings (path TEXT PRIMARY KEY, stamp TEXT, record TEXT);
-CREATE TABLE entries (name TEXT);
-CREATE TABLE documents (name TEXT PRIMARY KEY, record TEXT);
-"""
+
+def run_number(run_id: str) -> int:
+    return int(run_id.partition("-")[0] or 0)
+
+
+class Datasets(Records[Dataset]):
+    """Datasets by id. Their folders are stored as names of cache entries, so that a workspace can be moved."""
+
+    def __init__(self, database: Database, number: int, kind: str, cache: Cache) -> None:
+        super().__init__(database, number, kind, Dataset)
+        self._root = cache.root
+
+    def _decode(self, value: Any) -> Dataset:
+        dataset = super()._decode(value)
+        return dataset.replace(**{field: self._root / name for field, name in _entries(dataset).items()})
+
+
+class DraftDatasets(Datasets, DraftRecords[Dataset]):
+    def _encode(self, value: Dataset) -> str:
+        return super()._encode(value.replace(**{field: Path(name) for field, name in _entries(value).items()}))
+
+
+def _entries(dataset: Dataset) -> dict[str, str]:
+    return {field: folder.name for field in FOLDERS if (folder := getattr(dataset, field))}
 
 
 class Snapshot:
-    def __init__(self, folder: Path, cache: Cache) -> None:
-        self.id = folder.name
-        self.folder = folder
-        self.index = folder / "index"
-        self.topics = folder / "topics.npz"
-        self.organization = folder / "organization.json"
-        self.report = folder / "report.html"
-        self._database = folder / "snapshot.sqlite"
-        self._cache = cache
+    def __init__(self, run_id: str, database: Database, cache: Cache) -> None:
+        self.id, self.number, self.cache = run_id, run_number(run_id), cache
+        self._database = database
+        self.datasets = Datasets(database, self.number, "datasets", cache)
+        self.summaries: Records[Summary] = self.records("summaries", Summary)
+        self.paths: Records[str] = self.records("paths", str)  # by dataset id
+        self.readings: Records[Reading] = self.records("readings", Reading)  # by the path of the file or folder
+        self.stamps: Records[str] = self.records("stamps", str)  # likewise: the version that was read
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Travel as a path, without all that has been loaded."""
-        return Snapshot, (self.folder, self._cache)
+        """Travel to another process as a path, without what has been loaded."""
+        return type(self), (self.id, self._database, self.cache)
+
+    def records(self, kind: str, type_: type[T] | Any) -> Records[T]:
+        return Records(self._database, self.number, kind, type_)
+
+    def lookup(self, name: str) -> Lookup:
+        return Lookup(self._database, self.number, name)
+
+    def value(self, name: str, type_: type[T] | Any) -> T | None:
+        """Return a record of which a run has only one."""
+        return self.records("values", type_).get(name)
 
     @cached_property
     def run(self) -> Run:
-        return Run.model_validate_json(self._document("run"))
+        return self._required("run", Run)
 
     @cached_property
     def settings(self) -> Settings:
-        return Settings.model_validate_json(self._document("settings"))
+        return self._required("settings", Settings)
 
     @cached_property
     def catalog(self) -> Catalog:
-        return Catalog.model_validate_json(self._document("catalog"))
+        return self._required("catalog", Catalog)
 
-    @cached_property
-    def datasets(self) -> list[Dataset]:
-        return [self._dataset(record) for (record,) in self._query("SELECT record FROM datasets ORDER BY path")]
+    @property
+    def index(self) -> Path:
+        return self.cache.root / self.retained("index")[0]
 
-    @cached_property
-    def paths(self) -> dict[str, str]:
-        """Each dataset's path, by its id."""
-        return dict(self._query("SELECT id, path FROM datasets ORDER BY path"))
+    @property
+    def topics(self) -> Path:
+        return self.cache.root / self.retained("organization")[0] / "topics.npz"
+
+    @property
+    def organization(self) -> Path:
+        return self.topics.with_name("organization.json")
+
+    def id_of(self, path: str) -> str | None:
+        return next(iter(self.lookup("datasets").ids(f"path {path}")), None)
 
     def dataset(self, path: str) -> Dataset | None:
-        found = self._query("SELECT record FROM datasets WHERE path = ?", path)
-        return self._dataset(found[0][0]) if found else None
+        return self.datasets[found] if (found := self.id_of(path)) else None
 
-    @cached_property
-    def summaries(self) -> dict[str, Summary]:
-        return {path: Summary.model_validate_json(record) for path, record in self._query("SELECT * FROM summaries")}
+    def ids_in(self, sources: Iterable[str]) -> list[str]:
+        """Return the ids of the datasets that were read from these files or folders."""
+        found = self.lookup("datasets").find(f"source {source}" for source in sources)
+        return [id_ for ids in found.values() for id_ in ids]
 
-    def reading(self, source: str) -> Reading | None:
-        found = self._query("SELECT record FROM readings WHERE path = ?", source)
-        return Reading.model_validate_json(found[0][0]) if found else None
+    def flagged(self, flag: str, limit: int = -1) -> list[str]:
+        """Return the ids of the datasets whose summaries have one of `FLAGS` set."""
+        return self.lookup("datasets").ids(flag, limit)
 
-    @cached_property
-    def readings(self) -> dict[str, Reading]:
-        rows = self._query("SELECT path, record FROM readings")
-        return {path: Reading.model_validate_json(record) for path, record in rows}
+    def retained(self, owner: str) -> list[str]:
+        """Return the names of the cache entries that `Draft.retain` was last given for an owner."""
+        return self.records("retained", list[str]).get(owner, [])
 
-    @cached_property
-    def stamps(self) -> dict[str, str]:
-        return dict(self._query("SELECT path, stamp FROM readings"))
+    def shared_entries(self) -> list[str]:
+        """Return the names of all the entries that were retained. Each look at the lake checks them for damage."""
+        return [name for names in self.records("retained", list[str]).values() for name in names]
 
-    def entries(self) -> set[str]:
-        """The names of the cache entries that this snapshot needs."""
-        return {name for (name,) in self._query("SELECT name FROM entries")}
+    def _required(self, name: str, type_: type[T]) -> T:
+        if (found := self.value(name, type_)) is None:
+            raise self._database.missing(self.id)
+        return found
 
-    def write(
-        self, run: Run, settings: Settings, catalog: Catalog, datasets: Sequence[Dataset], readings: Sequence[Reading]
-    ) -> None:
-        entries = {reading.entry for reading in readings}
-        rows = []
-        for dataset in datasets:
-            names = {field: Path(folder.name) for field in FOLDERS if (folder := getattr(dataset, field))}
-            entries.update(map(str, names.values()))
-            rows.append((dataset.id, dataset.path, dataset.replace(**names).model_dump_json()))
-        documents = {"run": run, "settings": settings, "catalog": catalog}
-        with closing(sqlite3.connect(self._database)) as db, db:
-            db.executescript(SCHEMA)
-            db.executemany("INSERT INTO datasets VALUES (?, ?, ?)", rows)
-            db.executemany(
-                "INSERT INTO summaries VALUES (?, ?)", [(d.path, d.summary.model_dump_json()) for d in datasets]
-            )
-            db.executemany(
-                "INSERT INTO readings VALUES (?, ?, ?)", [(r.path, r.stamp, r.model_dump_json()) for r in readings]
-            )
-            db.executemany("INSERT INTO entries VALUES (?)", [(name,) for name in entries])
-            db.executemany(
-                "INSERT INTO documents VALUES (?, ?)", [(name, d.model_dump_json()) for name, d in documents.items()]
-            )
 
-    def _dataset(self, record: str) -> Dataset:
-        dataset = Dataset.model_validate_json(record)
-        return dataset.replace(
-            **{field: self._cache.root / name for field in FOLDERS if (name := getattr(dataset, field))}
-        )
+class Draft(Snapshot):
+    """The snapshot that a run is making. It starts as the published one, and readers see none of it meanwhile."""
 
-    def _document(self, name: str) -> str:
-        return self._query("SELECT record FROM documents WHERE name = ?", name)[0][0]
+    summaries: DraftRecords[Summary]
+    paths: DraftRecords[str]
+    readings: DraftRecords[Reading]
+    stamps: DraftRecords[str]
 
-    def _query(self, sql: str, *values: str) -> list[Any]:
-        with closing(sqlite3.connect(f"{self._database.as_uri()}?immutable=1&mode=ro", uri=True)) as db:
-            return db.execute(sql, values).fetchall()
+    def records(self, kind: str, type_: type[T] | Any) -> DraftRecords[T]:
+        return DraftRecords(self._database, self.number, kind, type_)
+
+    def lookup(self, name: str) -> DraftLookup:
+        return DraftLookup(self._database, self.number, name)
+
+    def dataset_records(self, kind: str) -> DraftDatasets:
+        """Return a mapping for datasets that are not in the catalog."""
+        return DraftDatasets(self._database, self.number, kind, self.cache)
+
+    def set_value(self, name: str, value: object, type_: Any = None) -> None:
+        self.records("values", type_ or type(value))[name] = value
+
+    def transaction(self) -> AbstractContextManager[object]:
+        """Return a context in which many small writes cost one commit."""
+        return self._database.transaction()
+
+    def retain(self, owner: str, names: Iterable[str]) -> None:
+        """Keep a few cache entries that datasets share, in place of the owner's last, while a kept run has them."""
+        self.records("retained", list[str])[owner] = names = list(names)
+        self.lookup(ENTRIES).put(owner, names)
+
+    def put_datasets(self, datasets: Iterable[Dataset]) -> list[str]:
+        """Add or replace datasets, and return the ids of those that differ from what was there."""
+        changed = []
+        for batch in batched(datasets, CHUNK):
+            by_id = {dataset.id: dataset for dataset in batch}
+            with self.transaction():
+                new = {key: by_id[key] for key in self.dataset_records("datasets").write(by_id)}
+                summaries = {key: dataset.summary for key, dataset in new.items()}
+                self.summaries.write(summaries)
+                self.paths.write({key: dataset.path for key, dataset in new.items()})
+                self._link({key: _keys(s) for key, s in summaries.items()}, {k: _names(d) for k, d in new.items()})
+            changed += new
+        return changed
+
+    def remove_datasets(self, ids: Collection[str]) -> None:
+        with self.transaction():
+            for records in (self.dataset_records("datasets"), self.summaries, self.paths):
+                records.delete(ids)
+            self._link(dict.fromkeys(ids, ()), dict.fromkeys(ids, ()))
+
+    def _link(self, keys: Mapping[str, Collection[str]], entries: Mapping[str, Collection[str]]) -> None:
+        self.lookup("datasets").put_many(keys)
+        self.lookup(ENTRIES).put_many(entries)
+
+
+def _keys(summary: Summary) -> list[str]:
+    return [f"path {summary.path}", f"source {summary.source}", *(flag for flag in FLAGS if getattr(summary, flag))]
+
+
+def _names(dataset: Dataset) -> list[str]:
+    return [name for name in _entries(dataset).values() if name != UNREAD]

@@ -6,8 +6,8 @@ from typing import BinaryIO
 
 from dlorg.errors import DlorgError
 from dlorg.lake.view import View
-from dlorg.pipeline.location import Location
 from dlorg.records.datasets import Dataset
+from dlorg.sources.folder import Folder
 from dlorg.store.uploads import FOLDER, table_path
 
 CHUNK_BYTES = 1 << 20
@@ -18,7 +18,7 @@ def refusal(view: View, dataset: Dataset, checksum: str) -> str:
     """Why the reader cannot have this version of the dataset's file; empty if they can."""
     if not view.sees_whole(dataset.source):
         return "another part of this file is restricted"
-    reading = view.loaded.snapshot.reading(dataset.source)
+    reading = view.loaded.snapshot.readings.get(dataset.source)
     if len(checksum) != SHA256_CHARS:  # a partitioned folder has a shorter digest of its files
         return "it is a folder" if checksum else "it could not be read"
     if dataset.stale and not dataset.source.startswith(f"{FOLDER}/"):
@@ -41,12 +41,10 @@ def _newest_is_enough(view: View, dataset: Dataset, checksum: str) -> bool:
 def read_original(view: View, dataset: Dataset, checksum: str) -> Iterator[bytes]:
     if dataset.source.startswith(f"{FOLDER}/"):
         return _chunks((view.loaded.workspace.files / checksum).open("rb"))
-    location = Location(view.loaded.snapshot.run.request.lake)
-    path = f"{location.root}/{dataset.source}"
+    snapshot = view.loaded.snapshot
     # Only the bytes that a run read are served, wherever a link may lead by now.
-    if location.fs.isfile(path):
-        file = location.fs.open(path)
-        if file.size == dataset.size and hashlib.file_digest(file, "sha256").hexdigest() == checksum:
+    if file := Folder(snapshot.run.request.lake, snapshot.settings.read).open(dataset.source):
+        if hashlib.file_digest(file, "sha256").hexdigest() == checksum:  # type: ignore[arg-type]
             file.seek(0)
             return _chunks(file)
         file.close()

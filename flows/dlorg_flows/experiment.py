@@ -8,7 +8,7 @@ from prefect.task_runners import ThreadPoolTaskRunner
 from dlorg.cores import cores
 from dlorg.experiments.runs import Experiment, plan_trials
 from dlorg.experiments.statistics import Comparison
-from dlorg_tasks.base import Progress, whole
+from dlorg_tasks.base import Progress
 from dlorg_tasks.experiment import compare_methods, run_trial
 
 
@@ -31,6 +31,6 @@ def experiment(design: Experiment, out: Path) -> Comparison:
     for number, trial in enumerate(trials):
         progress(100 * number // len(trials), f"{trial.instance.stem}: {trial.method}, seed {trial.seed}")
         finished.append(run_trial(trial, out))
-    comparison = compare_methods(whole(finished), design.methods, out)
+    comparison = compare_methods(finished, design.methods, out)
     progress(100, f"Wrote {out / 'report.md'}")
     return comparison

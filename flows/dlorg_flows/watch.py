@@ -5,7 +5,7 @@ from pathlib import Path
 from prefect import flow, get_run_logger
 from prefect.events import emit_event
 
-from dlorg.pipeline.build import Build, make_request
+from dlorg.pipeline.context import RunContext, make_request
 from dlorg.pipeline.watching import Verdict, look
 from dlorg_flows.names import run_name
 from dlorg_tasks.base import step
@@ -15,8 +15,8 @@ LAKE_CHANGED = "dlorg.lake.changed"
 
 
 @step("Look for changes")
-def look_for_changes(build: Build) -> Verdict:
-    return look(build)
+def look_for_changes(context: RunContext) -> Verdict:
+    return look(context)
 
 
 @flow(name="dlorg-check", flow_run_name=lambda: run_name({"update": "Check"}))
@@ -28,12 +28,12 @@ def check(
     embedder: str | None = None,
 ) -> bool:
     """Emit the event `dlorg.lake.changed` if the lake has changed and settled. Returns whether it did."""
-    build = Build(make_request(lake, workspace, config, metadata, embedder))
+    context = RunContext.open(make_request(lake, workspace, config, metadata, embedder))
     try:
-        verdict = look_for_changes(build)
+        verdict = look_for_changes(context)
         get_run_logger().info(verdict.why)
         if verdict.due:
-            emit_event(LAKE_CHANGED, resource={"prefect.resource.id": f"dlorg.lake.{build.request.lake}"})
+            emit_event(LAKE_CHANGED, resource={"prefect.resource.id": f"dlorg.lake.{context.request.lake}"})
         return verdict.due
     finally:
-        tidy_flow_runs(build.settings.watch.keep_flow_runs_days)
+        tidy_flow_runs(context.settings.watch.keep_flow_runs_days)

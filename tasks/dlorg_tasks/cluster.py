@@ -6,16 +6,14 @@ from contextlib import contextmanager
 from prefect.context import FlowRunContext
 
 from dlorg.errors import DlorgError
-from dlorg.pipeline.build import Build
-from dlorg_tasks.base import side_by_side
 
 CONNECT_TIMEOUT_S = 15
 
 
 @contextmanager
-def on_cluster(build: Build) -> Iterator[None]:
+def on_cluster(address: str) -> Iterator[None]:
     """A flow's task runner is fixed before its settings file is read, so it is exchanged in the run's context."""
-    if not (address := build.settings.cluster):
+    if not address:
         yield
         return
     try:
@@ -34,6 +32,5 @@ def on_cluster(build: Build) -> Iterator[None]:
             raise DlorgError(
                 f"no Dask worker answers through {address}; start the cluster, or unset `cluster`"
             ) from None
-        build.spread = side_by_side("Embed texts")
         with context.model_copy(update={"task_runner": runner}):
             yield

@@ -1,21 +1,20 @@
 """Find duplicate rows and duplicate tables."""
 
-from collections.abc import Sequence
+from collections.abc import Collection
 
-from prefect import get_run_logger
+from dlorg.pipeline import families, studying
+from dlorg.pipeline.arrivals import Arrivals
+from dlorg.records.runs import ChangeSet
+from dlorg.settings.dedup import DedupSettings
+from dlorg.store.snapshot import Draft
+from dlorg_tasks.base import side_by_side, step
 
-from dlorg.pipeline import studying
-from dlorg.pipeline.build import Build
-from dlorg.records.datasets import Dataset
-from dlorg_tasks.base import in_batches, step
 
-find_duplicate_rows = in_batches(
-    "Find duplicate rows", studying.find_duplicate_rows, studying.find_duplicate_rows.reuse
-)
+@step("Find duplicate rows")
+def find_duplicate_rows(arrivals: Arrivals, settings: DedupSettings, memory_mb: int) -> Arrivals:
+    return studying.duplicate_rows(settings).run(arrivals, side_by_side("Duplicates batch"), memory_mb)
 
 
 @step("Find duplicate tables")
-def find_duplicate_tables(build: Build, datasets: Sequence[Dataset]) -> list[Dataset]:
-    grouped = studying.group_families(build, datasets)
-    get_run_logger().info("%d tables are copies or versions of another", sum(d.is_copy for d in grouped))
-    return grouped
+def find_duplicate_tables(draft: Draft, changes: ChangeSet, not_copies: Collection[str]) -> ChangeSet:
+    return families.group_families(draft, changes, not_copies)

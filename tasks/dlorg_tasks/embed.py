@@ -1,32 +1,20 @@
-"""Embed columns, and index tables for search and relations."""
+"""Sketch tables' values, and index them for search and relations."""
 
-from collections.abc import Sequence
-
-from prefect import get_run_logger
-
-from dlorg.pipeline import organizing, publishing, studying
-from dlorg.pipeline.build import Build
-from dlorg.pipeline.organizing import Embedding
-from dlorg.records.datasets import Dataset
-from dlorg_tasks.base import in_batches, step
-
-sketch_values = in_batches("Sketch values", studying.sketch, studying.sketch.reuse)
+from dlorg.embed.base import Embedder
+from dlorg.pipeline import indexing, studying
+from dlorg.pipeline.arrivals import Arrivals
+from dlorg.records.runs import ChangeSet
+from dlorg.store.snapshot import Draft
+from dlorg_tasks.base import side_by_side, step
 
 
-@step("Judge folder names")
-def judge_folders(build: Build, datasets: Sequence[Dataset]) -> list[Dataset]:
-    judged = organizing.judge_folders(build, datasets)
-    get_run_logger().info("%d folders name no subject", len({f for dataset in judged for f in dataset.mixed_folders}))
-    return judged
-
-
-@step("Embed columns")
-def embed_columns(build: Build, datasets: Sequence[Dataset]) -> Embedding:
-    embedding = organizing.embed(build, datasets)
-    get_run_logger().info("%d columns, by %s", embedding.topics.problem.columns, embedding.topics.embedder)
-    return embedding
+@step("Sketch values")
+def sketch_values(arrivals: Arrivals, memory_mb: int) -> Arrivals:
+    return studying.SKETCH.run(arrivals, side_by_side("Sketch batch"), memory_mb)
 
 
 @step("Index for search")
-def index_for_search(build: Build, datasets: Sequence[Dataset]) -> None:
-    publishing.index(build, datasets)
+def index_for_search(draft: Draft, changes: ChangeSet, embedder: Embedder) -> ChangeSet:
+    """Return the changes that are now searchable."""
+    indexing.update_index(draft, changes, embedder)
+    return changes.plus(())

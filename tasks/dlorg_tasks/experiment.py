@@ -9,13 +9,12 @@ from dlorg.experiments import report, runs
 from dlorg.experiments.runs import Run, Trial
 from dlorg.experiments.statistics import Comparison
 from dlorg.plots import to_url
-from dlorg_tasks.base import step
-from dlorg_tasks.optimize import map_restarts
+from dlorg_tasks.base import side_by_side, step
 
 
 @step("Run a method")
 def run_trial(trial: Trial, out: Path) -> Run:
-    return runs.run_trial(trial, out, map_restarts)
+    return runs.run_trial(trial, out, side_by_side("Annealing restart"))
 
 
 @step("Compare the methods")

@@ -1,29 +1,34 @@
-"""List the lake, read its files, and tell which dataset each table is."""
+"""List the sources, read what has changed, and tell which dataset each table is."""
 
-from collections.abc import Sequence
-
-from prefect import get_run_logger
-
-from dlorg.pipeline import listing, reading
-from dlorg.pipeline.build import Build
-from dlorg.pipeline.listing import Listing
-from dlorg.records.datasets import Dataset
-from dlorg.records.runs import Reading
-from dlorg_tasks.base import in_batches, step
-
-read_files = in_batches("Read files", reading.read, reading.reuse)
+from dlorg.pipeline import arrivals, planning, reading
+from dlorg.pipeline.arrivals import Arrivals
+from dlorg.pipeline.context import RunContext
+from dlorg.pipeline.listing import Listing, settle
+from dlorg.pipeline.planning import Plan
+from dlorg.pipeline.reading import Reader, ReadItems
+from dlorg.store.registry import Registry
+from dlorg.store.snapshot import Draft
+from dlorg_tasks.base import log, side_by_side, step
 
 
 @step("List the lake")
-def list_lake(build: Build) -> Listing:
-    found = listing.list_settled(build)
-    changed = listing.changed_sources(found, build.previous)
-    get_run_logger().info(
-        "%d files: %d new or changed, %d still being written", len(found.sources), len(changed), len(found.moving)
-    )
+def list_lake(context: RunContext) -> Listing:
+    found = settle(planning.list_lake(context), context.sources, context.settings.watch.settle_s)
+    counts = len(found.items), len(found.changed), len(found.gone), len(found.moving)
+    log().info("%d files: %d new or changed, %d gone, %d still being written", *counts)
     return found
 
 
+@step("Plan the run")
+def plan_run(context: RunContext, listing: Listing) -> Plan:
+    return planning.plan_run(context, listing)
+
+
+@step("Read files")
+def read_files(plan: Plan, reader: Reader) -> ReadItems:
+    return reading.read_items(plan, reader, side_by_side("Read batch"))
+
+
 @step("Identify datasets")
-def identify_datasets(build: Build, readings: Sequence[Reading]) -> list[Dataset]:
-    return reading.collect(build, readings)
+def identify_datasets(draft: Draft, items: ReadItems, registry: Registry) -> Arrivals:
+    return arrivals.identify_datasets(draft, items, registry)

@@ -1,34 +1,35 @@
 """Build the starting tree, improve it, and score the result."""
 
-from prefect import get_run_logger
-
+from dlorg.embed.base import Embedder
 from dlorg.optimizer.organization import Organization
 from dlorg.optimizer.problem import Problem
-from dlorg.optimizer.solution import Solution
 from dlorg.pipeline import organizing
-from dlorg.pipeline.build import Build
-from dlorg.pipeline.organizing import Embedding, Outcome
+from dlorg.pipeline.context import RunContext
+from dlorg.pipeline.organizing import Embedding
+from dlorg.pipeline.planning import Plan
+from dlorg.records.runs import CatalogResult, ChangeSet
 from dlorg_tasks.base import side_by_side, step
 
 map_restarts = side_by_side("Annealing restart")
 
 
+@step("Embed columns")
+def embed_columns(context: RunContext, plan: Plan, changes: ChangeSet, embedder: Embedder) -> Embedding:
+    return organizing.embed(context, plan, embedder)
+
+
 @step("Build the UPGMA tree")
-def build_tree(build: Build, problem: Problem) -> Organization:
-    return organizing.initialize(build, problem)
+def build_tree(context: RunContext, problem: Problem) -> Organization:
+    return organizing.initialize(context, problem)
 
 
-@step("Fit changes into the organization")
-def fit_changes(build: Build, embedding: Embedding) -> Solution:
-    return organizing.carry_on(build, embedding)
-
-
-@step("Evaluate")
-def evaluate(
-    build: Build, problem: Problem, carried: Solution | None, start: Organization | None, searched: Solution | None
-) -> Outcome:
-    outcome = organizing.choose(build, problem, carried, start, searched)
-    get_run_logger().info("%s", outcome.evaluation)
-    if searched and not outcome.is_fresh:
-        get_run_logger().info("The search reached %.4f, no clear gain, so the catalog stays", searched.effectiveness)
-    return outcome
+def organize(context: RunContext, plan: Plan, changes: ChangeSet, embedder: Embedder) -> CatalogResult:
+    embedding = embed_columns(context, plan, changes, embedder)
+    problem, carried, start, searched = embedding.topics.problem, None, None, None
+    if plan.base and embedding.old_column is not None:
+        carried = organizing.carry_on(context, plan.base, embedding)
+    if carried is None or context.wants_search:
+        start = build_tree(context, problem)
+        searched = organizing.search(context, problem, start, map_restarts)
+    outcome = organizing.choose(context, problem, carried, start, searched)
+    return organizing.fold(context, plan, embedding, outcome, embedder)

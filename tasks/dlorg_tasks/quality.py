@@ -1,22 +1,21 @@
 """Profile tables and check them."""
 
-from collections.abc import Sequence
-
-from prefect import get_run_logger
+from collections.abc import Mapping
 
 from dlorg.pipeline import checking, studying
-from dlorg.pipeline.build import Build
-from dlorg.records.datasets import Dataset
-from dlorg_tasks.base import in_batches, step
-
-profile_columns = in_batches("Profile columns", studying.profile, studying.profile.reuse)
+from dlorg.pipeline.arrivals import Arrivals
+from dlorg.settings import Settings
+from dlorg_tasks.base import side_by_side, step
 
 
-@step("Validate with Great Expectations")
-def validate(build: Build, datasets: Sequence[Dataset]) -> list[Dataset]:
-    judged = checking.validate(build, datasets)
-    checks = [check.passed for dataset in judged for check in dataset.checks]
-    get_run_logger().info("%d of %d checks passed", sum(checks), len(checks))
-    if set_aside := sum(dataset.status != "ok" for dataset in judged):
-        get_run_logger().warning("%d set aside; the artifact `set-aside` says why", set_aside)
+@step("Profile columns")
+def profile_columns(arrivals: Arrivals, memory_mb: int) -> Arrivals:
+    return studying.PROFILE.run(arrivals, side_by_side("Profile batch"), memory_mb)
+
+
+@step("Check quality")
+def check_quality(arrivals: Arrivals, settings: Settings, accepted: Mapping[str, str]) -> Arrivals:
+    judged = checking.validate(arrivals, settings.quality, settings.read, accepted)
+    # A last good version that stands in may have been profiled under other corrections, or by an earlier dlorg.
+    studying.PROFILE.run(judged.only_stale(), side_by_side("Profile batch"), settings.worker_memory_mb)
     return judged

@@ -4,7 +4,8 @@ import pytest
 
 from dlorg.errors import DlorgError
 from dlorg.experiments.runs import Budget, Experiment, best_so_far, make_budget, plan_trials, run_trial
-from dlorg.optimizer.solution import Restart, Solution, in_threads
+from dlorg.optimizer.solution import Restart, Solution
+from dlorg.parallel import in_threads
 
 
 def plan(*paths, methods=("fast-sa",), runs=1):

@@ -37,7 +37,7 @@ def test_a_cluster_gives_the_local_result_though_a_worker_is_killed(dlorg, sampl
                 worker.kill()
                 worker.wait()
 
-    assert {"Read files", "Embed texts", "Annealing restart"} <= done_there
+    assert {"Read batch", "Embed texts", "Annealing restart"} <= done_there
     local, spread = Lake(tmp_path / "local"), Lake(tmp_path / ".dlorg")
     assert spread.snapshot.organization.read_text() == local.snapshot.organization.read_text()
     assert spread.search("late buses") == local.search("late buses")

@@ -8,7 +8,7 @@ from moto.server import ThreadedMotoServer
 
 from dlorg import Lake
 from dlorg.errors import DlorgError
-from dlorg.pipeline.location import without_secrets
+from dlorg.sources.folder import without_secrets
 from tests.pipeline.running import run_plainly
 
 SECRET = "wJalr-marker-secret-4471"

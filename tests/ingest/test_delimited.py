@@ -34,7 +34,7 @@ SAVED = {
     "title": "Prices\n\n" + CLEAN,
     "padded title": "Prices,,\n2024,,\n" + CLEAN,
     "title with a comma": "Prices, 2024\n" + CLEAN.replace(",", ";").replace(".", ","),
-    "comments": "# Exported: today, by us, again\n# Source: shop\n" + CLEAN,
+    "comments": "# Exported: today, by us, again\n# FileSet: shop\n" + CLEAN,
     "metadata": "Exported,2024-01-01\nBy,shop\n\n" + CLEAN,
     "groups": "Place,,Money\n" + CLEAN,
     "units": HEADER + ",,(EUR)\n" + BODY,
@@ -181,7 +181,7 @@ def test_what_is_no_table_says_what_it_is(read, content, reason):
         '7,5" a,1\n',
     ],
 )
-@pytest.mark.parametrize("end", ["", "Total,,9999999\n", "Source: us,,\n"])
+@pytest.mark.parametrize("end", ["", "Total,,9999999\n", "FileSet: us,,\n"])
 def test_duckdbs_reader_and_ours_agree(read, monkeypatch, odd, end):
     content = "\ufeffTitle\n\n" + HEADER + BODY * 70 + odd + BODY * 30 + end
     careful = read(content)

@@ -7,31 +7,32 @@ import time
 
 import pytest
 
-from dlorg.pipeline import listing, publishing, reading
-from dlorg.pipeline.build import Build, make_request
+from dlorg.pipeline import listing, reading
+from dlorg.pipeline.context import RunContext, make_request
+from dlorg.pipeline.planning import list_lake
+from dlorg.pipeline.reporting import restore_run
 from dlorg.pipeline.turns import take_turn
 from dlorg.pipeline.watching import attempting, look
-from dlorg.store.history import roll_back
-from dlorg.store.workspace import Workspace
+from dlorg.store.database import Database
 from tests.pipeline.running import run_plainly
 
 
 def build_for(site):
-    return Build(make_request(str(site.lake), site.workspace, site.config))
+    return RunContext.open(make_request(str(site.lake), site.workspace, site.config))
 
 
 def test_a_file_that_grows_while_it_is_read_waits_for_the_next_run(site, monkeypatch):
     site.write("pay.csv", "id,amount\n1,500\n2,12")
-    read_source = reading.read_source
+    in_worker = reading.in_worker
 
-    def read_then_grow(local, *rest):
-        tables = read_source(local, *rest)
-        if local.name == "pay.csv":
+    def read_then_grow(*arguments):
+        tables = in_worker(*arguments)
+        if [column.name for column in tables[0].columns] == ["id", "amount"]:
             site.append("pay.csv", "50")
         return tables
 
     with monkeypatch.context() as patch:
-        patch.setattr(reading, "read_source", read_then_grow)
+        patch.setattr(reading, "in_worker", read_then_grow)
         assert site.run().run.waiting == 1
     assert "pay.csv" not in site.listed()
     site.run()
@@ -41,9 +42,9 @@ def test_a_file_that_grows_while_it_is_read_waits_for_the_next_run(site, monkeyp
 def test_the_check_waits_for_a_half_copied_file(site, monkeypatch):
     site.run()
     site.write("pay.csv", "id,amount\n1,500\n2,12")
-    monkeypatch.setattr(listing.time, "sleep", lambda _: site.append("pay.csv", "50"))
+    monkeypatch.setattr(listing, "sleep", lambda _: site.append("pay.csv", "50"))
     assert not look(build_for(site)).due
-    monkeypatch.setattr(listing.time, "sleep", lambda _: None)
+    monkeypatch.setattr(listing, "sleep", lambda _: None)
     assert look(build_for(site)).due
 
 
@@ -57,17 +58,17 @@ def test_the_check_is_quiet_during_a_run_after_a_failure_and_after_a_rollback(si
         assert not look(build).due
     assert look(build).due
     assert not look(build).due  # its run is starting
-    with attempting(build, listing.list_lake(build)):
+    with attempting(build, list_lake(build)):
         assert look(build).due  # as if that run had been killed
 
-    with pytest.raises(KeyError), attempting(build, listing.list_lake(build)):
+    with pytest.raises(KeyError), attempting(build, list_lake(build)):
         raise KeyError
     assert not look(build_for(site)).due
     site.append("a.csv", "pear\n")
     assert look(build_for(site)).due
 
     site.run()
-    roll_back(build.workspace, "1")
+    restore_run(build.workspace, "1")
     assert not look(build_for(site)).due
     site.append("a.csv", "plum\n")
     assert look(build_for(site)).due
@@ -94,9 +95,9 @@ def test_many_ticks_during_a_run_make_one_catch_up_run(site):
 
 def run_until_killed(lake, workspace, config, step):
     owner, name = {
-        "reading": (reading, "_sizes_and_times"),
-        "before the pointer moves": (Workspace, "point_to"),
-        "after it": (publishing, "record_run"),
+        "reading": (reading, "in_worker"),
+        "before the pointer moves": (Database, "publish"),
+        "after it": (Database, "keep_runs"),
     }[step]
     setattr(owner, name, lambda *_: os.kill(os.getpid(), signal.SIGKILL))
     run_plainly(lake, workspace, config=config)
@@ -115,7 +116,7 @@ def test_a_killed_run_leaves_a_whole_catalog_and_nothing_to_clear(site, step):
     assert process.exitcode == -signal.SIGKILL
     assert site.listed() == (before | {"a.csv"} if step == "after it" else before)
     assert site.open().search("rents")
-    assert look(build_for(site)).due == (step != "after it")
+    assert look(build_for(site)).due
     site.run()
     assert site.listed() == before | {"a.csv"}
 
@@ -125,11 +126,11 @@ def test_a_full_disk_leaves_the_last_catalog(site, monkeypatch):
     before = site.open().tables()
     site.write("a.csv", "fruit\napple\n")
 
-    def full(_):
+    def full(*_):
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     with monkeypatch.context() as patch:
-        patch.setattr(os, "fsync", full)
+        patch.setattr(Database, "publish", full)
         with pytest.raises(OSError, match="No space"):
             site.run()
     assert site.open().tables() == before

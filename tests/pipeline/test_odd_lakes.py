@@ -3,7 +3,7 @@ import math
 import pytest
 
 from dlorg.errors import DlorgError
-from dlorg.pipeline.build import make_request
+from dlorg.pipeline.context import make_request
 from tests.pipeline.running import run_plainly
 
 LAKES = {

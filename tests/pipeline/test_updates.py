@@ -7,8 +7,9 @@ from dlorg import Lake
 from dlorg.embed.minilm import MiniLm
 from dlorg.errors import DlorgError
 from dlorg.pipeline import checking, reading
-from dlorg.pipeline.changes import compare
-from dlorg.store.history import list_runs, roll_back
+from dlorg.pipeline.changes import compare_runs
+from dlorg.pipeline.reporting import restore_run
+from dlorg.store.history import list_runs
 from tests.pipeline.running import run_plainly
 
 RENTS = "housing/rents.csv"
@@ -137,12 +138,12 @@ def test_history_diff_and_rollback(site, dlorg):
     assert "added      bees.csv" in shown
     assert f"changed    {RENTS}" in shown
 
-    roll_back(lake.workspace, "1")
+    restore_run(lake.workspace, "1")
     assert len(lake.read(RENTS)) == 24
     assert "bees.csv" not in site.listed()
     assert site.run().changes.added == ("bees.csv",)
     old, new = lake.workspace.snapshot("2"), lake.workspace.snapshot("3")
-    assert compare(old.summaries.values(), None, new.summaries.values(), new.catalog).rows() == []
+    assert compare_runs(old, new).replace(relisted=()).rows() == []
 
 
 def test_old_runs_and_their_cache_are_removed(site):

@@ -39,8 +39,8 @@ def curate(web):
     lake = web.town.open()
     edit = lake.edit
     edit.describe(DEALS, title="Walrus ivory", description="Walrus deals", tags=["walrus"], owner="Walrus desk")
-    edit.group([DEALS], "Source", "walrus hunters")
-    edit.group([DEALS, INVOICES], "Source", "ledger")
+    edit.group([DEALS], "FileSet", "walrus hunters")
+    edit.group([DEALS, INVOICES], "FileSet", "ledger")
     edit.judge_join(INVOICES, "amount", DEALS, "walrus_trade", False)
     edit.record_process("Net of the walrus deals", [DEALS], [INVOICES], "walrus = 1")
     edit.record_process("Match the payments", [INVOICES], [RENTS], "open('walrus_deals.csv')")
@@ -77,7 +77,7 @@ def requests(web):
         "tab": get_args(pages.Tab),
         "format": ["csv", "parquet", "original"],
         "q": ["", "ivory trade with suppliers", "rents, donations and the email of club members"],
-        "in": [[], ["Source=ledger"]],
+        "in": [[], ["FileSet=ledger"]],
         "shape": ["list", "catalog", "arranged"],
         "open": [list(view.catalog.pages)],
         "folders": [True],

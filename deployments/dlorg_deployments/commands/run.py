@@ -9,7 +9,7 @@ from dlorg.cli.options import DEFAULT_WORKSPACE, ConfigOption, JsonOption, Works
 from dlorg.errors import DlorgError
 
 if TYPE_CHECKING:
-    from dlorg.pipeline.build import Build
+    from dlorg.pipeline.context import RunContext
 
 commands = typer.Typer()
 
@@ -49,46 +49,47 @@ def run(
 
     Example: dlorg run data/lake --time-limit 10
     """
-    from dlorg.pipeline.build import Build, make_effort, make_request
-    from dlorg.pipeline.listing import has_work, list_lake
+    from dlorg.pipeline.context import RunContext, make_effort, make_request
+    from dlorg.pipeline.planning import has_work, list_lake
     from dlorg.report.summary import summarize
+    from dlorg.store.history import last_request
     from dlorg.store.workspace import Workspace
 
     if lake is None:
-        last = Workspace(workspace).published().run.request
+        last = last_request(Workspace(workspace)) or Workspace(workspace).published().run.request
         lake, config, metadata = last.lake, config or last.config, metadata or last.metadata
         embedder = embedder or last.embedder
     effort = make_effort(method, time_limit, moves, seed)
     request = make_request(lake, workspace, config, metadata, embedder, effort)
-    build = Build(request.replace(mode="fresh" if fresh else "deep" if deep else "update"))
+    context = RunContext.open(request.replace(mode="fresh" if fresh else "deep" if deep else "update"))
 
     # A Prefect server takes seconds to start, so mistakes and an unchanged lake are found first.
-    published = has_work(build, list_lake(build)) and _run_flow(build)
-    result = build.workspace.published().run
+    published = has_work(context, list_lake(context)) and _run_flow(context)
+    result = context.workspace.published().run
     if as_json:
         print_json(result.model_dump(mode="json"))
     else:
         print(*summarize(result, is_new=published), sep="\n")
 
 
-def _run_flow(build: "Build") -> bool:
+def _run_flow(context: "RunContext") -> bool:
     from dlorg_deployments.foreground import in_foreground
 
-    check_choices(build)
-    request = build.request
+    check_choices(context)
+    request = context.request
     with in_foreground("dlorg_flows.reorganize", "great_expectations"):
         from dlorg_flows.reorganize import reorganize
 
         return reorganize(**request.model_dump(exclude={"effort"}), **request.effort.model_dump()) is not None
 
 
-def check_choices(build: "Build") -> None:
+def check_choices(context: "RunContext") -> None:
     """Fail at the start on what would fail later."""
-    from dlorg.embed.load import check_embedder
+    from dlorg.pipeline.embedding import check_model
 
-    if build.effort.method != "anneal":
+    if context.effort.method != "anneal":
         from dlorg.optimizer.solve import METHODS
 
-        if build.effort.method not in METHODS:
-            raise DlorgError(f"unknown method {build.effort.method!r}; choose one of {', '.join(METHODS)}")
-    check_embedder(build.settings.embedder)
+        if context.effort.method not in METHODS:
+            raise DlorgError(f"unknown method {context.effort.method!r}; choose one of {', '.join(METHODS)}")
+    check_model(context.settings.embedder)

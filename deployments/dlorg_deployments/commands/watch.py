@@ -34,18 +34,20 @@ def watch(
 
     Example: dlorg watch data/lake
     """
-    from dlorg.pipeline.build import Build, make_effort, make_request
-    from dlorg.pipeline.listing import list_lake
+    from dlorg.pipeline.context import RunContext, make_effort, make_request
+    from dlorg.pipeline.planning import list_lake
 
-    build = Build(make_request(lake, workspace, config, metadata, embedder, make_effort(None, time_limit, None, seed)))
-    list_lake(build)
-    check_choices(build)
+    context = RunContext.open(
+        make_request(lake, workspace, config, metadata, embedder, make_effort(None, time_limit, None, seed))
+    )
+    list_lake(context)
+    check_choices(context)
 
     with _serving_ui(port):
         from dlorg_deployments.served import serve_lake
 
-        line = f"Watching {build.request.lake} every {build.settings.watch.interval_s:g} s. Ctrl-C stops."
-        serve_lake(build, lambda: print(line, flush=True))
+        line = f"Watching {context.request.lake} every {context.settings.watch.interval_s:g} s. Ctrl-C stops."
+        serve_lake(context, lambda: print(line, flush=True))
 
 
 @commands.command()

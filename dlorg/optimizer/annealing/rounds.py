@@ -12,7 +12,7 @@ from dlorg.optimizer.annealing.layout import Layout, measure_shape, roll_up, to_
 from dlorg.optimizer.annealing.territory import divide, merge, whole
 from dlorg.optimizer.annealing.worker import Job, Outcome, Weights, work
 from dlorg.optimizer.guards import path_limit
-from dlorg.optimizer.solution import Parallel
+from dlorg.parallel import Parallel
 
 _MOST_ROUNDS = 24
 _SHORTEST_ROUND_S = 0.15

@@ -11,10 +11,11 @@ from dlorg.cores import cores
 from dlorg.optimizer.linkage import upgma
 from dlorg.optimizer.organization import Organization
 from dlorg.optimizer.problem import Problem
-from dlorg.optimizer.solution import Parallel, Restart, Solution, in_threads
+from dlorg.optimizer.solution import Restart, Solution
 from dlorg.optimizer.thesis.dag import Columns, Dag, as_organization, build_dag, columns_of
 from dlorg.optimizer.thesis.moves import FIRST_LEVEL
 from dlorg.optimizer.thesis.searches import Search
+from dlorg.parallel import Parallel, in_threads
 
 DEFAULT_RESTARTS = 32  # when no time limit ends the search
 _SEEDS_PER_RUN = 10**9  # so that two runs share no restart

@@ -1,0 +1,76 @@
+"""Put the studied datasets into the draft, with what people, the metadata file and their sources say about them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from dlorg.errors import DlorgError
+from dlorg.parallel import batched
+from dlorg.pipeline.arrivals import Arrivals
+from dlorg.pipeline.checking import LAST_GOOD
+from dlorg.pipeline.metadata import read_metadata
+from dlorg.records.datasets import Dataset, Notes
+from dlorg.records.runs import ChangeSet
+from dlorg.store.snapshot import Draft
+from dlorg.store.versioned import CHUNK
+
+
+@dataclass(frozen=True)
+class Descriptions:
+    typed: Mapping[str, Notes]  # by dataset id
+    metadata: Path | None
+    metadata_digest: str
+
+
+def record_datasets(arrivals: Arrivals, descriptions: Descriptions, rebuild: bool) -> ChangeSet:
+    """Return the datasets that now differ from the published ones, those whose notes changed included."""
+    draft = arrivals.draft
+    edited = draft.records("typed notes", Notes).assign(descriptions.typed)
+    relabelled = _load_metadata(draft, descriptions)
+    kept = draft.dataset_records(LAST_GOOD)
+    changed = []
+    for batch in arrivals.batches():
+        published = draft.datasets.many(dataset.id for dataset in batch)
+        lost = [old for d in batch if not d.usable and (old := published.get(d.id)) and old.usable]
+        kept.write({old.id: old for old in lost})
+        kept.delete(dataset.id for dataset in batch if dataset.usable)
+        batch = [d.replace(family=old.family if (old := published.get(d.id)) else None) for d in batch]
+        changed += draft.put_datasets(_with_notes(draft, batch, descriptions.typed))
+    for ids in batched(arrivals.removed, CHUNK):
+        kept.write({key: old for key, old in draft.datasets.many(ids).items() if old.usable})
+        draft.remove_datasets(ids)
+
+    named = [*filter(None, map(draft.id_of, relabelled)), *draft.ids_in(relabelled)]
+    if relabelled and descriptions.metadata:
+        _check_metadata(draft, descriptions.metadata)
+    for ids in batched(sorted({*edited, *named}.difference(arrivals.ids)), CHUNK):
+        changed += draft.put_datasets(_with_notes(draft, list(draft.datasets.many(ids).values()), descriptions.typed))
+    return ChangeSet(arrivals.ids if rebuild else tuple(changed), arrivals.removed, rebuild)
+
+
+def _load_metadata(draft: Draft, descriptions: Descriptions) -> list[str]:
+    """Keep the metadata file's rows in the draft, and return the paths whose rows have changed."""
+    if (draft.value("metadata digest", str) or "") == descriptions.metadata_digest:
+        return []
+    draft.set_value("metadata digest", descriptions.metadata_digest)
+    rows = read_metadata(descriptions.metadata) if descriptions.metadata else {}
+    return draft.records("metadata", Notes).assign(rows)
+
+
+def _check_metadata(draft: Draft, file: Path) -> None:
+    paths = list(draft.records("metadata", Notes))
+    if paths and not any(map(draft.id_of, paths)) and not draft.ids_in(paths):
+        raise DlorgError(f"--metadata {file}: no path in it is in the lake; write them as {min(draft.paths.values())}")
+
+
+def _with_notes(draft: Draft, datasets: Sequence[Dataset], typed: Mapping[str, Notes]) -> list[Dataset]:
+    """What a person typed wins, then the metadata file, then the source."""
+    metadata = draft.records("metadata", Notes).many({path for d in datasets for path in (d.path, d.source)})
+    readings = draft.readings.many({dataset.source for dataset in datasets})
+    described = []
+    for dataset in datasets:
+        notes = readings[dataset.source].notes
+        for stronger in (metadata.get(dataset.path) or metadata.get(dataset.source), typed.get(dataset.id)):
+            notes = stronger.over(notes) if stronger else notes
+        described.append(dataset.replace(notes=notes))
+    return described

@@ -1,0 +1,70 @@
+"""Write the report of a published run, as of today's restrictions."""
+
+from itertools import islice
+
+from dlorg.pipeline.changes import compare_runs
+from dlorg.records.catalog import Catalog
+from dlorg.records.datasets import Dataset
+from dlorg.records.runs import CatalogResult, Changes
+from dlorg.report.content import RUNS_SHOWN, Report
+from dlorg.report.render import write_report
+from dlorg.store.copy_pages import with_copies
+from dlorg.store.curated import restricted_ids, with_page_names
+from dlorg.store.history import list_runs, roll_back
+from dlorg.store.snapshot import Snapshot
+from dlorg.store.workspace import Workspace
+
+COMPLETE_UP_TO = 800  # datasets; the report of a larger lake has a selection, so that an update stays quick
+SELECTED = 100  # datasets, for each reason to select one
+
+
+def report_run(workspace: Workspace, snapshot: Snapshot) -> Report:
+    """Replace the workspace's `report.html`, and return its content."""
+    base_id = snapshot.value("base", str)
+    base = workspace.snapshot(base_id) if base_id and base_id in workspace.run_ids() else None
+    hidden = restricted_ids(workspace.registry, snapshot)
+    is_comparable = base or not base_id
+    changes = (
+        compare_runs(base, snapshot, hidden | restricted_ids(workspace.registry, base or snapshot))
+        if is_comparable
+        else Changes()
+    )
+    is_complete = snapshot.run.datasets <= COMPLETE_UP_TO
+    found = snapshot.datasets.values() if is_complete else snapshot.datasets.many(_select(snapshot, changes)).values()
+    datasets = sorted((dataset for dataset in found if dataset.id not in hidden), key=lambda dataset: dataset.path)
+    catalog = _catalog(workspace, snapshot, datasets, bool(hidden)) if is_complete else None
+    organizing = snapshot.value("catalog result", CatalogResult)
+    assert organizing
+    history = list_runs(workspace.registry, RUNS_SHOWN)
+    report = Report(snapshot.run, datasets, is_complete, catalog, changes, organizing, history)
+    write_report(report, draft := workspace.scratch / workspace.report.name)
+    draft.replace(workspace.report)
+    return report
+
+
+def restore_run(workspace: Workspace, run: str) -> str:
+    """Publish a kept run again, with its report, and return its id."""
+    workspace.snapshot(run)  # a mistake is told at once, without waiting for the lock
+    with workspace.lock():
+        snapshot = roll_back(workspace, run)
+        report_run(workspace, snapshot)
+    return snapshot.id
+
+
+def _select(snapshot: Snapshot, changes: Changes) -> set[str]:
+    paths = [path for kind in (changes.set_aside, changes.changed, changes.added) for path in islice(kind, SELECTED)]
+    flagged = [key for flag in ("set_aside", "has_warnings") for key in snapshot.flagged(flag, SELECTED)]
+    return {*flagged, *filter(None, map(snapshot.id_of, paths))}
+
+
+def _catalog(workspace: Workspace, snapshot: Snapshot, shown: list[Dataset], is_restricted: bool) -> Catalog:
+    if is_restricted:
+        from dlorg.discovery.catalog import restrict_catalog
+        from dlorg.embed.cache import CachedEmbedder
+        from dlorg.embed.load import load_embedder
+
+        embedder = CachedEmbedder(load_embedder(snapshot.settings.embedder, workspace.models), workspace.vectors)
+        catalog = restrict_catalog(snapshot.catalog, [dataset for dataset in shown if dataset.is_listed], embedder)
+    else:
+        catalog = with_page_names(workspace.registry, snapshot.catalog)
+    return with_copies(catalog, shown, snapshot.settings.catalog.page_size)

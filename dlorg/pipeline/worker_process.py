@@ -1,0 +1,61 @@
+"""The program of a worker process. Its arguments are a connection's descriptor, and modules to import at once."""
+
+import gc
+import importlib
+import os
+import pickle
+import signal
+import sys
+import threading
+import time
+import traceback
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any
+
+from dlorg.errors import DlorgError, TransientError
+from dlorg.pipeline.workers import Fault
+
+
+def main() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C ends the run, and this process with it
+    threading.Thread(target=_end_with_parent, args=[os.getppid()], daemon=True).start()
+    with suppress(OSError):  # when memory runs out, Linux should end this process and not the run
+        Path("/proc/self/oom_score_adj").write_text("1000")
+    gc.set_threshold(50_000)
+    connection = Connection(int(sys.argv[1]))
+    for module in sys.argv[2:]:
+        importlib.import_module(module)
+    with suppress(EOFError, ConnectionError):
+        while True:
+            sys.path[:] = connection.recv()  # plug-ins may lie on it
+            connection.send(_call(connection.recv_bytes()))
+
+
+def _call(function: bytes) -> Any:
+    """Libraries' messages quote cells and local paths, so only dlorg's own are passed on."""
+    try:
+        return pickle.loads(function)()
+    except DlorgError as error:
+        return Fault(str(error), isinstance(error, TransientError))
+    except MemoryError:
+        return Fault("needs more memory than the machine has free; the next run tries again", is_passing=True)
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno else "the disk may be full"
+        return Fault(f"could not be read or stored ({cause}); the next run tries again", is_passing=True)
+    except BaseException as error:  # a panic in a Rust library is no `Exception`
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        where = f"{type(error).__name__} in {Path(frame.filename).name}, line {frame.lineno}"
+        return Fault(f"holds something that dlorg fails on ({where}); write it again, or save it in another format")
+
+
+def _end_with_parent(parent: int) -> None:
+    """End this process when the run's has ended, so that it cannot write into the next run's workspace."""
+    while os.getppid() == parent:
+        time.sleep(0.1)
+    os._exit(1)
+
+
+if __name__ == "__main__":
+    main()
