@@ -16,6 +16,7 @@ from dlorg.cli.terminal import print_lines
 from dlorg.errors import DlorgError
 
 if TYPE_CHECKING:
+    import numpy as np
     import pyarrow as pa
 
     from dlorg.dedup.rows import Duplicates
@@ -43,8 +44,12 @@ def dedup(
     ] = None,
     html: Annotated[Path | None, _option("--html", "FILE", "Write a page of the groups, differences marked.")] = None,
     cleaned: Annotated[
-        Path | None, _option("--cleaned", "FILE", "Write a .csv or .parquet copy with the fullest row of each group.")
+        Path | None,
+        _option("--cleaned", "FILE", "Write a .csv or .parquet copy without the rows that are sure duplicates."),
     ] = None,
+    remove_unsure: Annotated[
+        bool, typer.Option("--remove-unsure", help="With --cleaned: keep only the fullest row of every group.")
+    ] = False,
     method: Annotated[
         str | None,
         _option("--method", "NAME", "auto (default), entities, identical, domain-independent or configured."),
@@ -73,9 +78,12 @@ def dedup(
     settings = load_settings(config)
     path, part = locate(file)
     _check_outputs(path, out, html, cleaned)
+    if remove_unsure and not cleaned:
+        raise DlorgError("--remove-unsure needs --cleaned")
     with tempfile.TemporaryDirectory(prefix="dlorg-") as folder:
         with _loading_matcher():
             tables = read_source(path, lake_path(path, settings.read), Path(folder), settings.read)
+        from dlorg.cli.cleaned import read_as_written, read_unparsed_lines, write_cleaned
         from dlorg.dedup.cells import open_parquet
         from dlorg.dedup.rows import find_duplicates
 
@@ -94,22 +102,28 @@ def dedup(
         endings = ["/".join((*folders[start:], name)) for start in range(len(folders) + 1)]
         rule = _amend(settings.dedup.rule_for(*endings), given, [*(ignore or ()), *filter(None, [id_column])])
         parquet = Path(folder, table.parquet)
+        unparsed = read_unparsed_lines(table, Path(folder), cleaned) if cleaned else []
         rows = open_parquet(parquet).read()
         found = find_duplicates(rows, rule)
-        summary = _summarize(found)
+        summary = _summarize(found, table)
+        kept = (found.leads if remove_unsure else found.kept) if cleaned else None
         if out:
-            _write_groups(out, found, rows, id_column)
+            _write_groups(out, found, rows, id_column, kept)
         if html:
             _write_page(html, name, summary, found, parquet, table, show_personal)
-        if cleaned:
-            _write_cleaned(cleaned, rows.filter(found.kept))
+        if cleaned and kept is not None:
+            rows = read_as_written(path, lake_path(path, settings.read), table, settings.read, cleaned, Path(folder))
+            summary["cleaned"] = write_cleaned(cleaned, rows, kept, unparsed)
+            summary["cleaned"] |= {"unsure": int((kept & ~found.leads).sum()), "caption_left_out": bool(table.caption)}
 
     if as_json:
         print_json(summary)
     else:
         written = [f"Wrote {target}" for target in (out, html, cleaned) if target]
         hint = "To see them, add --html groups.html or --out groups.csv."
-        print_lines([f"{name}: {_in_words(summary)}", *(written or [hint] * bool(summary["groups"]))])
+        print_lines(
+            [f"{name}: {_in_words(summary)}", *_account(summary), *(written or [hint] * bool(summary["groups"]))]
+        )
 
 
 @contextmanager
@@ -118,9 +132,9 @@ def _loading_matcher() -> Iterator[None]:
     import pandas  # noqa: F401  (Arrow and DuckDB import it on first use, which must not be in two threads at once)
 
     def load() -> None:
-        from dlorg.dedup import rows
+        from dlorg.dedup import automatic, cells  # noqa: F401
 
-        rows.hash_names(["x"])  # Numba sets itself up on the first call
+        cells.hash_names(["x"])  # Numba sets itself up on the first call
 
     with ThreadPoolExecutor(1) as pool:
         pool.submit(load)
@@ -161,9 +175,30 @@ def _amend(rule: "DedupRule", given: dict[str, Any], ignore: list[str]) -> "Dedu
         raise DlorgError(f"{describe(error).lstrip(': ')}; see dlorg dedup --help") from None
 
 
-def _summarize(found: "Duplicates") -> dict[str, Any]:
-    groups, grouped = int((found.repeated & found.kept).sum()), int(found.repeated.sum())
-    return {"rows": len(found.group), "groups": groups, "rows_in_groups": grouped, "note": found.note}
+def _summarize(found: "Duplicates", table: "Table") -> dict[str, Any]:
+    return {
+        "rows": len(found.group),
+        "groups": int((found.repeated & found.leads).sum()),
+        "rows_in_groups": int(found.repeated.sum()),
+        "malformed_lines": table.set_aside,
+        "note": found.note,
+    }
+
+
+def _account(summary: dict[str, Any]) -> list[str]:
+    """Say what became of every row of the input."""
+    if not (counts := summary.get("cleaned")):
+        return ["Malformed lines, not compared: {malformed_lines:,}.".format(**summary)] * bool(
+            summary["malformed_lines"]
+        )
+    sentences = {
+        "unsure": "Of those kept, {:,} may be duplicates: check them with --html, then add --remove-unsure.",
+        "lines_copied": "Lines that are no rows (malformed, or totals), copied to the end: {:,}.",
+        "lines_left_out": "Lines that are no rows (such as totals), left out: {:,}. See dlorg read --review.",
+        "caption_left_out": "The title or footnotes around the table are left out.",
+    }
+    first = "The cleaned copy keeps {kept:,} rows and removes {removed:,}.".format(**counts)
+    return [first, *(text.format(counts[key]) for key, text in sentences.items() if counts[key])]
 
 
 def _in_words(summary: dict[str, Any]) -> str:
@@ -173,17 +208,21 @@ def _in_words(summary: dict[str, Any]) -> str:
     return "{rows_in_groups:,} of {rows:,} rows form {groups:,} {} of duplicates. {note}".format(noun, **summary)
 
 
-def _write_groups(target: Path, found: "Duplicates", rows: "pa.Table", id_column: str | None) -> None:
+def _write_groups(
+    target: Path, found: "Duplicates", rows: "pa.Table", id_column: str | None, kept: "np.ndarray | None"
+) -> None:
     from dlorg.dedup.cells import as_text
     from dlorg.web.rows import defused
 
     ids = defused(as_text(rows[id_column])).to_pylist() if id_column else range(1, rows.num_rows + 1)
+    similarity = found.similarity.astype(float).round(3)
+    columns = {"record_id": ids, "group_id": (found.group + 1).tolist(), "similarity": similarity.tolist()}
+    if kept is not None:
+        columns["kept"] = ["true" if keep else "false" for keep in kept]
     with target.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(("record_id", "group_id", "similarity"))
-        writer.writerows(
-            zip(ids, (found.group + 1).tolist(), found.similarity.astype(float).round(3).tolist(), strict=True)
-        )
+        writer.writerow(columns)
+        writer.writerows(zip(*columns.values(), strict=True))
 
 
 def _write_page(
@@ -199,13 +238,3 @@ def _write_page(
     more = f" The {GROUPS_ON_PAGE} most similar groups are shown." * (summary["groups"] > GROUPS_ON_PAGE)
     text = _in_words(summary)
     target.write_text(render_page(name, text[0].upper() + text[1:] + more, groups, masked), encoding="utf-8")
-
-
-def _write_cleaned(target: Path, rows: "pa.Table") -> None:
-    import pyarrow as pa
-
-    from dlorg.web.rows import as_csv, as_parquet
-
-    batches = iter(rows.to_batches(100_000) or [pa.RecordBatch.from_pylist([], rows.schema)])
-    with target.open("wb") as file:
-        file.writelines(as_csv(batches) if target.suffix.lower() == ".csv" else as_parquet(batches))

@@ -1,15 +1,18 @@
 """Find duplicate rows with no fields, thresholds or labels given."""
 
 from collections.abc import Sequence
-from functools import cache, partial
 
 import numpy as np
+import pyarrow.compute as pc
 
 from dlorg.dedup.candidates import find_candidates
-from dlorg.dedup.compare import CONFLICT, EQUAL, LOSS, MISSING, SLIP, Grader, Pairs
+from dlorg.dedup.chance import agreeing_fields, has_second_witness, leading_field, outnumbers_look_alikes
+from dlorg.dedup.compare import Grader
+from dlorg.dedup.differences import MINOR, NONE, find_told_apart, grade_differences
 from dlorg.dedup.fields import Field, number_rows
 from dlorg.dedup.grouping import Grouping
 from dlorg.dedup.groups import link_average
+from dlorg.dedup.levels import CONFLICT, EQUAL, LOSS, MISSING, SLIP, Pairs
 from dlorg.dedup.model import SUREST, Mixture, measure_chance, score_single
 from dlorg.dedup.roles import (
     conflicts_of_variants,
@@ -23,6 +26,8 @@ from dlorg.dedup.roles import (
 )
 
 THRESHOLD = 0.5
+BEYOND_DOUBT = np.log(0.9 / 0.1)  # log-odds
+LEAST_SHARED = 15  # bytes; less is shared by chance even in a short list
 FEWEST_REWORDED = 15  # pairs; look-alike titles give a few in any table
 ROWS_TO_LEARN_FROM, MATCHES_TO_LEARN_FROM = 300, 50
 RANDOM_PAIRS = 30_000
@@ -43,8 +48,8 @@ def match_automatically(
     grader = Grader(fields)
     pairs = _grade_candidates(grader, repeated=np.flatnonzero(np.bincount(distinct) > 1))
     respelt, reworded = find_respelt(fields, pairs), find_reworded(fields, pairs)
-    evident = cache(partial(_find_evident, all_rows, fields, pairs, respelt, wary=wary))  # often not needed
-    if wary and respelt.sum() < 2 and reworded.sum() < FEWEST_REWORDED and not evident().any():
+    compared, candidates = fields, pairs
+    if wary and respelt.sum() < 2 and reworded.sum() < FEWEST_REWORDED and not _find_plain(fields, pairs).any():
         return None
 
     chance = measure_chance(fields, grader.grade(*_draw_pairs(len(first))))
@@ -62,22 +67,40 @@ def match_automatically(
     else:
         scores = score_single(fields[0], pairs)
     probability = min(threshold or THRESHOLD, 0.9999)
-    scores -= np.log(probability / (1 - probability))
+    cutoff = np.log(probability / (1 - probability))
+    scores -= cutoff
     names = tuple(field.name for field in fields)
     note = f"Compared {', '.join(names)}."
-    matched = (scores > 0) & (pairs.left != pairs.right)
-    vouched = trusted or (not wary and len(first) >= ROWS_TO_LEARN_FROM and matched.sum() >= MATCHES_TO_LEARN_FROM)
-    if not vouched and not _entered_by_people(fields, respelt[matched], reworded[matched]):
-        if wary and not evident().any():
+
+    matched = np.flatnonzero(scores > 0)
+    unequal = matched[pairs.left[matched] != pairs.right[matched]]
+    agreeing = agreeing_fields(pairs[matched])
+    witnessed = trusted or has_second_witness(fields, agreeing)
+    many = not wary and len(first) >= ROWS_TO_LEARN_FROM and len(unequal) >= MATCHES_TO_LEARN_FROM
+    untidy = trusted or (many and witnessed) or _entered_by_people(fields, respelt[unequal], reworded[unequal])
+    if not witnessed and not outnumbers_look_alikes(fields, pairs, agreeing):
+        return None
+    if untidy:
+        scores[unequal[find_told_apart(fields, pairs[unequal])]] = -SUREST
+    else:
+        evident = _find_evident(compared, candidates[matched], wary=wary)
+        lengths = _measure_agreement(fields, pairs[matched], (EQUAL, SLIP) if witnessed else (EQUAL,))
+        evident &= (lengths.sum(axis=1) if witnessed else lengths[:, leading_field(fields)]) >= LEAST_SHARED
+        if not evident.any() or (wary and not (witnessed and identifies_rows(all_rows))):
             return None
-        scores[~evident()] = -SUREST
+        scores[matched[~evident]] = -SUREST
         note += " Few matches are respelt, so rows that are merely alike were not grouped."
+
+    # Where only a name tells the rows apart, a typing error cannot be told from another name.
+    probable = (scores > max(BEYOND_DOUBT - cutoff, 0)) & (witnessed or untidy & (LOSS[pairs.levels] == 0).all(axis=1))
+    rows = np.zeros(len(first), bool)
+    rows[pairs.left[probable]] = rows[pairs.right[probable]] = True
 
     def compare(left: np.ndarray, right: np.ndarray) -> np.ndarray:
         levels = grader.grade(distinct[left], distinct[right])[:, used]
         return np.where(levels == MISSING, np.nan, 1 - LOSS[levels]).astype(np.float32)
 
-    return Grouping(_label_rows(first, distinct, pairs, scores), note, names, mixture.shares, compare)
+    return Grouping(_label_rows(first, distinct, pairs, scores), note, names, mixture.shares, compare, rows[distinct])
 
 
 def _entered_by_people(fields: Sequence[Field], respelt: np.ndarray, reworded: np.ndarray) -> bool:
@@ -88,22 +111,34 @@ def _entered_by_people(fields: Sequence[Field], respelt: np.ndarray, reworded: n
     return bool(respelt.sum() >= min(5 + matches * (0.05 if named else 0.25), max(2, 0.6 * matches)))
 
 
-def _find_evident(
-    all_rows: Sequence[Field], fields: Sequence[Field], pairs: Pairs, respelt: np.ndarray, *, wary: bool
-) -> np.ndarray:
-    """Mark the pairs that speak for themselves.
+def _find_plain(fields: Sequence[Field], pairs: Pairs) -> np.ndarray:
+    """Mark the pairs with no conflict that are corroborated, or are plain repeats.
 
-    A plain repeat shares a name, fills the most informative field, and differs only by gaps and slips. If `wary`, only
-    those count, and corroborated pairs with no conflict, and only if the columns identify a row.
+    A plain repeat shares a name, fills the most informative field, and differs only by gaps and slips.
     """
     named = (pairs.levels[:, naming_fields(fields)] == EQUAL).any(axis=1)
     leading = pairs.levels[:, np.argmax([field.bits for field in fields])]
     plain = named & (leading != MISSING) & np.isin(pairs.levels, (MISSING, SLIP, EQUAL)).all(axis=1)
-    if not wary:
-        return plain | find_corroborated(fields, pairs) | respelt | (pairs.left == pairs.right)
-    evident = ~CONFLICT[pairs.levels].any(axis=1)
-    evident[evident] = plain[evident] | find_corroborated(fields, pairs[evident])
-    return evident & (evident.any() and identifies_rows(all_rows))
+    found = ~CONFLICT[pairs.levels].any(axis=1)
+    found[found] = plain[found] | find_corroborated(fields, pairs[found])
+    return found
+
+
+def _find_evident(fields: Sequence[Field], matches: Pairs, *, wary: bool) -> np.ndarray:
+    """Mark the matches that speak for themselves, in a table that is otherwise tidy."""
+    grades = [grade_differences(f, matches.left, matches.right, matches.levels[:, at]) for at, f in enumerate(fields)]
+    worst = np.max(grades, axis=0)
+    plain = _find_plain(fields, matches) & (worst == NONE)
+    if wary:
+        return plain
+    slipped = np.isin(matches.levels, (MISSING, SLIP, EQUAL)).all(axis=1) & (worst == NONE)
+    return plain | slipped | find_corroborated(fields, matches) & (np.sum(grades, axis=0) <= MINOR)
+
+
+def _measure_agreement(fields: Sequence[Field], pairs: Pairs, levels: tuple[int, ...]) -> np.ndarray:
+    """Return for each pair and field the value's length in bytes, or 0 where it is at none of the levels."""
+    lengths = [pc.binary_length(field.values).to_numpy()[field.codes[pairs.left]] for field in fields]
+    return np.column_stack(lengths) * np.isin(pairs.levels, levels)
 
 
 def _label_rows(first: np.ndarray, distinct: np.ndarray, pairs: Pairs, scores: np.ndarray) -> np.ndarray:

@@ -69,6 +69,13 @@ def hash_rows(cells: np.ndarray, salts: np.ndarray) -> np.ndarray:
     return mix(cells + salts[:, None]).sum(axis=0)
 
 
+def hash_table(table: pa.Table) -> np.ndarray:
+    """Return a hash of each row."""
+    salts = hash_names(table.column_names)
+    parts = (hash_rows(hash_cells(table.select([at])), salts[at : at + 1]) for at in range(table.num_columns))
+    return sum(parts, np.zeros(table.num_rows, np.uint64))
+
+
 def hash_names(names: Sequence[str]) -> np.ndarray:
     return mix(hash_text(pa.array(names, pa.large_string())))
 

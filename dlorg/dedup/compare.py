@@ -1,7 +1,6 @@
 """Grade how well two rows agree in each field."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import pyarrow.compute as pc
@@ -11,35 +10,14 @@ from rapidfuzz.distance import OSA, Indel
 
 from dlorg.dedup.cells import hash_text, mix, text_buffers
 from dlorg.dedup.fields import NUMBER, Field
+from dlorg.dedup.levels import EQUAL, FAINT, MISSING, MOVED, PAIRS_PER_BATCH, PARTLY, SLIP, VARIANT
 from dlorg.dedup.threads import map_threads
 
-# SLIP: a word is mistyped or abbreviated.
-# VARIANT: spelt alike, but with another number or another common word ("ward 1" and "ward 2", "male" and "female").
-# MOVED: the value stands in another field of the other row.
-MISSING, DIFFERENT, FAINT, PARTLY, SIMILAR, NEAR, SLIP, VARIANT, MOVED, EQUAL = range(10)
-LEVELS = 10
 LEVEL_STARTS = np.array([0, 0.25, 0.45, 0.65, 0.82], np.float32)  # of DIFFERENT to NEAR, in similarity
-LOSS = np.array([0, 1, 0.8, 0.5, 0.25, 0.05, 0.05, 0.8, 0, 0])  # the share of a field's information, by level
-CONFLICT = LOSS > 0.5
-
 MOST_EDITS = 3
 LONGEST_ABBREVIATION = 4  # letters
 GRAM_SLOTS = 1 << 16
-PAIRS_PER_BATCH = 100_000
 MOST_CELLS_KEPT = 10_000_000
-
-
-@dataclass(frozen=True)
-class Pairs:
-    left: np.ndarray
-    right: np.ndarray
-    levels: np.ndarray  # uint8 [pairs, fields]
-
-    def __len__(self) -> int:
-        return len(self.left)
-
-    def __getitem__(self, index: slice | np.ndarray) -> "Pairs":
-        return Pairs(self.left[index], self.right[index], self.levels[index])
 
 
 class Grader:

@@ -6,10 +6,10 @@ import numpy as np
 import pyarrow as pa
 
 from dlorg.dedup.candidates import find_candidates
-from dlorg.dedup.compare import PAIRS_PER_BATCH
 from dlorg.dedup.fields import Field, fold_case, make_field, number_rows
 from dlorg.dedup.grouping import Grouping, average_similarity
 from dlorg.dedup.groups import link_average
+from dlorg.dedup.levels import PAIRS_PER_BATCH
 from dlorg.dedup.measures import load_measure
 from dlorg.settings.dedup import DedupRule
 

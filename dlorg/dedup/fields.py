@@ -10,10 +10,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dlorg.dedup.cells import as_text, hash_text, mix
+from dlorg.dedup.cells import as_text, hash_text, mix, text_buffers
 
 LONG_VALUE = 35  # characters, on average
-LONGEST_VALUE = 500  # characters; the rest of a longer value is not compared
+LONGEST_VALUE = 500  # characters; the rest of a longer value is only checked for being equal
+ESTABLISHED = 3  # rows
 NUMBER = r"^\D{0,2}\d+\D{0,2}\d*$"  # a word such as 12, 3rd or fy19
 
 
@@ -51,6 +52,19 @@ class Field:
         return float(np.sum(counts * np.log2(counts.sum() / counts)) / len(self.codes))
 
     @cached_property
+    def all_distinct(self) -> bool:
+        """Whether every row has a value, and no two the same."""
+        return bool(self.counts.max() == 1 and self.counts.sum() == len(self.codes))
+
+    @cached_property
+    def established_words(self) -> frozenset[str]:
+        """The words that stand in too many rows to be typing errors."""
+        starts, words = self.words
+        encoded = words.dictionary_encode()
+        rows = np.bincount(encoded.indices.to_numpy(), np.repeat(self.counts, np.diff(starts)))
+        return frozenset(encoded.dictionary.filter(rows >= ESTABLISHED).to_pylist())
+
+    @cached_property
     def long(self) -> bool:
         """Whether the values are texts, such as titles, rather than names."""
         return self.textual and pc.mean(pc.utf8_length(self.values)).as_py() >= LONG_VALUE
@@ -67,16 +81,24 @@ class Field:
 
 def simplify(text: pa.Array) -> pa.Array:
     """Drop case, accents and punctuation, and leave one space between words."""
-    text = pc.utf8_slice_codeunits(text, 0, LONGEST_VALUE)
     separators = r"[^a-z0-9+#]+"  # Unicode classes take a millisecond to compile, which small tables would feel
     if not pc.all(pc.string_is_ascii(text)).as_py():
         text = pc.replace_substring_regex(pc.utf8_normalize(text, "NFKD"), r"[\x{300}-\x{36f}]", "")
         separators = r"[^\pL\pM\pN+#]+"
-    return pc.utf8_trim(pc.replace_substring_regex(pc.utf8_lower(text), separators, " "), " ")
+    return _shorten(pc.utf8_trim(pc.replace_substring_regex(pc.utf8_lower(text), separators, " "), " "))
 
 
 def fold_case(text: pa.Array) -> pa.Array:
-    return pc.utf8_trim_whitespace(pc.utf8_lower(pc.utf8_slice_codeunits(text, 0, LONGEST_VALUE)))
+    return _shorten(pc.utf8_trim_whitespace(pc.utf8_lower(text)))
+
+
+def _shorten(text: pa.Array) -> pa.Array:
+    """Replace the end of each long value by its hash, so that comparing is quick and unequal values stay unequal."""
+    if not len(text) or np.diff(text_buffers(text)[0]).max() <= LONGEST_VALUE:
+        return text
+    rest = hash_text(pc.utf8_slice_codeunits(text, LONGEST_VALUE))
+    heads = pc.utf8_slice_codeunits(text, 0, LONGEST_VALUE).to_pylist()
+    return pa.array([f"{h.rstrip()} {r}" if r else h for h, r in zip(heads, rest.tolist(), strict=True)], text.type)
 
 
 def make_field(name: str, column: pa.ChunkedArray, clean: Callable[[pa.Array], pa.Array] = simplify) -> Field:

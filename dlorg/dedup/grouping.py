@@ -13,6 +13,7 @@ class Grouping:
     names: tuple[str, ...]  # what was compared
     weights: np.ndarray  # of each name
     compare: Callable[[np.ndarray, np.ndarray], np.ndarray]  # rows, rows -> similarity [pairs, names], NaN if missing
+    probable: np.ndarray | None = None  # rows whose match is beyond doubt; None where the user's own rule decides
 
 
 def average_similarity(similarity: np.ndarray, weights: np.ndarray) -> np.ndarray:

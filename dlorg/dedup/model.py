@@ -11,8 +11,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.sparse import csr_array
 
-from dlorg.dedup.compare import CONFLICT, EQUAL, LEVELS, LOSS, MISSING, PAIRS_PER_BATCH, Pairs
 from dlorg.dedup.fields import Field
+from dlorg.dedup.levels import CONFLICT, EQUAL, LEVELS, LOSS, MISSING, PAIRS_PER_BATCH, Pairs
 from dlorg.dedup.threads import map_threads
 
 DUPLICATES_LOSE_AT_MOST = 0.15

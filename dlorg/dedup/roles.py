@@ -6,15 +6,15 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow.compute as pc
 
-from dlorg.dedup.compare import CONFLICT, EQUAL, LOSS, MISSING, NEAR, SIMILAR, SLIP, Pairs
 from dlorg.dedup.fields import Field, number_rows
+from dlorg.dedup.levels import CONFLICT, EQUAL, LOSS, MISSING, NEAR, SIMILAR, SLIP, Pairs
 
 SAMPLE_ROWS = 200
 
 
 def is_row_number(field: Field) -> bool:
     """Whether the column is a surrogate key: a serial number, or a code of fixed length, that no two rows share."""
-    if field.counts.max() > 1 or field.counts.sum() < len(field.codes):
+    if not field.all_distinct:
         return False
     values = field.values[1:]
     if pc.all(pc.match_substring_regex(values, r"^[a-z ]{0,12}\d{1,18}$")).as_py():
@@ -132,9 +132,12 @@ def find_corroborated(fields: Sequence[Field], pairs: Pairs) -> np.ndarray:
     return agreeing @ discount_repeats([fields[key] for key in keys]) >= 1.6
 
 
+def mark_slips(fields: Sequence[Field], pairs: Pairs) -> np.ndarray:
+    """Mark, for each pair and field, a typing error or another case or punctuation."""
+    respelt = np.column_stack([field.spellings[pairs.left] != field.spellings[pairs.right] for field in fields])
+    return (pairs.levels == SLIP) | (pairs.levels == EQUAL) & respelt
+
+
 def find_respelt(fields: Sequence[Field], pairs: Pairs) -> np.ndarray:
-    """Mark the pairs that give the same names, with a typing error or another case or punctuation somewhere."""
-    respelt = np.zeros(len(pairs), bool)
-    for field, levels in zip(fields, pairs.levels.T, strict=True):
-        respelt |= (levels == SLIP) | (levels == EQUAL) & (field.spellings[pairs.left] != field.spellings[pairs.right])
-    return respelt & ~CONFLICT[pairs.levels[:, naming_fields(fields)]].any(axis=1)
+    """Mark the pairs that give the same names, with a slip somewhere."""
+    return mark_slips(fields, pairs).any(axis=1) & ~CONFLICT[pairs.levels[:, naming_fields(fields)]].any(axis=1)

@@ -1,15 +1,18 @@
 """Find the duplicate rows of a table in memory. This is the entrance for Python and for `dlorg dedup`."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dlorg.dedup.automatic import match_automatically
-from dlorg.dedup.cells import as_text, hash_cells, hash_names, hash_rows
-from dlorg.dedup.fields import make_field
+from dlorg.dedup.cells import as_text, hash_table
+from dlorg.dedup.certainty import find_fully_compared, find_sure
+from dlorg.dedup.chance import has_namesakes, repeats_by_chance, rests_on_one_field
+from dlorg.dedup.fields import Field, make_field
 from dlorg.dedup.grouping import Grouping, average_similarity
 from dlorg.dedup.roles import has_name_column, identifies_rows, is_row_number, why_no_entities
 from dlorg.dedup.threads import map_threads
@@ -23,6 +26,7 @@ MOST_COLUMNS = 64  # for the automatic method
 IDENTICAL = "Identical rows."
 VERDICTS = ("Same", "Alike", "Different")
 ALIKE = 0.5
+FILLED_TO_BE_SURE = 0.6  # the share of a row's information
 
 
 @dataclass(frozen=True)
@@ -33,11 +37,17 @@ class Duplicates:
     similarity: np.ndarray  # to that row, from 0 to 1
     why: pa.DictionaryArray  # what the group's rows share, by column name; "" for a row with no duplicate
     note: str  # how rows were compared, or why only identical ones were looked for
-    natural_repeats: bool = False  # equal rows seem to be separate events, such as two equal answers to a survey
+    find_removed: Callable[[], np.ndarray]  # it reads the cells again, so it is called only for a cleaned copy
+    natural_repeats: bool = False  # no column identifies a row, so a run only counts the equal rows
+
+    @cached_property
+    def kept(self) -> np.ndarray:
+        """Mark the rows that a cleaned copy keeps: all but those that are sure to be duplicates."""
+        return ~self.find_removed()
 
     @property
-    def kept(self) -> np.ndarray:
-        """Mark the rows that a cleaned copy keeps."""
+    def leads(self) -> np.ndarray:
+        """Mark the rows that stand for their group, and those that are in none."""
         return self.group == np.arange(len(self.group))
 
     @property
@@ -62,27 +72,34 @@ def find_duplicates(
     check_columns(table.column_names, rule)
     compared = table.drop_columns(list(set(rule.ignore)))
     if table.num_rows < 2 or rule.method == "identical":
-        return _find_identical(compared, "")
+        return group_identical(hash_table(compared), "")
     if rule.method == "configured":
         from dlorg.dedup.configured import match_configured  # the default method needs none of its libraries
 
-        return _describe(compared, match_configured(table, rule))
-    if rule.method == "auto" and compared.num_columns > MOST_COLUMNS:
-        return _find_identical(compared, f"the table has more than {MOST_COLUMNS} columns")
+        return _describe(
+            compared,
+            match_configured(table, rule),
+            [field.column for field in rule.fields if field.column not in rule.ignore],
+        )
     fields = map_threads(lambda name: make_field(name, compared[name]), compared.column_names, table.num_rows)
     if rule.method == "domain-independent":
         from dlorg.dedup.independent import match_whole_rows
 
-        return _describe(compared, match_whole_rows(fields, rule.threshold))
-    fields = [field for field in fields if field.bits > 0 and not is_row_number(field)]
+        return _describe(compared, match_whole_rows(fields, rule.threshold), compared.column_names)
+    content = [field for field in fields if not is_row_number(field)]
+    fields = [field for field in content if field.bits > 0]
     if not fields:
-        return _find_identical(compared, "no column tells the rows apart", natural=True)
+        return _find_identical(table, compared, fields, "no column tells the rows apart")
+    if rule.method == "auto" and compared.num_columns > MOST_COLUMNS:
+        return _find_identical(table, compared, fields, f"the table has more than {MOST_COLUMNS} columns")
     if rule.method == "auto" and (reason := why_no_entities(fields)):
-        return _find_identical(compared, reason, natural=not identifies_rows(fields))
+        return _find_identical(table, compared, fields, reason)
     wary = rule.method == "auto" and (wary or not has_name_column(fields))
+    from dlorg.dedup.automatic import match_automatically  # it loads Numba and SciPy
+
     if grouping := match_automatically(fields, rule.threshold, wary=wary, trusted=rule.method == "entities"):
-        return _describe(compared, grouping)
-    return _find_identical(compared, "nothing shows that entities were entered twice", natural=True)
+        return _describe(compared, grouping, [field.name for field in content])
+    return _find_identical(table, compared, fields, "nothing shows that entities were entered twice")
 
 
 def check_columns(names: list[str], rule: DedupRule) -> None:
@@ -98,14 +115,10 @@ def group_identical(hashes: np.ndarray, reason: str) -> Duplicates:
     _, first, index, counts = np.unique(hashes, return_index=True, return_inverse=True, return_counts=True)
     why = pa.DictionaryArray.from_arrays((counts > 1).astype(np.int8)[index], ["", IDENTICAL])
     note = f"Only identical rows were looked for{': ' if reason else ''}{reason}."
-    return Duplicates(first[index], np.ones(len(hashes), np.float32), why, note)
-
-
-def hash_table(table: pa.Table) -> np.ndarray:
-    """Return a hash of each row."""
-    salts = hash_names(table.column_names)
-    parts = (hash_rows(hash_cells(table.select([at])), salts[at : at + 1]) for at in range(table.num_columns))
-    return sum(parts, np.zeros(table.num_rows, np.uint64))
+    group = first[index]
+    return Duplicates(
+        group, np.ones(len(group), np.float32), why, note, partial(np.not_equal, group, np.arange(len(group)))
+    )
 
 
 def _from_pandas(frame: "pd.DataFrame") -> pa.Table:
@@ -114,12 +127,25 @@ def _from_pandas(frame: "pd.DataFrame") -> pa.Table:
     return pa.Table.from_pandas(frame.astype(mixed).rename(columns=str), preserve_index=False)
 
 
-def _find_identical(table: pa.Table, reason: str, *, natural: bool = False) -> Duplicates:
-    return replace(group_identical(hash_table(table), reason), natural_repeats=natural)
+def _find_identical(table: pa.Table, compared: pa.Table, fields: Sequence[Field], reason: str) -> Duplicates:
+    """Group equal rows, and judge whether each is one row entered twice, or things that only look the same."""
+    found = group_identical(hash_table(compared), reason)
+    if found.leads.all():
+        return found
+    identified = bool(fields) and identifies_rows(fields)
+    sure = bool(fields) and not has_namesakes(fields) and not repeats_by_chance(fields, keyed=identified)
+    if compared.num_columns < table.num_columns and not (sure and not rests_on_one_field(fields)):
+        # The ignored columns, such as an id, are then the better sign of what is one thing.
+        return _find_identical(table, table, [make_field(name, table[name]) for name in table.column_names], reason)
+    if sure:
+        return replace(found, natural_repeats=not identified)
+    count = f"Repeated rows ({(~found.leads).sum():,}) may be separate events; the method 'identical' groups them."
+    apart = group_identical(np.arange(table.num_rows), reason) if fields else found
+    return replace(apart, note=f"{found.note} {count}", find_removed=partial(np.zeros, table.num_rows, bool))
 
 
-def _describe(table: pa.Table, grouping: Grouping) -> Duplicates:
-    """Choose the row to keep in each group, and compare the others with it."""
+def _describe(table: pa.Table, grouping: Grouping, content: Sequence[str]) -> Duplicates:
+    """Choose the row to keep in each group, and compare the others with it. `content` leaves out the row numbers."""
     rows = np.arange(table.num_rows)
     filled = sum(pc.binary_length(as_text(column)).to_numpy() > 0 for column in table.columns)
     order = np.argsort(-filled, kind="stable")
@@ -140,7 +166,11 @@ def _describe(table: pa.Table, grouping: Grouping) -> Duplicates:
     reasons = np.zeros(len(rows), np.int32)
     reasons[kept] = pattern + 1
     why = pa.DictionaryArray.from_arrays(reasons[group], ["", *(_explain(grouping.names, found) for found in patterns)])
-    return Duplicates(group, similarity, why, grouping.note)
+    if grouping.probable is None:
+        return Duplicates(group, similarity, why, grouping.note, partial(find_fully_compared, table, group, content))
+    probable = grouping.probable.copy()
+    probable[others] &= ~np.isnan(by_field) @ grouping.weights >= FILLED_TO_BE_SURE
+    return Duplicates(group, similarity, why, grouping.note, partial(find_sure, table, group, probable, content))
 
 
 def _explain(names: tuple[str, ...], verdicts: np.ndarray) -> str:

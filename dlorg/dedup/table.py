@@ -17,8 +17,9 @@ from dlorg.records.datasets import Dataset
 from dlorg.records.duplicates import Group, RowDuplicates
 from dlorg.settings.dedup import DedupRule, DedupSettings
 
-VERSION = 5
+VERSION = 6
 GROUPS_FILE = "groups.parquet"
+IDENTICAL_FILE = "identical.parquet"
 SKETCH_FILE = "sketch"
 BYTES_PER_CELL = 50  # a table of long texts counts as having more cells
 ONE_LARGE_TABLE = threading.Lock()  # at a time: it takes much memory, and uses several cores itself
@@ -43,22 +44,27 @@ def scan_table(dataset: Dataset, out: Path, settings: DedupSettings) -> RowDupli
 
     rule = settings.rule_for(dataset.path)
     found = _find_rows(dataset.parquet, hashes, rule, settings.max_cells)
-    if rule.method == "auto" and found.natural_repeats and identical:
-        note = f"{found.note} They are not listed, since such rows repeat without being duplicates."
-        return RowDuplicates(identical_rows=identical, note=note)
-    if found.kept.all():
-        return RowDuplicates(identical_rows=identical, note=found.note)
+    counts = RowDuplicates(identical_rows=identical, identical_groups=sketch.repeated_rows, note=found.note)
+    if identical:
+        pq.write_table(list_groups(group_identical(hashes, ""), hashes), out / IDENTICAL_FILE)
+    if rule.method == "auto" and found.natural_repeats:
+        return counts.replace(note=f"{found.note} They are only counted, since no column identifies a row.")
+    if found.leads.all():
+        return counts
     listing = list_groups(found, hashes)
     pq.write_table(listing, out / GROUPS_FILE)
-    groups = listing["group"][-1].as_py() + 1
-    return RowDuplicates(identical_rows=identical, groups=groups, rows=listing.num_rows, note=found.note)
+    return counts.replace(groups=listing["group"][-1].as_py() + 1, rows=listing.num_rows)
 
 
-def read_groups(dataset: Dataset, out: Path, limit: int, offset: int = 0) -> list[Group]:
-    """Return a page of the groups that `scan_table` wrote into `out`, the most similar first."""
-    if dataset.parquet is None or not (out / GROUPS_FILE).exists():
+def read_groups(dataset: Dataset, out: Path, limit: int, offset: int = 0, *, identical: bool = False) -> list[Group]:
+    """Return a page of the groups that `scan_table` wrote into `out`, the most similar first.
+
+    With `identical`, return the sets of identical rows instead, whether or not they count as duplicates.
+    """
+    listing = out / (IDENTICAL_FILE if identical else GROUPS_FILE)
+    if dataset.parquet is None or not listing.exists():
         return []
-    return lay_out(open_parquet(out / GROUPS_FILE).read(use_threads=False), dataset.parquet, limit, offset)
+    return lay_out(open_parquet(listing).read(use_threads=False), dataset.parquet, limit, offset)
 
 
 def _find_rows(parquet: Path, hashes: np.ndarray, rule: DedupRule, max_cells: int) -> Duplicates:

@@ -9,6 +9,7 @@ MASK = "•••"
 
 class RowDuplicates(Record):
     identical_rows: int = 0  # rows that repeat an earlier one exactly
+    identical_groups: int = 0  # sets of identical rows that can be shown, whether or not they are duplicates
     groups: int = 0  # groups of two or more rows, identical or alike
     rows: int = 0  # rows in those groups
     note: str = ""  # how rows were compared, or why only identical ones were looked for

@@ -1,11 +1,11 @@
 """The `[dedup]` section."""
 
-from fnmatch import fnmatchcase
 from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
 from dlorg.settings.base import Section
+from dlorg.settings.read import matches
 
 Method = Literal["auto", "entities", "identical", "domain-independent", "configured"]
 
@@ -43,8 +43,8 @@ class DedupSettings(Section):
     tables: dict[str, DedupRule] = {}  # by path or glob pattern; the first that fits applies
 
     def rule_for(self, *paths: str) -> DedupRule:
-        """Return the first rule that fits one of the paths."""
+        """Return the first rule that fits one of the paths. A rule for a file applies to each of its sheets."""
         for pattern, rule in self.tables.items():
-            if any(pattern == path or fnmatchcase(path, pattern) for path in paths):
+            if any(matches(pattern, name) for path in paths for name in {path, path.rpartition("#")[0] or path}):
                 return rule
         return DedupRule()

@@ -76,7 +76,7 @@ def test_one_duplicate_in_a_tidy_list(change, found):
 
 def test_a_short_list_of_alike_names_needs_more_than_likeness():
     towns = pa.table({"town": ["Meadowlark Park", "West Meadowlark Park", "Lee", "Bristol", "Avon", "Bristoll"]})
-    assert find_duplicates(towns).group.tolist() == [0, 1, 2, 3, 4, 3]
+    assert not find_duplicates(towns).repeated.any()
     assert find_duplicates(towns, DedupRule(method="entities")).group.tolist() == [0, 0, 2, 3, 4, 3]
 
 

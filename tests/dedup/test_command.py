@@ -1,6 +1,7 @@
 import csv
 import json
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from typer.testing import CliRunner
@@ -63,10 +64,36 @@ def test_an_id_is_no_formula(tmp_path):
     assert [row["record_id"] for row in csv.DictReader((tmp_path / "groups.csv").open())][:3] == ["'=A1", "-8", "009"]
 
 
+def test_a_cleaned_copy_keeps_spellings_and_malformed_lines_and_accounts_for_every_row(tmp_path):
+    lines = ["Ann Meyer,1.50,31/01/2020"] * 2 + ["Bob Stone,2.00,01/02/2020,late", "Carl Ray,NA,02/02/2020"]
+    lines += ["Dora Hall,3.10,03/02/2020", "Eve Moss,4.00,04/02/2020"]
+    (tmp_path / "customers.csv").write_text("\n".join(["name,paid,day", *lines]))
+    counts = json.loads(run("--cleaned", "clean.csv", "--out", "groups.csv", "--json"))["cleaned"]
+    assert (counts["kept"], counts["removed"], counts["lines_copied"]) == (4, 1, 1)
+    written = list(csv.reader((tmp_path / "clean.csv").open(encoding="utf-8-sig")))
+    assert sorted(map(",".join, written[1:])) == lines[1:]
+    assert [row["kept"] for row in csv.DictReader((tmp_path / "groups.csv").open())][:3] == ["true", "false", "true"]
+    with pytest.raises(DlorgError, match="cannot hold the input's malformed lines"):
+        run("--cleaned", "clean.parquet")
+
+
+def test_unsure_rows_are_removed_only_on_request(tmp_path):
+    (tmp_path / "customers.csv").write_text(CUSTOMERS.replace("Jon Smith", "Johns Smith"))
+    assert "keeps 5 rows and removes 0.\nOf those kept, 1 may be" in run("--cleaned", "clean.csv")
+    assert "keeps 4 rows and removes 1." in run("--cleaned", "clean.csv", "--remove-unsure")
+
+
+def test_a_parquet_copy_keeps_types_and_distinct_times(tmp_path):
+    rows = pa.table({"at": pa.array([1, 2, 3], pa.timestamp("ns")), "tags": [["x"]] * 3})
+    pq.write_table(rows, "times.parquet")
+    CliRunner().invoke(commands, ["times.parquet", "--cleaned", "clean.parquet"], catch_exceptions=False)
+    assert pq.read_table("clean.parquet").equals(pq.read_table("times.parquet"))
+
+
 def test_a_file_with_no_rows(tmp_path):
     (tmp_path / "customers.csv").write_text("id,name\n")
     assert "no duplicates among 0 rows" in run("--out", "groups.csv", "--html", "a.html", "--cleaned", "clean.csv")
-    assert (tmp_path / "groups.csv").read_text() == "record_id,group_id,similarity\n"
+    assert (tmp_path / "groups.csv").read_text() == "record_id,group_id,similarity,kept\n"
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dlorg.dedup import compare
+from dlorg.dedup import compare, levels
 from dlorg.dedup.fields import make_field
 from dlorg.dedup.groups import link_average
 
@@ -62,12 +62,12 @@ def test_trigram_kernels_equal_sets(values):
 @pytest.mark.parametrize(
     ("one", "other", "level"),
     [
-        ("Mc Donald's", "MCDONALDS", compare.EQUAL),
-        ("Katherine", "Kahterine", compare.SLIP),
-        ("Lee, Katherine", "Katherine Lee", compare.NEAR),
-        ("Northern Ward 1", "Northern Ward 2", compare.VARIANT),
-        ("Katherine", "Bob", compare.DIFFERENT),
-        ("Katherine", None, compare.MISSING),
+        ("Mc Donald's", "MCDONALDS", levels.EQUAL),
+        ("Katherine", "Kahterine", levels.SLIP),
+        ("Lee, Katherine", "Katherine Lee", levels.NEAR),
+        ("Northern Ward 1", "Northern Ward 2", levels.VARIANT),
+        ("Katherine", "Bob", levels.DIFFERENT),
+        ("Katherine", None, levels.MISSING),
     ],
 )
 def test_levels(one, other, level):
@@ -90,9 +90,9 @@ def test_levels(one, other, level):
 def test_abbreviations(one, other, abbreviated):
     others = ["Heron Ltd", "Dune Ltd", "Sable Ltd", *["with transport", "without transport"] * 3]
     level = compare.Grader([make_field("", pa.array([one, other, *others]))]).grade(np.array([0]), np.array([1])).item()
-    assert (level == compare.SLIP) == abbreviated
+    assert (level == levels.SLIP) == abbreviated
 
 
 def test_swapped_names_are_seen():
     fields = [make_field("", pa.array(names)) for names in (["Olivia", "Burke"], ["Burke", "Olivia"])]
-    assert (compare.Grader(fields).grade(np.array([0]), np.array([1])) == compare.MOVED).all()
+    assert (compare.Grader(fields).grade(np.array([0]), np.array([1])) == levels.MOVED).all()

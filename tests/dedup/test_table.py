@@ -33,6 +33,22 @@ def test_repeats_without_identifying_columns_are_counted_but_not_listed(scan):
     dataset, out = scan(pa.table({"county": ["Kent", "Essex", "Avon"] * 20, "kind": ["actual", "planned"] * 30}))
     assert (dataset.duplicates.identical_rows, dataset.duplicates.groups) == (54, 0)
     assert read_groups(dataset, out, 10) == []
+    assert [group.size for group in read_groups(dataset, out, 10, identical=True)] == [10] * 6
+    assert dataset.duplicates.identical_groups == 6
+
+
+@pytest.mark.parametrize(
+    ("pattern", "path", "fits"),
+    [
+        ("people.csv", "crm/people.csv", True),
+        ("./crm/**/*.csv", "crm/people.csv", True),
+        ("*.xlsx", "crm/book.xlsx#People", True),
+        ("book.xlsx#Firms", "crm/book.xlsx#People", False),
+        ("crm*", "crm/people.csv", False),
+    ],
+)
+def test_rules_match_paths_as_other_settings_do(pattern, path, fits):
+    assert (DedupSettings(tables={pattern: {"method": "identical"}}).rule_for(path).method == "identical") == fits
 
 
 def test_measurements_loaded_twice_are_listed(scan):
