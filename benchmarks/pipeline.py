@@ -18,6 +18,7 @@ from pathlib import Path
 import psutil
 
 from dlorg import Lake
+from dlorg_flows.server.files import DATABASE, server_folder
 
 DLORG = Path(sys.executable).with_name("dlorg")
 
@@ -42,7 +43,7 @@ def print_stages() -> None:
         SELECT name, (julianday(max(end_time)) - julianday(min(start_time))) * 86400 FROM task_run
         WHERE flow_run_id = (SELECT id FROM flow_run ORDER BY start_time DESC LIMIT 1)
         GROUP BY name ORDER BY min(start_time)"""
-    with closing(sqlite3.connect(Path(os.environ["PREFECT_HOME"], "prefect.db"))) as db:
+    with closing(sqlite3.connect(server_folder() / DATABASE)) as db:
         for name, seconds in db.execute(query):
             print(f"  {seconds:7.2f} s  {name}", flush=True)
 
@@ -56,7 +57,7 @@ def time_a_drop(lake: Path) -> float:
         (lake / "bees.csv").write_text("hive,honey_kg\nnorth meadow,31\nsouth orchard,12\n")
         dropped = time.perf_counter()
         while "bees.csv" not in [hit.path for hit in reader.search("honey from hives")]:
-            time.sleep(0.5)
+            time.sleep(0.1)
         seconds = time.perf_counter() - dropped
         watch.send_signal(signal.SIGINT)
     return seconds
@@ -90,7 +91,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         lake = time_runs(options.lake, Path(folder), options.time_limit)
         if options.watch:
-            print(f"A dropped file is searchable after {time_a_drop(lake):.0f} s")
+            print(f"A dropped file is searchable after {time_a_drop(lake):.1f} s")
 
 
 if __name__ == "__main__":

@@ -45,8 +45,8 @@ def main() -> None:
         os.environ.update(PREFECT_HOME=f"{folder}/prefect", PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL="ERROR")
         Path("dlorg.toml").write_text("watch.settle_s = 0")
 
-        from dlorg_deployments.server import prefect_api
         from dlorg_flows.reorganize import reorganize
+        from dlorg_flows.server.connect import prefect_api
 
         with prefect_api():
             reorganize("lake", time_limit_s=options.time_limit)

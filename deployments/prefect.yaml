@@ -2,7 +2,15 @@
 #
 #   export DLORG_LAKE=/data/lake DLORG_WORKSPACE=/data/workspace DLORG_WORK_POOL=dlorg
 #   prefect --no-prompt deploy --prefect-file deployments/prefect.yaml --all
+#
+# Do this once for each lake. Each gets deployments and triggers of its own.
 name: dlorg
+
+build:
+  - dlorg_deployments.naming.identify_lake:
+      id: this
+      lake: "{{ $DLORG_LAKE }}"
+      workspace: "{{ $DLORG_WORKSPACE }}"
 
 pull:
   - prefect.deployments.steps.set_working_directory:
@@ -12,30 +20,46 @@ definitions:
   work_pool: &work_pool
     name: "{{ $DLORG_WORK_POOL }}"
   where: &where
-    lake: "{{ $DLORG_LAKE }}"
-    workspace: "{{ $DLORG_WORKSPACE }}"
+    lake: "{{ this.lake }}"
+    workspace: "{{ this.workspace }}"
 
 deployments:
-  - name: check
+  - name: "check-{{ this.name }}"
+    description: Lists the lake, and calls for a reorganization if it has changed.
     entrypoint: dlorg_flows.watch.check
     work_pool: *work_pool
     parameters: *where
     schedules:
       - interval: 60
 
-  - name: reorganize
+  - name: "reorganize-{{ this.name }}"
+    description: Brings the catalog up to date with the lake.
     entrypoint: dlorg_flows.reorganize.reorganize
     work_pool: *work_pool
-    parameters: *where
+    parameters:
+      <<: *where
+      inherit: true
     triggers:
       - type: event
+        name: "changed-{{ this.name }}"
+        description: Reorganizes the lake when its check emits dlorg.lake.changed.
         expect: [dlorg.lake.changed]
+        match:
+          prefect.resource.id: "{{ this.resource }}"
+      - type: event
+        name: "notified-{{ this.name }}"
+        description: Reorganizes the lake when a job that names no lake emits dlorg.lake.changed.
+        expect: [dlorg.lake.changed]
+        match:
+          prefect.resource.id: "!dlorg.lake.*"
 
-  - name: optimize
+  - name: "optimize-{{ this.name }}"
+    description: Searches for a better catalog, and publishes it only for a clear gain.
     entrypoint: dlorg_flows.reorganize.reorganize
     work_pool: *work_pool
     parameters:
       <<: *where
       mode: deep
+      inherit: true
     schedules:
       - cron: "0 3 * * 0"

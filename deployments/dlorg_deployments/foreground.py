@@ -4,21 +4,26 @@ import importlib
 import logging
 import os
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from dlorg.records.runs import Request
+
+LOADED_BY_A_FIRST_RUN = ("prefect.flow_engine", "prefect.task_engine", "fastapi.encoders")
 
 
 @contextmanager
-def in_foreground(*modules: str) -> Iterator[None]:
-    """Give flows a server, and show their progress. The named modules are imported while the server starts."""
+def in_foreground(meanwhile: Callable[[], object]) -> Iterator[None]:
+    """Give flows a server, and show their progress. `meanwhile` is called while the server starts."""
 
     def load() -> None:
         print("Starting Prefect", file=sys.stderr)
-        for module in modules:
-            importlib.import_module(module)
+        meanwhile()
 
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")  # the whole log is in the UI
-    from dlorg_deployments.server import prefect_api
+    from dlorg_flows.server.connect import prefect_api
 
     with prefect_api(meanwhile=load):
         from dlorg_tasks.base import console
@@ -27,3 +32,13 @@ def in_foreground(*modules: str) -> Iterator[None]:
         console.setLevel(logging.INFO)
         console.propagate = False
         yield
+
+
+def preload(request: "Request") -> None:
+    """Load what a reorganization needs, at a time when the process would only wait."""
+    for module in (*LOADED_BY_A_FIRST_RUN, "dlorg_flows.reorganize"):
+        importlib.import_module(module)
+    from dlorg_flows import pipeline
+
+    with suppress(Exception):  # the run meets the same fault, and records it
+        pipeline.preload(request)

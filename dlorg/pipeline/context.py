@@ -53,7 +53,8 @@ def make_request(
     if root.is_relative_to(lake):
         raise DlorgError(f"the workspace {root} is inside the lake, to which dlorg never writes; give --workspace DIR")
     if inherit and (last := last_request(Workspace(root))) and last.lake == lake:
-        metadata, embedder = metadata or last.metadata, embedder or last.embedder
+        metadata = metadata or (last.metadata if last.metadata and last.metadata.is_file() else None)
+        embedder = embedder or last.embedder
     if metadata and not metadata.is_file():
         raise DlorgError(f"--metadata {metadata}: no such file")
     if config is None and DEFAULT_FILE.exists():

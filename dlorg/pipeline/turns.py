@@ -33,8 +33,8 @@ def take_turn(request: Request, may_yield: bool, say: Callable[[str], None]) -> 
         writer.release()
 
 
-def is_busy(workspace: Workspace) -> bool:
-    lock = workspace.lock()
+def is_busy(workspace: Workspace, lock_name: str = "writer") -> bool:
+    lock = workspace.lock(lock_name)
     free = _try(lock)
     lock.release()
     return not free

@@ -6,11 +6,13 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from dlorg.errors import DlorgError
 from dlorg.pipeline.context import RunContext
 from dlorg.pipeline.listing import Listing, settle
 from dlorg.pipeline.planning import differs, list_lake, needs_repair, to_retry
 from dlorg.pipeline.turns import is_busy
 from dlorg.store.history import newest_id
+from dlorg.store.snapshot import Snapshot
 from dlorg.store.workspace import Workspace
 
 # A file that never stops growing, or a copy that takes hours, holds back the settled files no longer than this.
@@ -18,6 +20,7 @@ PATIENCE_S = 20
 # The same state of the lake is not announced again while its run may be starting, nor soon after that run failed.
 STARTING_S = 30
 RETRY_FAILED_AFTER_S = 600
+FILE_EVENTS = "file-events"  # the lock that is held while a change that the system reported is dealt with
 
 
 class Verdict(NamedTuple):
@@ -25,7 +28,11 @@ class Verdict(NamedTuple):
     why: str
 
 
-def look(context: RunContext) -> Verdict:
+def look(context: RunContext, insist: bool = False) -> Verdict:
+    """Say whether the lake, the settings or people's work have changed so that a run is due.
+
+    A run that somebody made with other options stands until the next change, unless `insist` is given.
+    """
     workspace = context.workspace
     workspace.create()
     if is_busy(workspace):
@@ -34,8 +41,8 @@ def look(context: RunContext) -> Verdict:
     current = context.previous
     # After a rollback the lake is compared with the newest run too, so the rollback holds until the next change.
     newest_run = newest_id(workspace) if current else ""
-    newest = workspace.snapshot(newest_run) if current and newest_run > current.id else current
-    has_changed = differs(context, listing, current) and (newest is current or differs(context, listing, newest))
+    runs = [current, workspace.snapshot(newest_run)] if current and newest_run > current.id else [current]
+    has_changed = all(_is_outdated(context, listing, run, insist) for run in runs)
     if not has_changed and not needs_repair(context) and not _retry_is_due(context):
         return Verdict(False, "Nothing has changed" if not listing.moving else "Files are still being written")
     settled = [listing.items[path] for path in listing.settled]
@@ -58,6 +65,19 @@ def attempting(context: RunContext, listing: Listing) -> Iterator[None]:
         with suppress(OSError):  # the disk may be full
             _hold_off(context.workspace, seen, RETRY_FAILED_AFTER_S)
         raise
+
+
+def _is_outdated(context: RunContext, listing: Listing, snapshot: Snapshot | None, insist: bool) -> bool:
+    if not differs(context, listing, snapshot):
+        return False
+    if insist or snapshot is None:
+        return True
+    options = {name: getattr(snapshot.run.request, name) for name in ("config", "metadata", "embedder")}
+    as_it_ran = context.request.replace(**options)
+    try:
+        return as_it_ran == context.request or differs(RunContext.open(as_it_ran), listing, snapshot)
+    except (DlorgError, OSError):  # that run's settings or metadata file has gone
+        return True
 
 
 def _retry_is_due(context: RunContext) -> bool:

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from prefect import flow
 from prefect.task_runners import ThreadPoolTaskRunner
 
 from dlorg.cores import cores
 from dlorg.experiments.runs import Experiment, plan_trials
 from dlorg.experiments.statistics import Comparison
+from dlorg_flows.recorded import flow
 from dlorg_tasks.base import Progress
 from dlorg_tasks.experiment import compare_methods, run_trial
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Literal
 
-from prefect import flow, runtime
+from prefect import runtime
 from prefect.task_runners import ThreadPoolTaskRunner
 
 from dlorg.cores import cores
@@ -11,6 +11,7 @@ from dlorg.pipeline.context import make_effort, make_request
 from dlorg.pipeline.turns import take_turn
 from dlorg_flows.names import run_name
 from dlorg_flows.pipeline import run_pipeline
+from dlorg_flows.recorded import flow
 from dlorg_tasks.base import say
 from dlorg_tasks.housekeeping import tidy_flow_runs
 

@@ -2,12 +2,14 @@
 
 from pathlib import Path
 
-from prefect import flow, get_run_logger
+from prefect import get_run_logger
 from prefect.events import emit_event
 
 from dlorg.pipeline.context import RunContext, make_request
-from dlorg.pipeline.watching import Verdict, look
-from dlorg_flows.names import run_name
+from dlorg.pipeline.turns import is_busy
+from dlorg.pipeline.watching import FILE_EVENTS, Verdict, look
+from dlorg_flows.names import lake_resource, run_name
+from dlorg_flows.recorded import flow
 from dlorg_tasks.base import step
 from dlorg_tasks.housekeeping import tidy_flow_runs
 
@@ -16,6 +18,8 @@ LAKE_CHANGED = "dlorg.lake.changed"
 
 @step("Look for changes")
 def look_for_changes(context: RunContext) -> Verdict:
+    if is_busy(context.workspace, FILE_EVENTS):
+        return Verdict(False, "File events have reported a change, and a run will follow if it needs one")
     return look(context)
 
 
@@ -28,12 +32,12 @@ def check(
     embedder: str | None = None,
 ) -> bool:
     """Emit the event `dlorg.lake.changed` if the lake has changed and settled. Returns whether it did."""
-    context = RunContext.open(make_request(lake, workspace, config, metadata, embedder))
+    context = RunContext.open(make_request(lake, workspace, config, metadata, embedder, inherit=True))
     try:
         verdict = look_for_changes(context)
         get_run_logger().info(verdict.why)
         if verdict.due:
-            emit_event(LAKE_CHANGED, resource={"prefect.resource.id": f"dlorg.lake.{context.request.lake}"})
+            emit_event(LAKE_CHANGED, resource={"prefect.resource.id": lake_resource(context.request.lake)})
         return verdict.due
     finally:
         tidy_flow_runs(context.settings.watch.keep_flow_runs_days)

@@ -5,7 +5,7 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
@@ -20,6 +20,19 @@ def eventually(probe, timeout_s=180):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.5)
     return found
+
+
+def survivors(processes, timeout_s=20):
+    """Wait for the processes to end, and return those that do not."""
+
+    def is_alive(process):
+        with suppress(psutil.NoSuchProcess):
+            return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+
+    deadline = time.monotonic() + timeout_s
+    while (processes := list(filter(is_alive, processes))) and time.monotonic() < deadline:
+        time.sleep(0.1)
+    return processes
 
 
 class Server:
@@ -43,12 +56,12 @@ class Server:
     def of_run(self, kind, flow_run):
         return self.list(kind, flow_runs={"id": {"any_": [flow_run["id"]]}})
 
-    def interrupt(self):
+    def interrupt(self, timeout_s=20):
         """Press Ctrl-C, and return the processes that outlive it."""
         family = psutil.Process(self.process.pid).children(recursive=True)
         os.killpg(self.process.pid, signal.SIGINT)
         self.process.wait(120)
-        return [p for p in psutil.wait_procs(family, timeout=10)[1] if p.status() != psutil.STATUS_ZOMBIE]
+        return survivors(family, timeout_s)
 
 
 @contextmanager
@@ -59,4 +72,6 @@ def serving(*arguments, **options):
             yield Server(process)
         finally:
             if process.poll() is None:
+                family = psutil.Process(process.pid).children(recursive=True)
                 os.killpg(process.pid, signal.SIGKILL)
+                survivors(family)  # the server stores what it has, and must not do so while its folder is deleted

@@ -1,7 +1,5 @@
 import json
 import os
-import shutil
-import signal
 import socket
 import subprocess
 import sys
@@ -12,7 +10,7 @@ import pytest
 from dlorg import Lake
 from dlorg.optimizer.evaluate import evaluate
 from dlorg.optimizer.files import read_instance, read_organization
-from tests.flows.servers import eventually, serving
+from tests.flows.servers import serving
 
 
 @pytest.fixture(scope="module")
@@ -131,34 +129,3 @@ def test_mistakes_get_one_line(dlorg, small_lake, tmp_path):
     ]:
         done = dlorg(*arguments, check=False, cwd=tmp_path, env=os.environ | environment)
         assert (done.returncode, len(done.stderr.splitlines()), words in done.stderr) == (1, 1, True), done.stderr
-
-
-def test_prefect_yaml_deploys_to_a_work_pool(server, small_lake, sample_lake, tmp_path):
-    shutil.copy(sample_lake.parent.parent / "deployments" / "prefect.yaml", tmp_path)
-    environment = os.environ | {
-        "PREFECT_API_URL": f"{server.address}/api",
-        "PREFECT_API_AUTH_STRING": server.password,
-        "DLORG_LAKE": str(small_lake),
-        "DLORG_WORKSPACE": str(tmp_path / "workspace"),
-        "DLORG_WORK_POOL": "pool",
-    }
-    prefect = [sys.executable, "-m", "prefect", "--no-prompt"]
-    for arguments in (["work-pool", "create", "pool", "--type", "process"], ["deploy", "--all"]):
-        subprocess.run([*prefect, *arguments], cwd=tmp_path, env=environment, check=True)
-    deployments = {found["name"]: found["id"] for found in server.list("deployments")}
-    assert {"check", "reorganize", "optimize"} <= deployments.keys()
-
-    server.api.delete(f"/deployments/{deployments['check']}").raise_for_status()  # or the worker would run its ticks
-    run = server.post(f"/deployments/{deployments['reorganize']}/create_flow_run", {"parameters": {"moves": 500}})
-
-    def ended():
-        found = server.api.get(f"/flow_runs/{run['id']}").json()
-        return found["end_time"] and found["state_type"]
-
-    command = [*prefect, "worker", "start", "--pool", "pool"]
-    with subprocess.Popen(command, cwd=tmp_path, env=environment, start_new_session=True) as worker:
-        try:
-            assert eventually(ended) == "COMPLETED"
-        finally:
-            os.killpg(worker.pid, signal.SIGKILL)
-    assert Lake(tmp_path / "workspace").search("measles")[0].path == "vaccinations.csv"

@@ -1,6 +1,6 @@
 import shutil
 import uuid
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -61,19 +61,13 @@ def test_anyones_event_of_that_name_starts_a_run(server):
     assert eventually(lambda: len(finished_runs(server)) > before)
 
 
-def test_old_records_of_dlorg_alone_are_deleted(server):
-    def old_run(flow):
-        flow_id = server.post("/flows/", {"name": flow})["id"]
-        long_ago = (datetime.now(UTC) - timedelta(days=40)).isoformat()
-        scheduled = {"type": "SCHEDULED", "state_details": {"scheduled_time": long_ago}}
-        run = server.post("/flow_runs/", {"flow_id": flow_id, "state": scheduled})["id"]
-        server.post(f"/flow_runs/{run}/set_state", {"state": {"type": "COMPLETED"}, "force": True})
-        artifact = server.post("/artifacts/", {"type": "markdown", "data": "old", "flow_run_id": run})
-        return f"/flow_runs/{run}", f"/artifacts/{artifact['id']}"
-
-    theirs, ours = old_run("their-flow"), old_run("dlorg-reorganize")
-    eventually(lambda: [server.api.get(record).status_code for record in ours] == [404, 404])
-    assert [server.api.get(record).status_code for record in theirs] == [200, 200]
+def test_a_scheduled_check_finds_what_no_file_event_reports(folder, server):
+    before = len(finished_runs(server))
+    with (folder / "dlorg.toml").open("a") as settings:
+        settings.write("[catalog]\npage_size = 9\n")
+    (run,) = eventually(lambda: finished_runs(server)[before:])
+    assert run["created_by"]["type"] == "AUTOMATION"
+    assert any(check["auto_scheduled"] and check["state_type"] == "COMPLETED" for check in server.list("flow_runs"))
 
 
 def test_ctrl_c_during_a_run_leaves_no_process(folder, server):

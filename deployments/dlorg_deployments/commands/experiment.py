@@ -1,5 +1,6 @@
 """`dlorg experiment`."""
 
+import importlib
 from pathlib import Path
 from typing import Annotated
 
@@ -41,7 +42,7 @@ def experiment(
     # A Prefect server takes seconds to start, so mistakes are found first.
     plan_trials(design)
     out.mkdir(parents=True, exist_ok=True)
-    with in_foreground("dlorg_flows.experiment"):
+    with in_foreground(lambda: importlib.import_module("dlorg_flows.experiment")):
         from dlorg.experiments.report import describe
         from dlorg_flows.experiment import experiment as flow
 

@@ -7,6 +7,7 @@ import typer
 
 from dlorg.cli.options import DEFAULT_WORKSPACE, ConfigOption, JsonOption, WorkspaceOption, print_json
 from dlorg.errors import DlorgError
+from dlorg_flows.server.launch import early_start
 
 if TYPE_CHECKING:
     from dlorg.pipeline.context import RunContext
@@ -27,6 +28,7 @@ SeedOption = Annotated[int | None, typer.Option(metavar="N", help="Seeds the sea
 
 
 @commands.command()
+@early_start()
 def run(
     lake: Annotated[
         str | None, typer.Argument(metavar="LAKE", help="A folder or a URL. Left out, the last run is repeated.")
@@ -73,11 +75,11 @@ def run(
 
 
 def _run_flow(context: "RunContext") -> bool:
-    from dlorg_deployments.foreground import in_foreground
+    from dlorg_deployments.foreground import in_foreground, preload
 
     check_choices(context)
     request = context.request
-    with in_foreground("dlorg_flows.reorganize", "great_expectations"):
+    with in_foreground(lambda: preload(request)):
         from dlorg_flows.reorganize import reorganize
 
         return reorganize(**request.model_dump(exclude={"effort"}), **request.effort.model_dump()) is not None

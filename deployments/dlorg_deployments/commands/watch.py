@@ -44,10 +44,10 @@ def watch(
     check_choices(context)
 
     with _serving_ui(port):
-        from dlorg_deployments.served import serve_lake
+        from dlorg_deployments.serving import serve_lake
 
-        line = f"Watching {context.request.lake} every {context.settings.watch.interval_s:g} s. Ctrl-C stops."
-        serve_lake(context, lambda: print(line, flush=True))
+        line = f"Watching {context.request.lake}. Ctrl-C stops."
+        serve_lake(context.request, context.settings.watch, lambda: print(line, flush=True))
 
 
 @commands.command()
@@ -64,7 +64,7 @@ def ui(port: PortOption = None) -> None:
 def _serving_ui(port: int | None) -> Iterator[None]:
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "ERROR")  # the whole log is in the UI
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    from dlorg_deployments.server import prefect_api
+    from dlorg_flows.server.connect import prefect_api
 
     with suppress(KeyboardInterrupt), prefect_api(with_ui=True, port=port) as address:
         _announce(address)
@@ -74,7 +74,7 @@ def _serving_ui(port: int | None) -> Iterator[None]:
 def _announce(address: str) -> None:
     from prefect.settings import get_current_settings
 
-    from dlorg_deployments.server import password_file
+    from dlorg_flows.server.files import password_file
 
     print(f"Prefect UI: {address}", flush=True)
     password, in_use = password_file(), get_current_settings().api.auth_string

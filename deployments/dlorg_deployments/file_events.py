@@ -1,0 +1,113 @@
+"""Start a run as soon as files in a local lake have changed and settled.
+
+The scheduled check still finds what the system does not report, such as another machine's writes to a share.
+"""
+
+import logging
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import copy_context
+from pathlib import Path
+from uuid import UUID
+
+import watchfiles
+
+from dlorg.errors import DlorgError
+from dlorg.pipeline.context import RunContext, make_request
+from dlorg.pipeline.turns import is_busy
+from dlorg.pipeline.watching import FILE_EVENTS, PATIENCE_S, look
+from dlorg.records.runs import Request
+from dlorg.store.workspace import Workspace
+from dlorg_deployments.standby import Standby
+
+TICK_MS = 50
+
+log = logging.getLogger("prefect.dlorg")
+
+
+@contextmanager
+def following_file_events(request: Request, settle_s: float, deployment: UUID) -> Iterator[None]:
+    """Bring the catalog up to date now, and after each change, by flow runs of the deployment."""
+    follower = Follower(request, settle_s, deployment)
+    thread = threading.Thread(target=copy_context().run, args=[follower.follow])  # Prefect's settings are in there
+    thread.start()
+    try:
+        yield
+    finally:
+        follower.stopping.set()
+        thread.join()
+
+
+class Follower:
+    def __init__(self, request: Request, settle_s: float, deployment: UUID) -> None:
+        self.stopping = threading.Event()
+        self._request, self._settle_s, self._deployment = request, settle_s, deployment
+        self._workspace = Workspace(request.workspace)
+        self._workspace.create()
+        self._standby = Standby(request)
+
+    def follow(self) -> None:
+        # The check leaves a change to us while we hold this; its own run would start seconds later.
+        claim = self._workspace.lock(FILE_EVENTS)
+        first_event = last_event = float("-inf")  # the first look is due at once
+        is_pending = is_first = True
+        try:
+            for has_changed in self._ticks():
+                now = time.monotonic()
+                if has_changed:
+                    first_event, last_event, is_pending = first_event if is_pending else now, now, True
+                if is_pending and not claim.is_locked:
+                    claim.acquire()
+                has_settled = now > min(last_event + self._settle_s, first_event + self._settle_s + PATIENCE_S)
+                if is_pending and has_settled and not is_busy(self._workspace):
+                    self._run_if_due(insist=is_first)
+                    is_pending = is_first = False
+                    claim.release()
+        finally:
+            claim.release()
+            self._standby.stop()
+
+    def _ticks(self) -> Iterator[bool]:
+        """Yield, many times a second, whether files have changed. Events that come in between are kept."""
+        lake = self._request.lake
+
+        def is_visible(_: object, path: str) -> bool:
+            return not any(part.startswith(".") for part in Path(path).relative_to(lake).parts)
+
+        if "://" not in lake:
+            try:
+                # With no filter here, a busy hidden file cannot hold back the ticks.
+                for changes in watchfiles.watch(
+                    lake,
+                    watch_filter=None,
+                    debounce=TICK_MS,
+                    step=TICK_MS,
+                    rust_timeout=TICK_MS,
+                    yield_on_timeout=True,
+                    stop_event=self.stopping,
+                    ignore_permission_denied=True,
+                ):
+                    yield any(is_visible(*change) for change in changes)
+            except (OSError, RuntimeError) as error:  # such as the system's limit on watched folders
+                log.error("No file events for %s (%s); the scheduled check goes on", lake, error)
+        yield False
+
+    def _run_if_due(self, insist: bool) -> None:
+        asked = self._request
+        try:
+            request = make_request(
+                asked.lake, asked.workspace, asked.config, asked.metadata, asked.embedder, inherit=True
+            )
+            if not look(RunContext.open(request), insist).due:
+                return
+        except (DlorgError, OSError):
+            return  # the next check fails in the same way, where the UI shows it
+        try:
+            self._standby.execute(self._deployment, self.stopping)
+        except Exception:
+            log.exception("A run could not be started; the scheduled check goes on")
+        self._standby.stop()
+        if not self.stopping.is_set():
+            self._standby = Standby(asked)

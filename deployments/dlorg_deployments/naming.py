@@ -1,0 +1,18 @@
+"""What tells one lake's deployments from another's on a shared server."""
+
+from pathlib import Path
+
+from dlorg.records.base import digest
+from dlorg.sources.folder import locate
+from dlorg_flows.names import lake_name, lake_resource
+
+
+def identify_lake(lake: str, workspace: str | Path) -> dict[str, str]:
+    """Return the absolute places, the deployments' suffix and the events' resource. It is a step of `prefect.yaml`."""
+    lake, workspace = locate(lake), Path(workspace).expanduser().resolve()
+    return {
+        "lake": lake,
+        "workspace": str(workspace),
+        "name": f"{lake_name(lake)}-{digest(workspace)[:6]}",
+        "resource": lake_resource(lake),
+    }

@@ -1,0 +1,1 @@
+"""The Prefect server that records runs when the user has configured none."""
