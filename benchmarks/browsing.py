@@ -140,7 +140,7 @@ def measure(folder: Path, tokens: list[str], pause_s: float) -> None:
                 done.set()
         finally:
             server.terminate()
-    if run.returncode or lake.loaded is view.loaded:
+    if run.returncode or lake.view.published == view.published:
         sys.exit(f"the run published nothing: {run.stderr[-1000:]}")
     report([sample for person in people for sample in person.result()])
 

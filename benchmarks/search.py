@@ -17,6 +17,7 @@ import pyarrow.parquet as pq
 from benchmarks.indexes import read_answers
 from dlorg.discovery.search import Index
 from dlorg.discovery.search.index import MAX_QUERY_CHARS
+from dlorg.embed.load import load_embedder
 from dlorg.embed.words import tokens
 from dlorg.lake import Lake
 from dlorg.records.datasets import Dataset
@@ -78,7 +79,11 @@ def look_up(lake: Lake, datasets: Sequence[Dataset]) -> None:
 def main(data: Path, workspace: Path) -> None:
     answers, lake = read_answers(data / "queries.csv"), Lake(workspace)
     datasets = [dataset for dataset in lake.tables() if dataset.usable]
-    meaning = Index(lake.snapshot.index, lake.loaded.embedder, SearchSettings(keyword_weight=0))
+    meaning = Index(
+        lake.snapshot.index,
+        load_embedder(lake.snapshot.settings.embedder, lake.workspace.models),
+        SearchSettings(keyword_weight=0),
+    )
     rankers: dict[str, Ranker] = {
         "BM25": bm25(datasets),
         "no keywords": lambda query: [hit.path for hit in meaning.search(query)],

@@ -19,3 +19,15 @@ class ForbiddenError(DlorgError):
 
 class DamagedError(DlorgError):
     """A derived file is damaged. The next run rebuilds it."""
+
+
+class RemovedError(NotFoundError):
+    """The dataset has left the lake."""
+
+
+class ThrottledError(DlorgError):
+    """Too many logins have failed of late."""
+
+
+class StaleDataWarning(UserWarning):
+    """A table's newest version was set aside, so its rows are those of the last good one."""

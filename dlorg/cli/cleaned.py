@@ -13,9 +13,9 @@ import pyarrow.parquet as pq
 
 from dlorg.errors import DlorgError
 from dlorg.ingest.read import read_source
+from dlorg.lake.rows import as_csv, as_parquet, defused
 from dlorg.records.tables import Table
 from dlorg.settings.read import Correction, ReadSettings
-from dlorg.web.rows import as_csv, as_parquet, defused
 
 ROWS_PER_BATCH = 100_000
 

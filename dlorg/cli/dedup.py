@@ -212,7 +212,7 @@ def _write_groups(
     target: Path, found: "Duplicates", rows: "pa.Table", id_column: str | None, kept: "np.ndarray | None"
 ) -> None:
     from dlorg.dedup.cells import as_text
-    from dlorg.web.rows import defused
+    from dlorg.lake.rows import defused
 
     ids = defused(as_text(rows[id_column])).to_pylist() if id_column else range(1, rows.num_rows + 1)
     similarity = found.similarity.astype(float).round(3)

@@ -1,11 +1,24 @@
-"""`dlorg tables`, `tree`, `search` and `related`."""
+"""`dlorg tables`, `tree`, `search`, `related` and `sql`."""
 
-from typing import Annotated
+import csv
+import sys
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from dlorg.cli.options import CATALOG_FIELDS, DEFAULT_WORKSPACE, JsonOption, WorkspaceOption, print_json
-from dlorg.cli.terminal import print_lines, print_table, print_tree
+from dlorg.cli.options import (
+    CATALOG_FIELDS,
+    DEFAULT_WORKSPACE,
+    JsonOption,
+    WorkspaceOption,
+    as_owner,
+    print_json,
+    print_json_list,
+)
+from dlorg.cli.terminal import plain, print_lines, print_table, print_tree
+
+if TYPE_CHECKING:
+    from dlorg.records.datasets import Dataset
 
 commands = typer.Typer()
 
@@ -18,27 +31,25 @@ def tables(workspace: WorkspaceOption = DEFAULT_WORKSPACE, as_json: JsonOption =
 
     Example: dlorg tables --json
     """
-    from dlorg.lake import Lake
-
-    datasets = Lake(workspace).tables()
+    datasets = as_owner(workspace).view.datasets()
     if as_json:
-        fields = {"id", "path", "status", "reason", "stale", "size", "checksum", "checks", "duplicates", "family"}
-        print_json(
-            [
-                d.model_dump(mode="json", include=fields)
-                | d.table.model_dump(mode="json", include={"format", "rows", "columns", "notes"})
-                for d in datasets
-            ]
-        )
-        return
-    rows = []
-    for d in datasets:
-        notes = [d.reason, *(check.message for check in d.checks if not check.passed and check.message not in d.reason)]
-        notes += ["the last good version is in the catalog"] * d.stale
-        notes += [f"a version of {d.family.lead}"] if d.family and d.is_copy else []
-        size = (f"{d.rows:,}", len(d.columns)) if d.columns else ("", "")
-        rows.append((d.path, d.status, *size, "; ".join(filter(None, notes))))
-    print_table(("Path", "Status", "Rows", "Columns", "Notes"), rows)
+        print_json_list(map(_table_json, datasets))
+    else:
+        print_table(("Path", "Status", "Rows", "Columns", "Notes"), map(_table_row, datasets))
+
+
+def _table_json(dataset: "Dataset") -> dict[str, object]:
+    fields = {"id", "path", "status", "reason", "stale", "size", "checksum", "checks", "duplicates", "family"}
+    table = dataset.table.model_dump(mode="json", include={"format", "rows", "columns", "notes"})
+    return dataset.model_dump(mode="json", include=fields) | table
+
+
+def _table_row(dataset: "Dataset") -> tuple[object, ...]:
+    notes = [dataset.reason, *(c.message for c in dataset.checks if not c.passed and c.message not in dataset.reason)]
+    notes += ["the last good version is in the catalog"] * dataset.stale
+    notes += [f"a version of {dataset.family.lead}"] if dataset.family and dataset.is_copy else []
+    size = (f"{dataset.rows:,}", len(dataset.columns)) if dataset.columns else ("", "")
+    return dataset.path, dataset.status, *size, "; ".join(filter(None, notes))
 
 
 @commands.command()
@@ -50,9 +61,7 @@ def tree(
 
     Example: dlorg tree --depth 2
     """
-    from dlorg.lake import Lake
-
-    print_tree(Lake(workspace).catalog(), depth)
+    print_tree(as_owner(workspace).view.catalog, depth)
 
 
 @commands.command()
@@ -67,18 +76,16 @@ def search(
 
     Example: dlorg search "late buses"
     """
-    from dlorg.lake import Lake
-
-    lake = Lake(workspace)
-    hits = lake.search(query, k)
+    view = as_owner(workspace).view
+    hits = view.search(query, k)
     if as_json:
         print_json(
-            lake.arrange(hits).model_dump(include=CATALOG_FIELDS) if as_tree else [hit.model_dump() for hit in hits]
+            view.arrange(hits).model_dump(include=CATALOG_FIELDS) if as_tree else [hit.model_dump() for hit in hits]
         )
     elif not hits:
         print("Nothing matches.")
     elif as_tree:
-        print_tree(lake.arrange(hits))
+        print_tree(view.arrange(hits))
     else:
         whys = ["; ".join([*hit.reasons, *(f"also as {copy}" for copy in hit.copies)]) for hit in hits]
         print_table(
@@ -97,9 +104,8 @@ def related(
 
     Example: dlorg related sales/orders.csv
     """
-    from dlorg.lake import Lake
-
-    found = Lake(workspace).related(path, k)
+    view = as_owner(workspace).view
+    found = view.related(view.id_of(path), k)
     if as_json:
         print_json(found.model_dump())
         return
@@ -111,3 +117,16 @@ def related(
     for union in found.unionable:
         columns = ", ".join(own if own == other else f"{own} = {other}" for own, other in union.alignment)
         print_lines([f"  {union.path} (score {union.score:.2f}): {columns}"])
+
+
+@commands.command()
+def sql(query: Annotated[str, typer.Argument(metavar="QUERY")], workspace: WorkspaceOption = DEFAULT_WORKSPACE) -> None:
+    """Run one DuckDB SELECT, and print its result as CSV. A table's name is its path in double quotes.
+
+    Example: dlorg sql 'SELECT count(*) FROM "sales/orders.csv"'
+    """
+    lines, notes = as_owner(workspace).stream_sql(query)
+    for note in notes:
+        typer.echo(f"dlorg: {plain(note)}", err=True)
+    sys.stdout.reconfigure(encoding="utf-8", newline="")  # type: ignore[union-attr]
+    csv.writer(sys.stdout, lineterminator="\n").writerows(lines)

@@ -1,12 +1,16 @@
 """Options and output that several commands share."""
 
 import json
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from dlorg.errors import DlorgError
+
+if TYPE_CHECKING:
+    from dlorg.lake.owner import OwnerAccess
 
 DEFAULT_WORKSPACE = Path(".dlorg")
 CATALOG_FIELDS: Any = {"root": True, "pages": {"__all__": {"label", "children", "tables"}}}
@@ -18,6 +22,13 @@ ConfigOption = Annotated[
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON and nothing else.")]
 
 
+def as_owner(workspace: Path) -> "OwnerAccess":
+    """Open a workspace with full access, which whoever can run a command on it has anyway."""
+    from dlorg.lake.owner import OwnerAccess
+
+    return OwnerAccess.of(workspace)
+
+
 def outside_lake(target: Path, lake: str) -> Path:
     if target.resolve().is_relative_to(lake):
         raise DlorgError(f"{target} is inside the lake, to which dlorg never writes; choose another place")
@@ -26,3 +37,11 @@ def outside_lake(target: Path, lake: str) -> Path:
 
 def print_json(value: Any) -> None:
     print(json.dumps(value, indent=2, allow_nan=False))
+
+
+def print_json_list(values: Iterable[Any]) -> None:
+    """Print a list as its values come, one on each line."""
+    print("[", end="")
+    for number, value in enumerate(values):
+        print("," * bool(number), json.dumps(value, allow_nan=False), sep="\n  ", end="")
+    print("\n]")

@@ -7,13 +7,12 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from dlorg.cli.options import DEFAULT_WORKSPACE, JsonOption, WorkspaceOption, outside_lake, print_json
+from dlorg.cli.options import DEFAULT_WORKSPACE, JsonOption, WorkspaceOption, as_owner, outside_lake, print_json
 from dlorg.cli.terminal import print_table
 from dlorg.errors import DlorgError
 
 if TYPE_CHECKING:
     from dlorg.records.people import User
-    from dlorg.store.accounts import Accounts
 
 commands = typer.Typer()
 users = typer.Typer(no_args_is_help=True, help="Manage who may log in to the web catalog.\n\nExample: dlorg users list")
@@ -30,7 +29,7 @@ def list_users(workspace: WorkspaceOption = DEFAULT_WORKSPACE, as_json: JsonOpti
 
     Example: dlorg users list
     """
-    found = _accounts(workspace).users()
+    found = as_owner(workspace).administration.users()
     if as_json:
         print_json([user.model_dump() for user in found])
     else:
@@ -48,7 +47,7 @@ def add(
 
     Example: dlorg users add analyst --role editor --teams finance
     """
-    _accounts(workspace).add(_user(name=name, role=role, teams=_split(teams or "")), _password(), by=getpass.getuser())
+    as_owner(workspace).administration.add_user(_user(name=name, role=role, teams=_split(teams or "")), _password())
 
 
 @users.command()
@@ -62,10 +61,10 @@ def change(
 
     Example: dlorg users change analyst --teams finance,health
     """
-    accounts = _accounts(workspace)
-    old = accounts.user(name)
+    administration = as_owner(workspace).administration
+    old = administration.user(name)
     new = _user(name=old.name, role=role or old.role, teams=old.teams if teams is None else _split(teams))
-    accounts.change(new, by=getpass.getuser())
+    administration.change_user(new)
 
 
 @users.command()
@@ -74,8 +73,8 @@ def password(name: NameArgument, workspace: WorkspaceOption = DEFAULT_WORKSPACE)
 
     Example: dlorg users password analyst
     """
-    accounts = _accounts(workspace)
-    accounts.set_password(accounts.user(name).name, _password(), by=getpass.getuser())
+    administration = as_owner(workspace).administration
+    administration.set_password(administration.user(name).name, _password())
 
 
 @users.command()
@@ -84,7 +83,7 @@ def remove(name: NameArgument, workspace: WorkspaceOption = DEFAULT_WORKSPACE) -
 
     Example: dlorg users remove analyst
     """
-    _accounts(workspace).remove(name, by=getpass.getuser())
+    as_owner(workspace).administration.remove_user(name)
 
 
 @commands.command()
@@ -121,16 +120,6 @@ def restore(
     if replaced := restore_backup(Workspace(workspace), file, getpass.getuser(), replace=replace):
         print(f"What was there is saved in {replaced}.")
     print("Restored. Everyone must log in again and make new API tokens. Next: dlorg run LAKE")
-
-
-def _accounts(folder: Path) -> "Accounts":
-    from dlorg.store.accounts import Accounts
-    from dlorg.store.workspace import Workspace
-
-    workspace = Workspace(folder)
-    if not workspace.registry.file.exists():
-        raise DlorgError(f"{workspace.root} is no workspace; run `dlorg run LAKE` first, or give --workspace")
-    return Accounts(workspace.registry)
 
 
 def _user(**fields: Any) -> "User":

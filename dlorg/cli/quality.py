@@ -5,9 +5,8 @@ from typing import Annotated
 
 import typer
 
-from dlorg.cli.options import DEFAULT_WORKSPACE, JsonOption, WorkspaceOption, outside_lake, print_json
+from dlorg.cli.options import DEFAULT_WORKSPACE, JsonOption, WorkspaceOption, as_owner, outside_lake, print_json
 from dlorg.cli.terminal import print_table
-from dlorg.errors import DlorgError
 
 commands = typer.Typer()
 
@@ -24,11 +23,8 @@ def quality(
 
     Example: dlorg quality --docs data-docs
     """
-    from dlorg.lake import Lake
-
-    lake = Lake(workspace)
-    warned = (summary.path for summary in lake.view.summaries if summary.has_warnings)
-    failed = [(path, check) for path in warned for check in lake.table(path).checks if not check.passed]
+    owner = as_owner(workspace)
+    failed = [(d.path, check) for d in owner.view.with_warnings() for check in d.checks if not check.passed]
     if as_json:
         print_json([{"path": path} | check.model_dump() for path, check in failed])
     elif failed:
@@ -36,10 +32,7 @@ def quality(
     else:
         print("Every check passed.")
     if docs:
-        from dlorg.pipeline.checking import write_data_docs
-
-        snapshot = lake.snapshot
-        write_data_docs(lake.workspace, snapshot, outside_lake(docs, snapshot.run.request.lake))
+        owner.write_data_docs(outside_lake(docs, owner.lake_location))
         typer.echo(f"Data Docs: {docs / 'index.html'}", err=True)
 
 
@@ -51,16 +44,5 @@ def accept(
 
     Example: dlorg accept sales/orders.csv
     """
-    from dlorg.lake import Lake
-    from dlorg.store.identity import accept_version
-
-    lake = Lake(workspace)
-    dataset = lake.table(path)
-    if dataset.status != "ok" and not dataset.checks:
-        raise DlorgError(f"{path} cannot be read ({dataset.reason}); repair the file, or correct it in dlorg.toml")
-    if all(check.passed for check in dataset.checks):
-        raise DlorgError(f"{path} failed no check, so there is nothing to accept")
-    newest = lake.snapshot.readings.get(dataset.source)
-    assert newest
-    accept_version(lake.workspace.registry, dataset.id, newest.checksum)
+    as_owner(workspace).accept(path)
     print("Accepted. `dlorg watch` or the next `dlorg run` publishes it.")

@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from dlorg.records.catalog import Catalog
+
+ROWS_MEASURED = 1_000  # for the widths of a table's columns
 
 
 def plain(text: object) -> str:
@@ -18,10 +21,12 @@ def print_lines(lines: Iterable[str]) -> None:
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Nothing is cut or wrapped, so that paths can be copied and lines can be searched."""
-    lines = [[plain(cell) for cell in row] for row in (header, *rows)]
-    widths = [min(max(map(len, column)), 60) for column in zip(*lines, strict=True)]
-    print_lines("  ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)) for line in lines)
+    """Print rows as they come. Nothing is cut or wrapped, so that paths can be copied and lines can be searched."""
+    lines = ([plain(cell) for cell in row] for row in chain([header], rows))
+    first = list(islice(lines, ROWS_MEASURED))
+    widths = [min(max(map(len, column)), 60) for column in zip(*first, strict=True)]
+    for line in chain(first, lines):
+        print("  ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)).rstrip())
 
 
 def print_tree(catalog: "Catalog", depth: int | None = None) -> None:

@@ -1,10 +1,10 @@
-"""People's groupings, beside those that come for free."""
+"""The groupings that come for free, and the other facts that take a pass over a whole run."""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
+from typing import NamedTuple
 
 from dlorg.records.datasets import Summary, folders_of
-from dlorg.records.people import Grouping
 
 Groups = dict[str, dict[str, frozenset[str]]]  # grouping -> group -> paths
 
@@ -28,21 +28,36 @@ BUILT_IN_GROUPINGS: dict[str, Callable[[Summary], Iterable[str]]] = {
 }
 
 
-def classify(datasets: Collection[Summary], groupings: Iterable[Grouping]) -> Groups:
-    """A group that holds only other datasets than these is left out: its name may tell of them."""
-    paths = {dataset.id: dataset.path for dataset in datasets}
-    groups: Groups = {
-        grouping.name: {
-            name: frozenset(paths[key] for key in members if key in paths)
-            for name, members in grouping.groups.items()
-            if not members or not members.isdisjoint(paths)
-        }
-        for grouping in groupings
-    }
-    for grouping, groups_of in BUILT_IN_GROUPINGS.items():
-        found = defaultdict(list)
-        for dataset in datasets:
+class Census(NamedTuple):
+    groups: Groups
+    rows: dict[str, int]  # by id, of the datasets that search offers
+    families: dict[str, list[str]]  # the ids of each family's members, by its lead's path
+
+
+def take_census(datasets: Iterable[Summary]) -> Census:
+    """Read each summary once, and keep none."""
+    found: dict[str, dict[str, list[str]]] = {grouping: defaultdict(list) for grouping in BUILT_IN_GROUPINGS}
+    rows, families = {}, defaultdict(list)
+    for dataset in datasets:
+        for grouping, groups_of in BUILT_IN_GROUPINGS.items():
             for name in groups_of(dataset):
-                found[name].append(dataset.path)
-        groups[grouping] = {name: frozenset(found[name]) for name in sorted(found)}
-    return groups
+                found[grouping][name].append(dataset.path)
+        if dataset.usable:
+            rows[dataset.id] = dataset.rows
+        if dataset.family:
+            families[dataset.family.lead].append(dataset.id)
+    groups = {grouping: {name: frozenset(held[name]) for name in sorted(held)} for grouping, held in found.items()}
+    return Census(groups, rows, dict(families))
+
+
+def regroup(groups: Groups, changed: Collection[Summary], dropped: Iterable[str] = ()) -> Groups:
+    """Classify some datasets anew, and take the `dropped` paths out. Groups that stay as they are cost no copy."""
+    leaving = frozenset(dropped).union(dataset.path for dataset in changed)
+    if not leaving:
+        return groups
+    result = {}
+    for grouping, joining in take_census(changed).groups.items():
+        kept = {name: held if held.isdisjoint(leaving) else held - leaving for name, held in groups[grouping].items()}
+        kept |= {name: kept.get(name, frozenset()) | paths for name, paths in joining.items()}
+        result[grouping] = {name: kept[name] for name in sorted(kept) if kept[name]}
+    return result

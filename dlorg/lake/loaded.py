@@ -3,11 +3,9 @@
 from collections.abc import Callable, Hashable
 from functools import cached_property, lru_cache
 from threading import Lock
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from dlorg.records.catalog import Catalog
-from dlorg.records.datasets import Dataset, Summary
-from dlorg.records.discovery import Related
+from dlorg.lake.groups import Census, take_census
 from dlorg.records.people import Upload
 from dlorg.store.snapshot import Snapshot
 from dlorg.store.workspace import Workspace
@@ -17,17 +15,35 @@ if TYPE_CHECKING:
     from dlorg.embed.base import Embedder
     from dlorg.llm import Llm
 
+T = TypeVar("T")
+
+DATASETS_KEPT = 2_000
+
+
+class Memo:
+    """Keeps the results that were used last. Threads that want the same one wait for a single computation."""
+
+    def __init__(self, size: int) -> None:
+        self._cell = lru_cache(maxsize=size)(lambda _: (Lock(), list[Any]()))
+        self._lock = Lock()
+
+    def get(self, key: Hashable, compute: Callable[[], T]) -> T:
+        with self._lock:
+            lock, result = self._cell(key)
+        with lock:
+            if not result:
+                result.append(compute())
+            return result[0]
+
 
 class LoadedSnapshot:
-    """Loads each part on first use, and keeps it across people's edits."""
+    """Loads each part on first use, and keeps it across people's edits. Nothing here is filtered for a reader."""
 
     def __init__(self, workspace: Workspace, snapshot: Snapshot, previous: "LoadedSnapshot | None" = None) -> None:
         self.workspace = workspace
         self.snapshot = snapshot
-        self.related = lru_cache(maxsize=20_000)(self._related)
-        self._datasets: dict[str, Dataset] = {}
-        self._catalogs: dict[Hashable, Catalog] = {}
-        self._restricting = Lock()
+        self.dataset = lru_cache(maxsize=DATASETS_KEPT)(snapshot.datasets.__getitem__)
+        self.hidden_ids, self.visible_runs, self.placed_names = Memo(256), Memo(32), Memo(2)
         if previous and "embedder" in vars(previous) and previous.snapshot.run.embedder == snapshot.run.embedder:
             self.embedder = previous.embedder
 
@@ -39,7 +55,7 @@ class LoadedSnapshot:
 
     @cached_property
     def describer(self) -> "Embedder":
-        """For labels, which are made of texts that the run has embedded already. Queries are not kept on disk."""
+        """Embeds for labels, whose texts the run has embedded already. Queries are not kept on disk."""
         from dlorg.embed.cache import CachedEmbedder
 
         return CachedEmbedder(self.embedder, self.workspace.vectors)
@@ -51,40 +67,31 @@ class LoadedSnapshot:
         return Index(self.snapshot.index, self.embedder, self.snapshot.settings.search)
 
     @cached_property
-    def paths(self) -> dict[str, str]:
-        return dict(sorted(self.snapshot.paths.load().items(), key=lambda item: item[1]))
-
-    @cached_property
-    def summaries(self) -> dict[str, Summary]:
-        return {summary.path: summary for summary in self.snapshot.summaries.values()}
-
-    @cached_property
     def llm(self) -> "Llm | None":
         from dlorg.llm import connect_llm
 
         return connect_llm(self.snapshot.settings.llm, self.workspace.models)
 
-    def dataset(self, path: str) -> Dataset | None:
-        if path not in self._datasets and (found := self.snapshot.dataset(path)):
-            self._datasets[path] = found
-        return self._datasets.get(path)
+    @cached_property
+    def paths(self) -> dict[str, str]:
+        """Every dataset's path by its id, in the order of the paths."""
+        return dict(sorted(self.snapshot.paths.load().items(), key=lambda entry: entry[1]))
 
-    def load_datasets(self) -> None:
-        """Read all of them in one go."""
-        if len(self._datasets) < len(self.snapshot.paths):
-            self._datasets |= {dataset.path: dataset for dataset in self.snapshot.datasets.values()}
+    @cached_property
+    def ids(self) -> dict[str, str]:
+        return {path: key for key, path in self.paths.items()}
+
+    def path_of(self, dataset_id: str) -> str | None:
+        """Look one path up, without loading all for it."""
+        return (self.paths if "paths" in vars(self) else self.snapshot.paths).get(dataset_id)
+
+    def id_of(self, path: str) -> str | None:
+        return self.ids.get(path) if "paths" in vars(self) else self.snapshot.id_of(path)
+
+    @cached_property
+    def census(self) -> Census:
+        return take_census(self.snapshot.summaries.values())
 
     def has_published(self, upload: Upload) -> bool:
         reading = self.snapshot.readings.get(upload.path)
         return reading is not None and reading.checksum == upload.checksum
-
-    def catalog_for(self, readers: Hashable, make: Callable[[], Catalog]) -> Catalog:
-        """Labelling a restricted catalog is slow, so it is done once for all who see the same datasets."""
-        if readers not in self._catalogs:
-            with self._restricting:
-                if readers not in self._catalogs:
-                    self._catalogs[readers] = make()
-        return self._catalogs[readers]
-
-    def _related(self, path: str, k: int, visible: frozenset[str] | None, personal: bool) -> Related:
-        return self.index.related(path, k, visible=visible, personal=personal)

@@ -1,145 +1,189 @@
 """The lake as one reader sees it: a published run, under people's edits, less what the reader may not see.
 
-Every surface answers from a view, so that a restriction is enforced in one place.
+A view is cheap to make, and loads a record only when it is asked for. It hands out no part of the store.
 """
 
-import re
-from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from datetime import datetime
 from functools import cached_property
+from typing import TYPE_CHECKING
 
-from dlorg.errors import DlorgError, NotFoundError
-from dlorg.lake.groups import Groups, classify
+from dlorg.errors import DlorgError, NotFoundError, RemovedError
+from dlorg.lake.edits import leaks_hidden_words, pending_uploads, with_typed_notes
+from dlorg.lake.groups import Groups, regroup
 from dlorg.lake.loaded import LoadedSnapshot
 from dlorg.lake.masking import masked, personal_columns
+from dlorg.lake.visible import visible_run
 from dlorg.records.catalog import Catalog
 from dlorg.records.datasets import Dataset, Notes, Summary
 from dlorg.records.discovery import Hit, Joinable, Related
-from dlorg.records.duplicates import Family, Group
+from dlorg.records.duplicates import Group
 from dlorg.records.people import Claim, Clearance, PageName, Process
-from dlorg.store.copy_pages import with_copies
 from dlorg.store.curated import Curation
-from dlorg.store.page_names import place_names, tables_under, with_names
-from dlorg.store.uploads import table_path
+from dlorg.store.page_names import place_names, with_names
 
-SQL_WORDS = re.compile(r"""--[^\n]*|/\*(?s:.*?)(?:\*/|$)|"((?:[^"]|"")*+)"|'((?:[^']|'')*+)'|(\w+)""")
+if TYPE_CHECKING:
+    from dlorg.embed.base import Vectors
+
 JOINS_OFFERED = 50  # the most that anyone was shown, and so may have confirmed
 
 
+class LazyMapping(Mapping[str, str]):
+    """Looks a key up by itself, and lists all keys only when it is iterated."""
+
+    def __init__(self, find: Callable[[str], str | None], keys: Callable[[], Collection[str]]) -> None:
+        self._find, self._keys = find, keys
+
+    def __getitem__(self, key: str) -> str:
+        if (value := self._find(key)) is None:
+            raise KeyError(key)
+        return value
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._keys())
+
+    def __len__(self) -> int:
+        return len(self._keys())
+
+
 class View:
+    """`paths` and `ids` map ids and paths to each other, in order of path and with unpublished uploads last."""
+
     def __init__(self, loaded: LoadedSnapshot, curation: Curation, clearance: Clearance) -> None:
-        self.loaded, self.curation, self.clearance = loaded, curation, clearance
-        self.pending = self._unpublished_uploads()
-        everything = loaded.paths | {dataset.id: path for path, dataset in self.pending.items()}
-        self._is_limited = not all(map(self.allows, curation.restrictions.teams))
-        # After a rollback, a dataset may be published under a path that it has since left for a restricted one.
-        self.hidden = frozenset(
-            path
-            for key, path in (everything.items() if self._is_limited else ())
-            if not all(map(self.allows, {path, curation.paths.get(key, path)}))
-        )
-        self.paths = {key: path for key, path in everything.items() if path not in self.hidden}  # by dataset id
-        self.ids = {path: key for key, path in self.paths.items()}
-        self._visible = frozenset(self.ids) if self.hidden else None
-        self._tables: dict[str, Dataset] = {}
+        self.clearance = clearance
+        self._loaded, self._snapshot, self._curation = loaded, loaded.snapshot, curation
+        self._run = visible_run(loaded, curation, clearance.teams)
+        self._uploads = pending_uploads(loaded, curation)
+        self._pending = {key: dataset for key, dataset in self._uploads.items() if key not in self._run.hidden}
+        self._pending_ids = {dataset.path: key for key, dataset in self._pending.items()}
+        self.paths = LazyMapping(self._find_path, lambda: self._all_paths)
+        self.ids = LazyMapping(self._find_id, lambda: self._all_paths.values())
 
-    def allows(self, path: str) -> bool:
-        return self.curation.restrictions.allows(path, self.clearance.teams)
+    @property
+    def published(self) -> datetime:
+        return self._snapshot.run.published
 
-    def sees_whole(self, source: str) -> bool:
-        """Whether neither a file nor any sheet of it is hidden."""
-        return self.allows(source) and not any(path.startswith(f"{source}#") for path in self.hidden)
+    @property
+    def pending(self) -> Collection[str]:
+        """The ids of uploads that no run has seen yet."""
+        return self._pending.keys()
+
+    @property
+    def rows(self) -> int:
+        return self._run.rows + sum(dataset.rows for dataset in self._pending.values() if dataset.usable)
+
+    @property
+    def readable_paths(self) -> list[str]:
+        return self._run.readable_paths
+
+    def id_of(self, path: str) -> str:
+        if key := self._find_id(path):
+            return key
+        raise NotFoundError(f"no table {path!r} in the catalog; `dlorg tables` lists the paths")
+
+    def path_of(self, dataset_id: str) -> str:
+        if path := self._find_path(dataset_id):
+            return path
+        if path := self.known_path(dataset_id):
+            raise RemovedError(f"{path} was removed from the lake; its notes are kept in case it comes back")
+        raise NotFoundError("there is no such dataset, or it is restricted to a team that you are not in")
 
     def known_path(self, dataset_id: str) -> str | None:
-        """The path of a dataset that the reader may see, also if it has left the lake."""
-        if path := self.paths.get(dataset_id):
-            return path
-        path = None if dataset_id in self.loaded.paths else self.curation.paths.get(dataset_id)
-        return path if path and self.allows(path) else None
+        """Return the path of a dataset that the reader may see, also if it has left the lake."""
+        if dataset_id in self._run.hidden:
+            return None
+        return self._find_path(dataset_id) or self._curation.paths.get(dataset_id)
+
+    def dataset(self, dataset_id: str) -> Dataset:
+        self.path_of(dataset_id)
+        return self._shown(self._pending.get(dataset_id) or self._loaded.dataset(dataset_id))
 
     def table(self, path: str) -> Dataset:
-        if path not in self.ids:
-            raise NotFoundError(f"no table {path!r} in the catalog; `dlorg tables` lists the paths")
-        if path not in self._tables:
-            dataset = self._published(path)
-            dataset = dataset.replace(notes=self._notes(dataset), family=self._family(dataset))
-            self._tables[path] = dataset if self.clearance.personal else masked(dataset)
-        return self._tables[path]
+        return self.dataset(self.id_of(path))
 
-    @cached_property
-    def tables(self) -> list[Dataset]:
-        """By path; uploads that no run has seen yet come last."""
-        self.loaded.load_datasets()
-        return [self.table(path) for path in self.ids]
+    def datasets(self) -> Iterator[Dataset]:
+        """Stream every published dataset, by path."""
+        return (self._shown(dataset) for _, dataset in self._snapshot.datasets.stream(self._run.paths))
 
-    @cached_property
-    def summaries(self) -> list[Summary]:
-        published, edited = self.loaded.summaries, self.curation.notes
-        found = (published.get(path) or self.pending[path].summary for path in self.ids)
-        return [
-            d.replace(notes=self._notes(d), family=self._family(d)) if d.family or d.id in edited else d for d in found
-        ]
+    def with_warnings(self) -> list[Dataset]:
+        """List the datasets that failed a check, by path."""
+        keys = (key for key in self._snapshot.flagged("has_warnings") if key not in self._run.hidden)
+        return sorted(map(self.dataset, keys), key=lambda dataset: dataset.path)
 
-    @cached_property
-    def rows(self) -> int:
-        return sum(summary.rows for summary in self.summaries if summary.usable)
-
-    def readable(self, path: str) -> Dataset:
-        """The dataset, if it has rows to read."""
-        dataset = self.table(path)
-        if not dataset.usable:
-            raise DlorgError(f"{path} was set aside: {dataset.reason}")
-        if path in self.pending:
-            raise DlorgError(f"{path} can be read once a run has published it; `dlorg run` starts one")
+    def readable(self, dataset_id: str) -> Dataset:
+        """Return the dataset, if it has rows to read."""
+        dataset = self._usable(dataset_id)
+        if dataset_id in self._pending:
+            raise DlorgError(f"{dataset.path} can be read once a run has published it; `dlorg run` starts one")
         if not dataset.parquet:
-            raise DlorgError(f"{path} is not a table")
+            raise DlorgError(f"{dataset.path} is not a table")
         return dataset
 
-    def named_in(self, query: str) -> list[Dataset]:
-        """The tables whose paths an SQL query holds as names or strings, as DuckDB takes either after FROM."""
-        names = [
-            (name.replace('""', '"'), True) if name else (text.replace("''", "'") or word, False)
-            for name, text, word in SQL_WORDS.findall(query)
-        ]
-        # An unreadable dataset gets its explanation only where the query surely means it.
-        paths = [path for path, quoted in names if path in self.ids and (quoted or self.table(path).parquet)]
-        return [self.readable(path) for path in dict.fromkeys(paths)]
+    def masked_columns(self, dataset_id: str) -> tuple[str, ...]:
+        return () if self.clearance.personal else personal_columns(self.dataset(dataset_id))
 
-    def masked_columns(self, path: str) -> frozenset[str]:
-        return frozenset() if self.clearance.personal else personal_columns(self.table(path))
+    def allows(self, path: str) -> bool:
+        return self._curation.restrictions.allows(path, self.clearance.teams)
+
+    def sees_whole(self, source: str) -> bool:
+        """Tell whether neither a file nor any sheet of it is hidden."""
+        parts = [*self._snapshot.ids_in([source]), *(key for key, d in self._uploads.items() if d.source == source)]
+        return self.allows(source) and self._run.hidden.isdisjoint(parts)
+
+    def teams(self, dataset_id: str) -> list[list[str]]:
+        """List the teams of each restriction that covers a dataset."""
+        rules = self._curation.restrictions
+        return [sorted(rules.teams[place]) for place in sorted(rules.covering(self.path_of(dataset_id)))]
+
+    def upload_is_published(self, dataset_id: str) -> bool | None:
+        """Tell whether a run has read the newest version of an upload. None means that the dataset is no upload."""
+        source = self.dataset(dataset_id).source
+        return next((self._loaded.has_published(u) for u in self._curation.uploads if u.path == source), None)
 
     @cached_property
     def catalog(self) -> Catalog:
-        readers = (self._is_limited, self.hidden.difference(self.pending), frozenset(self.curation.not_copies))
-        size = self.loaded.snapshot.settings.catalog.page_size
-        generated = self.loaded.catalog_for(readers, lambda: with_copies(self._own_catalog(), self.summaries, size))
-        return with_names(
-            generated, [(key, name) for key, name in self.page_names if not self._leaks_hidden_words(name)]
-        )
+        names = [(key, n) for key, n in self.page_names if not leaks_hidden_words(n, self._run, self._curation)]
+        return with_names(self._run.catalog, names) if names else self._run.catalog
 
-    @cached_property
+    @property
     def page_names(self) -> list[tuple[str, PageName]]:
-        return place_names(self.curation.page_names, self.loaded.snapshot.catalog, self.loaded.paths)
+        names, loaded = tuple(self._curation.page_names), self._loaded
+        return loaded.placed_names.get(names, lambda: place_names(names, self._snapshot.catalog, loaded.paths))
 
-    @cached_property
+    @property
     def under(self) -> dict[str, frozenset[str]]:
         """The paths on each page or below it."""
-        return tables_under(self.catalog)
+        return self._run.under
 
     @cached_property
     def groups(self) -> Groups:
-        return classify(self.summaries, self.curation.groupings.values())
+        """A group whose datasets are all hidden is left out, since its name may tell of them."""
+        own = {
+            grouping.name: {
+                name: frozenset(filter(None, map(self._find_path, members)))
+                for name, members in grouping.groups.items()
+                if not members or not members <= self._run.hidden
+            }
+            for grouping in self._curation.groupings.values()
+        }
+        retagged = [new for old, new in self._edited if old.notes.tags != new.notes.tags]
+        return own | regroup(self._run.groups, [*retagged, *(self._shown(d).summary for d in self._pending.values())])
 
-    def search(self, query: str, k: int = 10, within: Collection[str] | None = None) -> list[Hit]:
-        visible = self._visible if within is None else self.ids.keys() & within
+    def grouping_description(self, name: str) -> str:
+        return grouping.description if (grouping := self._curation.groupings.get(name)) else ""
+
+    def search(self, query: str, k: int = 10, within: Iterable[str] | None = None) -> list[Hit]:
+        """Return the best `k` hits, among all datasets or the paths `within`."""
+        visible = self._run.index_filter if within is None else frozenset(within) - self._run.hidden_paths
         queries = [query]
-        if len(query.split()) > 1 and (llm := self.loaded.llm):  # one word is a name or a value, meant as it stands
+        if len(query.split()) > 1 and (llm := self._loaded.llm):  # one word is a name or a value, meant as it stands
             queries.append(llm.rephrase(query))
-        index, personal = self.loaded.index, self.clearance.personal
+        edited: dict[str, Notes] = {new.path: new.notes for _, new in self._edited}
+        index, personal = self._loaded.index, self.clearance.personal
         found = [
             hit
             for text in dict.fromkeys(queries)
-            for folded in index.search(text, k, visible=visible, personal=personal, edited=self._edited_notes)
+            for folded in index.search(text, k, visible=visible, personal=personal, edited=edited)
             for hit in self._unfold(folded)
         ]
         hits, seen = [], set[str]()
@@ -152,38 +196,59 @@ class View:
     def arrange(self, hits: Sequence[Hit]) -> Catalog:
         from dlorg.discovery.catalog import arrange
 
-        loaded = self.loaded
-        return arrange([self.table(hit.path) for hit in hits], loaded.describer, loaded.snapshot.settings.catalog)
+        return arrange([self.table(hit.path) for hit in hits], self._loaded.describer, self._snapshot.settings.catalog)
 
-    def related(self, path: str, k: int = 10) -> Related:
+    def related(self, dataset_id: str, k: int = 10) -> Related:
         """Confirmed joins come first. Rejected ones are left out, and masked columns' values count for nothing."""
-        dataset = self.table(path)
-        if not dataset.usable:
-            raise DlorgError(f"{path} was set aside: {dataset.reason}")
-        if path in self.pending:
+        dataset = self._usable(dataset_id)
+        if dataset_id in self._pending:
             return Related()
-        verdicts = self.curation.verdicts
-        judged = sum(claim.kind == "join" and claim.dataset == dataset.id for claim in verdicts)
+        judged = sum(claim.kind == "join" and claim.dataset == dataset_id for claim in self._curation.verdicts)
         wanted = max(k, JOINS_OFFERED) + judged if judged else k
-        found = self.loaded.related(path, wanted, self._visible, self.clearance.personal)
-        joins = [join for join in found.joinable if verdicts.get(self.join_claim(path, join), True)]
-        joins.sort(key=lambda join: self.join_claim(path, join) not in verdicts)
+        found = self._run.related(dataset.path, wanted, self.clearance.personal)
+        joins = [join for join in found.joinable if self.join_verdict(dataset_id, join) is not False]
+        joins.sort(key=lambda join: not self.join_verdict(dataset_id, join))
         return Related(joinable=tuple(joins[:k]), unionable=found.unionable[:k])
 
-    def join_claim(self, path: str, join: Joinable) -> Claim:
-        return Claim("join", self.ids[path], join.column, self.ids[join.path], join.other_column)
+    def similarity(self, dataset_ids: Sequence[str]) -> "Vectors":
+        """Return the cosine of every pair of these tables."""
+        return self._loaded.index.similarity([self.path_of(key) for key in dataset_ids])
 
-    def duplicates(self, path: str, limit: int, offset: int = 0) -> list[tuple[Group, bool | None]]:
-        """A page of the groups of duplicate rows, each with its verdict, if it has one."""
+    @property
+    def has_llm(self) -> bool:
+        return self._loaded.llm is not None
+
+    def word_relation(self, first: str, second: str, plain: str) -> str:
+        """Have the language model, if there is one, reword how two tables relate."""
+        return llm.describe_relation(first, second, plain) if (llm := self._loaded.llm) else plain
+
+    def join_verdict(self, dataset_id: str, join: Joinable) -> bool | None:
+        claim = Claim("join", dataset_id, join.column, self.id_of(join.path), join.other_column)
+        return self._curation.verdicts.get(claim)
+
+    def rejected_joins(self, dataset_id: str) -> list[Claim]:
+        return [
+            claim
+            for claim, confirmed in self._curation.verdicts.items()
+            if (claim.kind, claim.dataset, confirmed) == ("join", dataset_id, False)
+            if claim.dataset in self.paths and claim.other in self.paths
+        ]
+
+    def copy_verdict(self, dataset_id: str) -> bool | None:
+        self.path_of(dataset_id)
+        return self._curation.verdicts.get(Claim("copy", dataset_id, "", dataset_id))
+
+    def duplicates(self, dataset_id: str, limit: int, offset: int = 0) -> list[tuple[Group, bool | None]]:
+        """Return a page of the groups of duplicate rows, each with its verdict, if it has one."""
         from dlorg.dedup.table import read_groups
 
-        dataset, hidden = self.table(path), self.masked_columns(path)
+        dataset, hidden = self.dataset(dataset_id), self.masked_columns(dataset_id)
         groups = read_groups(dataset, dataset.duplicates_folder, limit, offset) if dataset.duplicates_folder else []
         return [
             # A key is a hash of the values, against which guesses could be checked.
             (
                 group.mask(hidden).replace(key="") if hidden else group,
-                self.curation.verdicts.get(Claim("rows", dataset.id, group.key, dataset.id)),
+                self._curation.verdicts.get(Claim("rows", dataset_id, group.key, dataset_id)),
             )
             for group in groups
         ]
@@ -193,127 +258,58 @@ class View:
         """Those whose datasets the reader may all see."""
         return {
             process.id: process if self._may_read_script(process) else process.replace(script="")
-            for process in self.curation.processes
+            for process in self._curation.processes
             if all(map(self.known_path, process.inputs + process.outputs))
         }
 
     def _may_read_script(self, process: Process) -> bool:
         """A script can name tables besides its inputs, and quote values of those that it reads."""
-        paths = [self.paths.get(key) for key in process.inputs + process.outputs]
-        if not self.clearance.personal and any(path is None or self.masked_columns(path) for path in paths):
+        ends = process.inputs + process.outputs
+        if not self.clearance.personal and any(key not in self.paths or self.masked_columns(key) for key in ends):
             return False
-        return not any(path.partition("#")[0].rpartition("/")[2] in process.script for path in self.hidden)
+        hidden = [*self._run.hidden_paths, *(d.path for key, d in self._uploads.items() if key in self._run.hidden)]
+        return not any(path.partition("#")[0].rpartition("/")[2] in process.script for path in hidden)
 
-    def _leaks_hidden_words(self, name: PageName) -> bool:
-        """Whether a page's name has a word that, among its tables, only hidden ones have."""
-        paths = {self.loaded.paths.get(key) for key in name.datasets}
-        if self.hidden.isdisjoint(paths):
-            return False
-        open_words, hidden_words = set[str](), set[str]()
-        for dataset in map(self._published, filter(None, paths)):
-            notes = self._notes(dataset)
-            texts = (dataset.path, notes.title, notes.description, *notes.tags, *(c.name for c in dataset.columns))
-            (hidden_words if dataset.path in self.hidden else open_words).update(_words(" ".join(texts)))
-        return not _words(name.name).isdisjoint(hidden_words - open_words)
+    def _find_path(self, dataset_id: str) -> str | None:
+        if dataset := self._pending.get(dataset_id):
+            return dataset.path
+        return None if dataset_id in self._run.hidden else self._loaded.path_of(dataset_id)
 
-    def _published(self, path: str) -> Dataset:
-        return self.loaded.dataset(path) or self.pending[path]
-
-    def _unpublished_uploads(self) -> dict[str, Dataset]:
-        uploads = [upload for upload in self.curation.uploads if upload.path not in self.loaded.snapshot.stamps]
-        ids = {path: key for key, path in self.curation.paths.items()} if uploads else {}
-        return {
-            path: Dataset(
-                id=ids[path],
-                path=path,
-                source=upload.path,
-                size=upload.size,
-                modified=upload.at.timestamp(),
-                checksum=upload.checksum,
-                status="ok" if table.status == "ok" else "quarantined",
-                reason=table.reason,
-                table=table.replace(parquet=""),
-                folder=self.loaded.workspace.files,
-            )
-            for upload in uploads
-            for table in upload.tables
-            if (path := table_path(upload.path, table)) in ids
-        }
-
-    def _notes(self, dataset: Dataset | Summary) -> Notes:
-        typed = self.curation.notes.get(dataset.id)
-        if typed is None:
-            return dataset.notes
-        return dataset.notes.replace(**{field: getattr(typed, field) for field in typed.model_fields_set})
+    def _find_id(self, path: str) -> str | None:
+        key = self._pending_ids.get(path) or self._loaded.id_of(path)
+        return None if key in self._run.hidden else key
 
     @cached_property
-    def _edited_notes(self) -> dict[str, Notes]:
-        """Those that differ from what the index was built with, by path."""
-        paths = [path for key in self.curation.notes if (path := self.paths.get(key)) and path not in self.pending]
-        annotated = [self.loaded.summaries[path] for path in paths]
-        return {d.path: notes for d in annotated if dict(notes := self._notes(d)) != dict(d.notes)}
+    def _all_paths(self) -> dict[str, str]:
+        pending = {key: dataset.path for key, dataset in self._pending.items()}
+        return self._run.paths | pending if pending else self._run.paths
 
-    def _stands_alone(self, path: str) -> bool:
-        return self.ids[path] in self.curation.not_copies
+    def _usable(self, dataset_id: str) -> Dataset:
+        dataset = self.dataset(dataset_id)
+        if not dataset.usable:
+            raise DlorgError(f"{dataset.path} was set aside: {dataset.reason}")
+        return dataset
 
-    def _family(self, dataset: Dataset | Summary) -> Family | None:
-        family = dataset.family
-        if not family or self._stands_alone(dataset.path):
-            return None
-        members = {m.path: m for m in family.members if m.path in self.ids and not self._stands_alone(m.path)}
-        if len(members) < 2:
-            return None
-        if family.lead not in members:  # the differences describe the lead
-            members = {path: member.replace(difference="") for path, member in members.items()}
-        return Family(
-            lead=family.lead if family.lead in members else next(iter(members)),
-            newest=family.newest if family.newest in members else "",
-            fullest=family.fullest if family.fullest in members else "",
-            members=tuple(members.values()),
-        )
+    def _shown(self, dataset: Dataset) -> Dataset:
+        if dataset.family or dataset.id in self._curation.notes:
+            dataset = dataset.replace(notes=with_typed_notes(dataset, self._curation), family=self._run.family(dataset))
+        return dataset if self.clearance.personal else masked(dataset)
+
+    @cached_property
+    def _edited(self) -> list[tuple[Summary, Summary]]:
+        """The summaries, as published and as they are now, whose notes have changed since the run."""
+        noted = self._snapshot.summaries.stream(key for key in self._curation.notes if key not in self._run.hidden)
+        return [
+            (old, old.replace(notes=notes, family=self._run.family(old)))
+            for _, old in noted
+            if dict(notes := with_typed_notes(old, self._curation)) != dict(old.notes)
+        ]
 
     def _unfold(self, hit: Hit) -> list[Hit]:
         """Give a hit of its own to each dataset that people said is no copy."""
-        alone = [path for path in (hit.path, *hit.copies) if self._stands_alone(path)]
+        alone = [path for path in (hit.path, *hit.copies) if self.id_of(path) in self._run.not_copies]
         folded = [path for path in (hit.path, *hit.copies) if path not in alone]
         hits = [hit.replace(path=path, copies=()) for path in alone]
         if folded:
             hits.append(hit.replace(path=folded[0], copies=tuple(folded[1:])))
         return sorted(hits, key=lambda found: found.path != hit.path)
-
-    def _own_catalog(self) -> Catalog:
-        snapshot = self.loaded.snapshot
-        catalog = snapshot.catalog
-        if not self._is_limited and not self.curation.not_copies:
-            return catalog
-        # A copy is listed once it stands alone, or stands in for a hidden lead.
-        listed = [
-            summary.path
-            for summary in self.summaries
-            if summary.usable and summary.path not in self.pending
-            if not summary.family or summary.family.lead == summary.path
-        ]
-        beside = defaultdict(list)
-        for path in listed:
-            if (family := self.loaded.summaries[path].family) and family.lead != path:
-                beside[family.lead].append(path)
-        pages = {
-            key: page.replace(
-                tables=(*(path for lead in page.own_tables for path in (lead, *beside[lead])), *page.cross_listed)
-            )
-            for key, page in catalog.pages.items()
-        }
-        # Even with nothing hidden today, a label may still tell of a restricted table that has left the lake.
-        if not self._is_limited:
-            return catalog.replace(pages=pages)
-        from dlorg.discovery.catalog import restrict_catalog
-
-        # Not through `table`, which would keep them all in memory.
-        datasets = [found.replace(notes=self._notes(found)) for found in filter(None, map(snapshot.dataset, listed))]
-        return restrict_catalog(
-            catalog.replace(pages=pages), datasets, self.loaded.describer, snapshot.settings.catalog
-        )
-
-
-def _words(text: str) -> set[str]:
-    return {word.removesuffix("s") for word in re.findall(r"[^\W_]{4,}", text.casefold())}

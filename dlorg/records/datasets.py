@@ -133,6 +133,11 @@ class Dataset(Record):
         return "repair the file, or correct how it is read in dlorg.toml" if self.status != "ok" else ""
 
     @property
+    def has_rows(self) -> bool:
+        """Whether it is a table that can be read, even an empty one."""
+        return self.usable and bool(self.table.parquet)
+
+    @property
     def is_copy(self) -> bool:
         return self.family is not None and self.family.lead != self.path
 

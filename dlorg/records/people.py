@@ -29,10 +29,10 @@ class User(Record):
 
 
 class Clearance(NamedTuple):
-    """What a reader may see. The default is everything."""
+    """What a reader may see."""
 
-    teams: frozenset[str] | None = None  # None passes every restriction
-    personal: bool = True
+    teams: frozenset[str] | None  # None passes every restriction
+    personal: bool
 
 
 class Token(Record):

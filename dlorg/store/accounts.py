@@ -46,13 +46,16 @@ class Accounts:
             if not db.execute("INSERT OR IGNORE INTO users VALUES (?, ?, ?, ?)", row).rowcount:
                 raise DlorgError(f"there is a user {user.name!r} already; choose another name")
 
-    def change(self, user: User, *, by: str) -> None:
-        """Give an existing user this role and these teams."""
-        with audited(self._registry, by, "change user", _describe(user)) as db:
+    def change(self, user: User, password: str = "", *, by: str) -> None:
+        """Give an existing user this role, these teams and, if one is given, this password: all or none."""
+        hashed = password and _hash(password)
+        with audited(self._registry, by, "change user", _describe(user) + "; new password" * bool(hashed)) as db:
             if user.role != "administrator":
                 _spare_last_administrator(db, user.name)
             row = (user.role, json.dumps(user.teams), _row(db, user.name)["name"])
             db.execute("UPDATE users SET role = ?, teams = ? WHERE name = ?", row)
+            if hashed:
+                _replace_password(db, user.name, hashed)
 
     def remove(self, name: str, *, by: str) -> None:
         with audited(self._registry, by, "remove user", name) as db:
@@ -60,12 +63,15 @@ class Accounts:
             db.execute("DELETE FROM users WHERE name = ?", (name,))
 
     def set_password(self, name: str, password: str, *, by: str) -> None:
-        """Also ends the user's sessions and revokes their tokens, which whoever knew the old password could hold."""
         hashed = _hash(password)
         with audited(self._registry, by, "set password", name) as db:
-            name = _row(db, name)["name"]
-            db.execute("UPDATE users SET password = ? WHERE name = ?", (hashed, name))
-            db.execute("DELETE FROM tokens WHERE user = ?", (name,))
+            _replace_password(db, name, hashed)
+
+    def password_version(self, name: str) -> str:
+        """Return a text that changes whenever the user's password is set; empty if there is no such user."""
+        with self._registry.read() as db:
+            row = db.execute("SELECT password FROM users WHERE name = ?", (name,)).fetchone()
+        return _digest(row[0]) if row else ""
 
     def verify(self, name: str, password: str) -> User | None:
         with self._registry.read() as db:
@@ -103,9 +109,11 @@ class Accounts:
             return [Token(**row) for row in rows]
 
     def revoke(self, user: User, token_id: int) -> None:
-        with audited(self._registry, user.name, "revoke token", str(token_id)) as db:
-            if not db.execute("DELETE FROM tokens WHERE user = ? AND id = ?", (user.name, token_id)).rowcount:
-                raise NotFoundError(f"you have no token {token_id}")
+        label = next((token.label for token in self.tokens(user) if token.id == token_id), None)
+        if label is None:
+            raise NotFoundError(f"you have no token {token_id}")
+        with audited(self._registry, user.name, "revoke token", label) as db:
+            db.execute("DELETE FROM tokens WHERE user = ? AND id = ?", (user.name, token_id))
 
     def end_session(self, user: User, secret: str) -> None:
         with audited(self._registry, user.name, "log out", "") as db:
@@ -116,6 +124,13 @@ def _row(db: sqlite3.Connection, name: str) -> sqlite3.Row:
     if row := db.execute("SELECT * FROM users WHERE name = ?", (name,)).fetchone():
         return row
     raise NotFoundError(f"there is no user {name!r}; `dlorg users list` shows the names")
+
+
+def _replace_password(db: sqlite3.Connection, name: str, hashed: str) -> None:
+    """Also end the user's sessions and revoke their tokens, which whoever knew the old password could hold."""
+    name = _row(db, name)["name"]
+    db.execute("UPDATE users SET password = ? WHERE name = ?", (hashed, name))
+    db.execute("DELETE FROM tokens WHERE user = ?", (name,))
 
 
 def _user(row: sqlite3.Row) -> User:

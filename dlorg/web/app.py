@@ -12,7 +12,8 @@ from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 
-from dlorg.errors import DlorgError, NotFoundError
+from dlorg.errors import DlorgError, ForbiddenError, NotFoundError, RemovedError, ThrottledError
+from dlorg.lake.throttle import WINDOW_S
 from dlorg.web import pages
 from dlorg.web.api import access, curate, find, use
 from dlorg.web.guards import BrowserGuard
@@ -21,6 +22,7 @@ from dlorg.web.site import Site
 
 LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
 MAX_BODY_BYTES = 1_000_000
+STATUSES = {RemovedError: 410, NotFoundError: 404, ForbiddenError: 403, ThrottledError: 429}
 
 
 def create_app(site: Site) -> FastAPI:
@@ -63,7 +65,8 @@ def _explain(request: Request, error: Exception) -> Response:
     elif isinstance(error, RequestValidationError):
         status, message = 422, "; ".join(f"{_field(found['loc'])}: {found['msg']}" for found in error.errors())
     else:
-        status, message = 404 if isinstance(error, NotFoundError) else 400, str(error)
+        status, message = next((code for kind, code in STATUSES.items() if isinstance(error, kind)), 400), str(error)
+        headers = {"Retry-After": str(WINDOW_S)} if status == 429 else None
     if request.url.path.startswith(("/api/", "/static/")):
         return JSONResponse({"detail": message}, status, headers)
     if status == 401:

@@ -24,9 +24,8 @@ class Link(Record):
     title: str
 
     @classmethod
-    def to(cls, view: View, path: str) -> "Link":
-        dataset = view.table(path)
-        return Link(id=dataset.id, path=path, title=title_of(dataset))
+    def to(cls, dataset: Dataset) -> "Link":
+        return Link(id=dataset.id, path=dataset.path, title=title_of(dataset))
 
 
 class Entry(Link):
@@ -73,7 +72,7 @@ class PageLink(Record):
 
 
 def trail_to(view: View, path: str) -> list[PageLink]:
-    """The pages from the top down to the one where a table lives."""
+    """List the pages from the top down to the one where a table lives."""
     pages, trail = view.catalog.pages, [view.catalog.root]
     while below := [child for child in pages[trail[-1]].children if path in view.under[child]]:
         trail.append(below[0])

@@ -2,8 +2,10 @@
 
 import heapq
 import itertools
+import zlib
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
+from functools import lru_cache
 from typing import Literal
 
 from dlorg.lake.view import View
@@ -48,23 +50,25 @@ def unfold_catalog(view: View, opened: Collection[str], hits: set[str]) -> list[
 
 def relate(view: View, nodes: list[Node]) -> list[Edge]:
     ends = {
-        node.id: view.under[node.id] if node.kind == "page" else {view.paths[node.id]}
+        node.id: view.under[node.id] if node.kind == "page" else frozenset([view.path_of(node.id)])
         for node in nodes
         if not node.is_open
     }
-    # Ids are random, so the smallest are a fair sample, and the same one each time.
-    samples = {key: heapq.nsmallest(SAMPLE, paths, key=view.ids.__getitem__) for key, paths in ends.items()}
-    shown_as = {path: key for key, paths in ends.items() for path in paths}
-    return _strongest([*_relations(view, samples, shown_as), *_similarities(view, samples)])
+    samples = {key: [view.id_of(path) for path in _sample(paths)] for key, paths in ends.items()}
+    return _strongest([*_relations(view, samples, ends), *_similarities(view, samples)])
 
 
-def explain_relation(view: View, path: str, other: str) -> str:
-    found = (why for start, end in ((path, other), (other, path)) for _, to, _, why in _links(view, start) if to == end)
-    plain = next(found, "No strong join or union between them is known.")
-    if not (llm := view.loaded.llm):
-        return plain
-    first, second = (f"{title_of(d)} ({', '.join(c.name for c in d.columns)})" for d in map(view.table, (path, other)))
-    return llm.describe_relation(first, second, plain)
+@lru_cache(maxsize=1_000)
+def _sample(paths: frozenset[str]) -> list[str]:
+    """Pick a few paths fairly, and the same ones each time."""
+    return heapq.nsmallest(SAMPLE, paths, key=lambda path: zlib.crc32(path.encode()))
+
+
+def explain_relation(view: View, first_id: str, second_id: str) -> str:
+    ends = view.dataset(first_id), view.dataset(second_id)
+    found = (why for one, other in (ends, ends[::-1]) for _, to, _, why in _links(view, one.id) if to == other.path)
+    first, second = (f"{title_of(d)} ({', '.join(c.name for c in d.columns)})" for d in ends)
+    return view.word_relation(first, second, next(found, "No strong join or union between them is known."))
 
 
 def _nodes(view: View, page_id: str, parent: str, level: int, opened: set[str], hits: set[str]) -> Iterator[Node]:
@@ -89,17 +93,17 @@ def _nodes(view: View, page_id: str, parent: str, level: int, opened: set[str], 
 
 def table_node(view: View, dataset_id: str, level: int) -> Node:
     if dataset_id not in view.paths:
-        path = view.curation.paths[dataset_id]
+        path = view.known_path(dataset_id) or ""
         return Node(id=dataset_id, label=path, kind="table", url="", detail="removed", level=level)
-    dataset = view.table(view.paths[dataset_id])
+    dataset = view.dataset(dataset_id)
     detail = ", ".join(column.name for column in dataset.columns[:6])
     url = f"/datasets/{dataset_id}"
     return Node(id=dataset_id, label=title_of(dataset), kind="table", url=url, detail=detail, level=level)
 
 
-def _links(view: View, path: str) -> Iterator[tuple[Literal["join", "union"], str, float, str]]:
-    """Yield the kind, the other table, the strength and a sentence."""
-    related, title = view.related(path), title_of(view.table(path))
+def _links(view: View, dataset_id: str) -> Iterator[tuple[Literal["join", "union"], str, float, str]]:
+    """Yield the kind, the other table's path, the strength and a sentence."""
+    related, title = view.related(dataset_id), title_of(view.dataset(dataset_id))
     for join in (join for join in related.joinable if join.score >= MIN_STRENGTH["join"]):
         other = title_of(view.table(join.path))
         why = f"{title} joins {other} on {join.column} = {join.other_column}; {join.match_rate:.0%} match."
@@ -109,12 +113,12 @@ def _links(view: View, path: str) -> Iterator[tuple[Literal["join", "union"], st
         yield "union", union.path, union.score, f"{title} stacks with {other} in {len(union.alignment)} columns."
 
 
-def _relations(view: View, samples: Mapping[str, list[str]], shown_as: Mapping[str, str]) -> Iterator[Edge]:
-    for source, paths in samples.items():
-        for path in paths[:PROBES]:
-            for kind, other, strength, why in _links(view, path):
-                if (target := shown_as.get(other, source)) != source:
-                    pair = (view.ids[path], view.ids[other])
+def _relations(view: View, samples: Mapping[str, list[str]], ends: Mapping[str, frozenset[str]]) -> Iterator[Edge]:
+    for source, ids in samples.items():
+        for dataset_id in ids[:PROBES]:
+            for kind, other, strength, why in _links(view, dataset_id):
+                if (target := next((key for key, paths in ends.items() if other in paths), source)) != source:
+                    pair = (dataset_id, view.id_of(other))
                     yield Edge(source=source, target=target, kind=kind, strength=strength, datasets=pair, why=why)
 
 
@@ -122,10 +126,10 @@ def _similarities(view: View, samples: Mapping[str, list[str]]) -> Iterator[Edge
     """For each node, the cosine between the mean of its tables and the nearest other such mean."""
     import numpy as np
 
-    keys = [key for key, paths in samples.items() if paths]
+    keys = [key for key, ids in samples.items() if ids]
     if len(keys) < 2:
         return
-    cosines = view.loaded.index.similarity([path for key in keys for path in samples[key]])
+    cosines = view.similarity([dataset_id for key in keys for dataset_id in samples[key]])
     starts = [0, *itertools.accumulate(len(samples[key]) for key in keys[:-1])]
     sums = np.add.reduceat(np.add.reduceat(cosines, starts, axis=0), starts, axis=1)
     lengths = np.sqrt(sums.diagonal()).clip(1e-9)

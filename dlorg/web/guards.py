@@ -1,11 +1,7 @@
 """Defences that do not depend on who is asking."""
 
-import time
-from collections import deque
-from threading import Lock
 from urllib.parse import urlsplit
 
-from fastapi import HTTPException
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -18,8 +14,6 @@ HEADERS = {
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
-
-WINDOW_S, TRIES_PER_NAME, TRIES_PER_ADDRESS = 300, 5, 30
 
 
 class BrowserGuard:
@@ -49,27 +43,3 @@ def _is_foreign(headers: Headers) -> bool:
     if origin := headers.get("origin"):
         return urlsplit(origin).netloc != headers.get("host")
     return "cookie" in headers and "authorization" not in headers
-
-
-class Throttle:
-    """Limits guesses at passwords. An attempt counts before it is checked, so parallel ones gain nothing."""
-
-    def __init__(self) -> None:
-        self._attempts: deque[tuple[float, str, str]] = deque()
-        self._lock = Lock()
-
-    def attempt(self, name: str, address: str) -> None:
-        now, name = time.monotonic(), name.casefold()
-        with self._lock:
-            while self._attempts and self._attempts[0][0] < now - WINDOW_S:
-                self._attempts.popleft()
-            for_name = sum(name == other for _, other, _ in self._attempts)
-            from_address = sum(address == other for _, _, other in self._attempts)
-            if for_name >= TRIES_PER_NAME or from_address >= TRIES_PER_ADDRESS:
-                message = f"too many failed logins; try again in {WINDOW_S // 60} minutes"
-                raise HTTPException(429, message, {"Retry-After": str(WINDOW_S)})
-            self._attempts.append((now, name, address))
-
-    def forgive(self, name: str) -> None:
-        with self._lock:
-            self._attempts = deque(attempt for attempt in self._attempts if attempt[1] != name.casefold())

@@ -33,8 +33,8 @@ def home(visit: Viewer) -> HTMLResponse:
         datasets=len(view.ids),
         rows=view.rows,
         statuses=view.groups["Status"],
-        published=view.loaded.snapshot.run.published,
-        pending=[Entry.of(view.table(path)) for path in view.pending if path in view.ids],
+        published=view.published,
+        pending=[Entry.of(view.dataset(key)) for key in view.pending],
     )
 
 
@@ -70,7 +70,7 @@ def search(
 def graph(visit: Viewer, opened: find.Opened = (), q: str = "") -> HTMLResponse:
     if q and not opened:
         opened = tuple(page.id for hit in visit.view.search(q, 1) for page in trail_to(visit.view, hit.path)[1:])
-    return render(visit.request, "graph.html", q=q, opened=opened, has_llm=bool(visit.view.loaded.llm))
+    return render(visit.request, "graph.html", q=q, opened=opened, has_llm=visit.view.has_llm)
 
 
 @router.get("/datasets/{dataset_id}")
@@ -120,7 +120,7 @@ def _dataset_page(visit: Viewer, dataset: use.Detail, tab: str, **values: object
 @router.get("/sql")
 def sql_form(visit: Viewer, query: str = "") -> HTMLResponse:
     """A link fills the form in, but only the reader runs it."""
-    visit.site.sandbox.prepare()
+    visit.site.gateway.prepare_sql()
     return render(visit.request, "sql.html", query=query, rows=None, problem="")
 
 
@@ -156,8 +156,9 @@ def process(visit: Viewer, process_id: int) -> HTMLResponse:
 
 @router.get("/upload")
 def upload(visit: Editor) -> HTMLResponse:
-    users = access.users(visit) if visit.user.may("administrator") else [visit.user]
-    return render(visit.request, "upload.html", teams=sorted({team for user in users for team in user.teams}))
+    user = visit.access.user
+    teams = visit.access.administration.teams() if user.may("administrator") else sorted(user.teams)
+    return render(visit.request, "upload.html", teams=teams)
 
 
 @router.get("/account")
@@ -188,7 +189,7 @@ def api_docs(request: Request) -> HTMLResponse:
 @router.get("/login")
 def login(request: Request, target: Annotated[str, Query(alias="next")] = "/") -> HTMLResponse:
     is_local = re.fullmatch(r"/(?![/\\])[!-~]*", target)  # browsers read // and /\ as another site
-    is_new = not request.app.state.site.accounts.has_administrator()
+    is_new = not request.app.state.site.gateway.has_administrator()
     return render(request, "login.html", target=target if is_local else "/", is_new=is_new)
 
 

@@ -61,6 +61,6 @@ templates.globals["url"] = url
 
 def render(request: Request, template: str, status_code: int = 200, /, **values: object) -> HTMLResponse:
     visit = getattr(request.state, "visit", None)
-    may_edit = visit is not None and visit.user.may("editor")
+    may_edit = visit is not None and visit.access.user.may("editor")
     page = templates.get_template(template).render(visit=visit, may_edit=may_edit, here=request.url.path, **values)
     return HTMLResponse(page, status_code)

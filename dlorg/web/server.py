@@ -33,8 +33,8 @@ def serve(site: Site, announce: Callable[[str], None]) -> None:
         name = site.settings.names[0] if host in EVERY_ADDRESS else f"[{host}]" if ":" in host else host
         address = f"http://{name}:{listener.getsockname()[1]}"
         announce(f"The catalog is at {address}")
-        if not site.accounts.has_administrator():
-            announce(f"Create the administrator at {address}/setup?token={site.setup_token}")
+        if not site.gateway.has_administrator():
+            announce(f"Create the administrator at {address}/setup?token={site.gateway.setup_token}")
         if name not in LOOPBACK or host in EVERY_ADDRESS:
             announce("Passwords cross the network in the clear unless a proxy adds HTTPS.")
         # Addresses hold what people search for, which may be personal, so there is no access log.
@@ -44,8 +44,9 @@ def serve(site: Site, announce: Callable[[str], None]) -> None:
 
 def _warm_up(site: Site) -> None:
     """Load now what the library loads on first use, so that no visitor waits for it."""
+    site.gateway.prepare_sql()
     site.warm_up()
-    for module in ("dlorg.dedup.table", "dlorg.discovery.catalog"):
+    for module in ("dlorg.dedup.table", "dlorg.discovery.catalog", "dlorg.lake.people", "dlorg.lake.rows"):
         importlib.import_module(module)
     for name in templates.list_templates():
         templates.get_template(name)

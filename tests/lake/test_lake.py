@@ -3,13 +3,15 @@
 import re
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import pytest
 
 from dlorg import Lake
 from dlorg.errors import DlorgError
-from dlorg.store.snapshot import Snapshot
+from dlorg.store.curated import Curation
+from dlorg.store.versioned import Records
 from tests.lake.town import DEALS, INVOICES, MEMBERS, ROUTES, SUPPLIERS
 
 SCRIPT = """
@@ -34,11 +36,12 @@ def test_tables_search_and_related(town):
     assert lake.read(INVOICES).equals(lake.sql(f'FROM "{INVOICES}"'))
 
 
-def test_a_search_loads_no_dataset(town, monkeypatch):
+def test_search_and_related_load_only_the_records_that_they_need(town, monkeypatch):
     town.open().edit.describe(ROUTES, tags=["zeppelin"])
-    for name in ("datasets", "dataset", "readings", "catalog"):
-        monkeypatch.setattr(Snapshot, name, property())
-    assert town.open().search("zeppelin")[0].path == ROUTES
+    lake, loaded, decode = town.open(), Counter(), Records._decode
+    monkeypatch.setattr(Records, "_decode", lambda self, value: loaded.update([self._kind]) or decode(self, value))
+    assert lake.search("zeppelin")[0].path == ROUTES and lake.related(INVOICES).joinable
+    assert (loaded["summaries"], loaded["datasets"], loaded["pages"]) == (1, 1, 0)
 
 
 def test_a_confirmed_join_comes_first(town):
@@ -65,7 +68,7 @@ def test_a_result_is_restricted_like_its_inputs_and_saved_again_as_a_version(tow
     lake = town.open()
     first, second = (lake.save(lake.read(DEALS)[:rows], "few.parquet", "Take a few", script="") for rows in (2, 3))
     assert (first.id, second.rows, len(lake.processes())) == (second.id, 3, 1)
-    restrictions = lake.view.curation.restrictions
+    restrictions = Curation(lake.workspace.registry).restrictions
     assert restrictions.allows(first.path, frozenset({"treasury"}))
     assert not restrictions.allows(first.path, frozenset())
 

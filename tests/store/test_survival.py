@@ -34,7 +34,7 @@ def assert_kept(lake, invoices=INVOICES):
     assert len(lake.duplicates(invoices)) == table.duplicates.groups - 1
     assert [page.label for page in lake.catalog().pages.values()].count("Our own name") == 1
     assert [process.inputs for process in lake.processes()] == [(table.id,)]
-    assert lake.view.curation.restrictions.covering(DEALS) == {"secret"}
+    assert lake.view._curation.restrictions.covering(DEALS) == {"secret"}
 
 
 def test_edits_survive_a_new_row_a_rename_and_a_rebuild(town):
@@ -118,6 +118,6 @@ def test_restrictions_survive_a_renamed_folder_and_a_file_renamed_and_edited_at_
     town.move("secret", "archive/vault")
     town.write("archive/notes.csv", "topic,minutes", "roads,5")
     town.write("archive/vault/later.csv", "bidder,price", "north,5")
-    covering = town.run().view.curation.restrictions.covering
+    covering = town.run().view._curation.restrictions.covering
     assert (covering("lines.csv"), covering("archive/vault/later.csv")) == ({ROUTES}, {"secret"})
     assert not covering("archive/notes.csv") and not covering("transport/bus_delays.csv")

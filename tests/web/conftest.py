@@ -21,7 +21,7 @@ def open_web(tmp_path, tmp_path_factory, apps):
 
     yield open_web
     for web in opened:
-        web.site.sandbox.close()
+        web.site.gateway.close()
 
 
 @pytest.fixture

@@ -10,9 +10,9 @@ from urllib.parse import unquote
 
 import pyarrow.parquet as pq
 
-from dlorg.lake import EVERYTHING
-from dlorg.store.snapshot import Snapshot
-from dlorg.web import pages, rows
+from dlorg.lake import rows
+from dlorg.store.snapshot import Datasets
+from dlorg.web import pages
 from tests.lake.town import DEALS, DONORS, HOSTILE, INVOICES, MEMBERS, OLD_RENTS, RENTS, ROUTES, SUPPLIERS
 from tests.web.visiting import ok
 
@@ -76,7 +76,7 @@ def test_the_graph_draws_relations_among_what_shows(web):
 
 
 def test_a_language_model_words_a_relation_and_a_failure_leaves_the_plain_words(web, endpoint):
-    web.site.view(EVERYTHING).loaded.llm = endpoint.connect()
+    web.view()._loaded.llm = endpoint.connect()
     ends = [web.id(INVOICES), web.id(SUPPLIERS)]
     assert ok(web.viewer.get("/api/relation", params={"first": ends[0], "second": ends[1]})) == "Shelf: number 1"
     endpoint.script.append((401, "{}"))
@@ -96,8 +96,8 @@ def test_a_copy_lives_below_its_lead_unless_that_is_hidden(web):
 
 
 def test_no_request_loads_the_whole_lake(web, monkeypatch):
-    for name in ("datasets", "readings"):
-        monkeypatch.setattr(Snapshot, name, property())
+    for name in ("items", "load", "stream"):
+        monkeypatch.setattr(Datasets, name, property())
     own = f"/datasets/{web.id(INVOICES)}"
     ok(web.administrator.patch(f"/api{own}", json={"tags": ["money"]}))
     for url in ("/", "/search", "/search?q=money&shape=catalog", "/groupings", own, f"{own}/related", "/api/graph"):
@@ -160,7 +160,7 @@ def test_bad_uploads_are_refused_and_leave_nothing(open_web):
         assert upload(web.editor, name).status_code == 400
     assert upload(web.editor, "big.csv", b"x" * 1_100_000).status_code == 413
     assert upload(web.editor, "theirs.csv", teams="treasury").status_code == 400
-    assert not list(web.site.workspace.files.iterdir())
+    assert not list(web.workspace.files.iterdir())
 
 
 def test_downloads_are_exact_and_stay_text(web, monkeypatch):
@@ -175,13 +175,25 @@ def test_downloads_are_exact_and_stay_text(web, monkeypatch):
     assert unquote(name) == HOSTILE.removeprefix("odd/") and not set(name) & set('<>"; ')
 
 
+def test_a_last_good_version_is_downloaded_as_such(web):
+    reply = web.editor.get(f"{web.api(DONORS)}/download")
+    assert unquote(reply.headers["content-disposition"]).endswith("donors (last good version).csv")
+    assert "is the last good version" in reply.headers["dlorg-note"]
+    assert "is the last good version" in ok(web.editor.get(f"{web.api(DONORS)}/rows"))["notes"][0]
+    assert "dlorg-note" not in web.editor.get(f"{web.api(ROUTES)}/download").headers
+
+
 def test_an_original_is_served_only_as_the_run_read_it(web):
     web.run()  # so that the workspace knows this copy of the lake
     url = f"{web.api('minutes/council.pdf')}/download?format=original"
-    assert web.viewer.get(url).content == (web.town.files / "minutes/council.pdf").read_bytes()
+    assert "cannot be masked" in web.viewer.get(url).json()["detail"]
+    assert (
+        web.viewer.get(f"{web.api(ROUTES)}/download?format=original").content == (web.town.files / ROUTES).read_bytes()
+    )
+    assert web.editor.get(url).content == (web.town.files / "minutes/council.pdf").read_bytes()
     (web.town.files / "minutes/council.pdf").unlink()
     (web.town.files / "minutes/council.pdf").symlink_to(web.town.files / MEMBERS)
-    assert "has changed" in web.viewer.get(url).json()["detail"]
+    assert "has changed" in web.editor.get(url).json()["detail"]
     assert "set aside" in ok(web.editor.get(web.api(DONORS)))["original_refused"]
 
 
@@ -230,7 +242,7 @@ def test_edits_share_a_run_after_a_quiet_while_and_a_retired_upload_leaves(open_
     ok(web.editor.delete(f"/api/uploads/{added['id']}"))
     web.site.settings = web.site.settings.model_copy(update={"reorganize_after_s": 0})
     web.site.reorganize_if_due()
-    assert (web.runs, web.site.workspace.published().dataset(ROUTES).notes.title) == (1, "Omnibus network")
+    assert (web.runs, web.workspace.published().dataset(ROUTES).notes.title) == (1, "Omnibus network")
     assert web.viewer.get(f"/api/datasets/{added['id']}").status_code == 410
 
 

@@ -10,7 +10,6 @@ import pyarrow.parquet as pq
 import pytest
 from fastapi.openapi.utils import get_openapi
 
-from dlorg.lake import EVERYTHING
 from dlorg.store.history import roll_back
 from dlorg.web import pages
 from tests.lake.town import (
@@ -39,8 +38,8 @@ def curate(web):
     lake = web.town.open()
     edit = lake.edit
     edit.describe(DEALS, title="Walrus ivory", description="Walrus deals", tags=["walrus"], owner="Walrus desk")
-    edit.group([DEALS], "FileSet", "walrus hunters")
-    edit.group([DEALS, INVOICES], "FileSet", "ledger")
+    edit.group([DEALS], "Source", "walrus hunters")
+    edit.group([DEALS, INVOICES], "Source", "ledger")
     edit.judge_join(INVOICES, "amount", DEALS, "walrus_trade", False)
     edit.record_process("Net of the walrus deals", [DEALS], [INVOICES], "walrus = 1")
     edit.record_process("Match the payments", [INVOICES], [RENTS], "open('walrus_deals.csv')")
@@ -68,8 +67,8 @@ def operations(web):
 
 
 def requests(web):
-    view = web.site.view(EVERYTHING)
-    ids = [view.ids[path] for path in (*PLANTED, *view.pending)]
+    view = web.view()
+    ids = [*map(view.id_of, PLANTED), *view.pending]
     choices = {
         "dataset_id": ids,
         "page_id": list(view.catalog.pages),
@@ -77,7 +76,7 @@ def requests(web):
         "tab": get_args(pages.Tab),
         "format": ["csv", "parquet", "original"],
         "q": ["", "ivory trade with suppliers", "rents, donations and the email of club members"],
-        "in": [[], ["FileSet=ledger"]],
+        "in": [[], ["Source=ledger"]],
         "shape": ["list", "catalog", "arranged"],
         "open": [list(view.catalog.pages)],
         "folders": [True],
@@ -182,7 +181,7 @@ def test_a_copy_stands_in_for_its_hidden_lead(web):
 
 
 def test_a_restriction_holds_at_once_and_follows_a_move_or_a_rollback(web):
-    suppliers, deals, before = web.api(SUPPLIERS), web.api(DEALS), web.site.workspace.current_id()
+    suppliers, deals, before = web.api(SUPPLIERS), web.api(DEALS), web.workspace.current_id()
     ok(web.administrator.put("/api/restrictions", json={"path": "housing"}))
     assert web.treasurer.get(web.api(RENTS)).status_code == 404
 
@@ -193,13 +192,13 @@ def test_a_restriction_holds_at_once_and_follows_a_move_or_a_rollback(web):
     ok(web.administrator.post(f"{deals}/release"))
     assert ok(web.viewer.get(deals))["path"] == "finance/deals.csv"
 
-    roll_back(web.site.workspace, before)
+    roll_back(web.workspace, before)
     web.site.warm_up()
     assert ok(web.treasurer.get(suppliers))["path"] == SUPPLIERS
     assert web.viewer.get(suppliers).status_code == 404
 
 
-def test_guests_are_viewers_in_no_team(open_web):
+def test_anonymous_visitors_are_viewers_in_no_team(open_web):
     web = open_web(guests=True)
     assert PERSONAL not in str(ok(web.nobody.get(f"{web.api(MEMBERS)}/rows")))
     assert web.nobody.get(web.api(DEALS)).status_code == 404

@@ -2,7 +2,9 @@ import time
 
 import pytest
 
-from dlorg.web import guards
+from dlorg.errors import ThrottledError
+from dlorg.lake import throttle
+from dlorg.lake.owner import OwnerAccess
 from tests.lake.town import RENTS
 from tests.web.visiting import PASSWORD, ok
 
@@ -20,7 +22,7 @@ def test_a_session_ends_with_logging_out_and_with_time(open_web, monkeypatch):
     with monkeypatch.context() as patch:
         later = time.time() + 13 * 3600
         patch.setattr(time, "time", lambda: later)
-        assert web.site.accounts.holder(browser.cookies[web.site.cookie]) is None
+        assert web.site.gateway.admit(browser.cookies[web.site.cookie]) is None
     kept = web.client(Cookie=cookie.partition(";")[0])
     ok(kept.get("/api/me"))
     ok(browser.delete("/api/session"))
@@ -32,8 +34,31 @@ def test_guesses_are_limited_for_a_while(web, monkeypatch):
     assert answers == [403] * 5 and log_in(web.client(), "EDITOR").status_code == 429
     assert log_in(web.client(), PASSWORD, "editor").status_code == 403  # typed into the wrong boxes
     assert PASSWORD not in str(ok(web.administrator.get("/api/audit")))
-    monkeypatch.setattr(guards, "WINDOW_S", 0)
+    monkeypatch.setattr(throttle, "WINDOW_S", 0)
     ok(log_in(web.client()))
+
+
+def test_a_new_password_ends_a_lock(web):
+    assert [log_in(web.client(), password="a guess").status_code for _ in range(6)][-1] == 429
+    OwnerAccess.of(web.workspace.root).administration.set_password("editor", "a fresh password")
+    ok(log_in(web.client(), password="a fresh password"))
+
+
+def test_an_address_is_locked_unless_it_is_the_proxys():
+    limits = throttle.Throttle()
+    for number in range(throttle.TRIES_PER_ADDRESS):
+        for address in ("127.0.0.1", "192.0.2.7"):
+            limits.attempt(f"name {number}", address)
+    limits.attempt("editor", "127.0.0.1")
+    limits.attempt("editor", "192.0.2.8")
+    with pytest.raises(ThrottledError):
+        limits.attempt("editor", "192.0.2.7")
+
+
+def test_a_refused_change_to_a_user_changes_nothing(web):
+    change = {"name": "viewer", "role": "administrator", "teams": [], "password": "short"}
+    assert "too short" in web.administrator.put("/api/users", json=change).text
+    assert ok(web.viewer.get("/api/me"))["role"] == "viewer"
 
 
 def test_another_sites_page_cannot_write(web):
@@ -70,5 +95,5 @@ def test_changes_to_a_user_hold_at_once(web):
 
 
 def test_setup_works_only_once(web):
-    form = {"token": web.site.setup_token, "name": "second", "password": PASSWORD}
+    form = {"token": web.site.gateway.setup_token, "name": "second", "password": PASSWORD}
     assert web.nobody.post("/api/setup", json=form).status_code == 403

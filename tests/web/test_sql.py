@@ -2,12 +2,12 @@
 
 import hashlib
 
-import duckdb
 import pytest
 
 from dlorg.errors import DlorgError
-from dlorg.web.sandbox_worker import answer
-from tests.lake.town import DEALS, INVOICES, MEMBERS, PERSONAL, SUPPLIERS
+from dlorg.lake.queries import Query, SqlTable
+from dlorg.lake.sandbox_worker import answer, open_database
+from tests.lake.town import DEALS, DONORS, INVOICES, MEMBERS, PERSONAL, SUPPLIERS
 from tests.web.visiting import ok
 
 
@@ -31,6 +31,33 @@ def test_a_restricted_table_is_no_table_and_the_log_has_no_query_text(web):
     assert (events[0]["action"], events[0]["subject"]) == ("query", DEALS) and PERSONAL not in str(events)
 
 
+def test_a_result_that_depends_on_a_masked_column_is_marked_or_refused(web):
+    for query in (
+        f'SELECT count(DISTINCT email) FROM "{MEMBERS}"',
+        f'SELECT max(length(other)) FROM (SELECT #2 AS other FROM "{MEMBERS}")',
+        f"""FROM "{MEMBERS}" WHERE email LIKE 'pel%'""",
+        f'SELECT count(*) FROM "{MEMBERS}" NATURAL JOIN "{DONORS}"',
+    ):
+        for route in ("/api/sql", "/api/sql.csv"):
+            assert f"masked column; leave out email of {MEMBERS}" in ask(web.viewer, query, route).json()["detail"]
+        ok(ask(web.editor, query))
+    shown = ok(ask(web.viewer, f'FROM "{MEMBERS}" LIMIT 1'))
+    assert shown["rows"] == [["M100", "•••", "choir"]] and shown["notes"][0].startswith(f"Masked in {MEMBERS}: email")
+    assert ok(ask(web.viewer, f'SELECT count(DISTINCT club) FROM "{MEMBERS}"'))["notes"] == []
+
+
+def test_show_tables_pivot_and_whole_sums(web):
+    def rows(client, query):
+        return ok(ask(client, query))["rows"]
+
+    assert [DEALS] in rows(web.treasurer, "SHOW TABLES")
+    listed = rows(web.viewer, "show all tables;")
+    assert [MEMBERS] in listed and [DEALS] not in listed and ["minutes/council.pdf"] not in listed
+    assert rows(web.viewer, "SELECT 'show tables', count(*) FROM (SHOW TABLES)") == [["show tables", len(listed)]]
+    assert rows(web.viewer, f'PIVOT (SELECT club FROM "{MEMBERS}") ON club USING count(*)') == [[10, 11, 10]]
+    assert rows(web.viewer, "SELECT sum(range) FROM range(5)") == [[10]]
+
+
 def test_limits(open_web):
     web = open_web(sql_max_rows=5, sql_time_limit_s=0.3, sql_memory_mb=300)
     result = ok(ask(web.viewer, "SELECT range, 'nan'::DOUBLE, 'infinity'::DATE, [1] FROM range(1000000000000)"))
@@ -42,6 +69,7 @@ def test_limits(open_web):
 def test_memory_is_capped_where_duckdb_does_not_count_it(open_web):
     web = open_web(sql_memory_mb=300)
     assert "more than 300 MB" in ask(web.viewer, "SELECT length(repeat('x', 600000000))").json()["detail"]
+    assert ok(ask(web.viewer, "SELECT 1"))["rows"] == [[1]]
 
 
 def test_the_worker_opens_no_file_and_unmasks_nothing(web):
@@ -50,7 +78,7 @@ def test_the_worker_opens_no_file_and_unmasks_nothing(web):
     before = hashlib.sha256(own.read_bytes()).digest()
 
     def run(query):
-        return answer(query, [(MEMBERS, str(own), ["email"])], "•••", 1000, 10, 1000)
+        return answer(open_database(), Query(query, [SqlTable(MEMBERS, str(own), ("email",))], None), 1000, 10, 1000)[0]
 
     for query in (
         f"FROM read_parquet('{own}')",
@@ -63,10 +91,11 @@ def test_the_worker_opens_no_file_and_unmasks_nothing(web):
         f"SELECT 1; COPY (SELECT 1) TO '{target}'",
         f"FROM query('COPY (SELECT 1) TO ''{target}''')",
         f"ATTACH '{web.town.workspace}/registry.sqlite'",
+        f"""COPY (PIVOT "{MEMBERS}" ON club) TO '{target}'""",
         "SET enable_external_access = true",
         'SELECT email FROM "source 0"',
     ):
-        with pytest.raises((DlorgError, duckdb.Error)) as caught:
+        with pytest.raises(DlorgError) as caught:
             run(query)
         assert PERSONAL not in str(caught.value)
     assert hashlib.sha256(own.read_bytes()).digest() == before and not target.exists()
@@ -74,4 +103,3 @@ def test_the_worker_opens_no_file_and_unmasks_nothing(web):
     for query in (f'SUMMARIZE "{MEMBERS}"', 'FROM "source 0"', "FROM duckdb_views()", "FROM duckdb_settings()"):
         shown = str(run(query).to_pydict())
         assert PERSONAL not in shown and str(web.town.workspace) not in shown
-    assert not len(run(f"""FROM "{MEMBERS}" WHERE email LIKE 'pel%'"""))

@@ -4,9 +4,10 @@ from functools import cache
 
 from fastapi.testclient import TestClient
 
-from dlorg.lake import EVERYTHING
+from dlorg.lake.gateway import Gateway
 from dlorg.records.people import User
 from dlorg.settings.web import WebSettings
+from dlorg.store.accounts import Accounts
 from dlorg.store.workspace import Workspace
 from dlorg.web.app import create_app
 from dlorg.web.site import Site
@@ -25,7 +26,7 @@ PEOPLE = (
 def staffed(temporary):
     """Made once, since hashing passwords is slow on purpose."""
     town = published(temporary).copy(temporary / "staffed")
-    accounts = Site(Workspace(town.workspace), WebSettings(), bool).accounts
+    accounts = Accounts(Workspace(town.workspace).registry)
     for user in PEOPLE:
         accounts.add(user, PASSWORD, by="test")
     return town
@@ -34,19 +35,25 @@ def staffed(temporary):
 class Web:
     def __init__(self, town, app=None, **settings):
         self.town, self.runs = town, 0
-        self.site = Site(Workspace(town.workspace), WebSettings(**settings), self._reorganize)
+        self.workspace = Workspace(town.workspace)
+        self.site = Site(Gateway(self.workspace, WebSettings(**settings)), self._reorganize)
+        accounts = Accounts(self.workspace.registry)
         self.app = app or create_app(self.site)
         self.app.state.site = self.site
         self.nobody = self.client()
         self.administrator, self.editor, self.treasurer, self.viewer = (
-            self.client(Authorization=f"Bearer {self.site.accounts.issue(user, 'test')}") for user in PEOPLE
+            self.client(Authorization=f"Bearer {accounts.issue(user, 'test')}") for user in PEOPLE
         )
 
     def client(self, **headers):
         return TestClient(self.app, base_url="http://localhost", headers=headers, follow_redirects=False)
 
+    def view(self):
+        """What the server would show an administrator."""
+        return self.site.gateway.admit(self.administrator.headers["Authorization"].split()[1]).view
+
     def id(self, path):
-        return self.site.view(EVERYTHING).ids[path]
+        return self.view().ids[path]
 
     def api(self, path):
         return f"/api/datasets/{self.id(path)}"

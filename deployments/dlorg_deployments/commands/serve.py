@@ -55,6 +55,7 @@ def serve(
     runs = Runs(workspace.expanduser().resolve())
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # before NumPy loads: its idle threads spin, on cores that a run needs
 
+    from dlorg.lake.gateway import Gateway
     from dlorg.settings import load_settings
     from dlorg.store.workspace import Workspace
     from dlorg.web import server
@@ -67,6 +68,6 @@ def serve(
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # uvicorn raises it again, which would skip `finally`
     try:
         with suppress(KeyboardInterrupt):
-            server.serve(Site(place, settings.model_copy(update=given), runs.reorganize), typer.echo)
+            server.serve(Site(Gateway(place, settings.model_copy(update=given)), runs.reorganize), typer.echo)
     finally:
         runs.stop()

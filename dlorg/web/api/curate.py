@@ -57,17 +57,17 @@ class ProcessReply(Record):
 @router.patch("/datasets/{dataset_id}", status_code=204)
 def describe(visit: Editor, dataset_id: str, edit: NotesEdit) -> None:
     """Change a dataset's notes and groups."""
-    path = visit.path(dataset_id)
+    path = visit.view.path_of(dataset_id)
     if fields := edit.model_dump(exclude_unset=True, exclude={"groups"}):
-        visit.edit.describe(path, **fields)
+        visit.access.edit.describe(path, **fields)
     if edit.groups:
-        visit.edit.set_groups(path, edit.groups)
+        visit.access.edit.set_groups(path, edit.groups)
 
 
 @router.put("/pages/{page_id}/name", status_code=204)
 def rename_page(visit: Editor, page_id: str, name: Annotated[str, Body(embed=True, max_length=100)]) -> None:
     """An empty name brings back the generated label."""
-    visit.edit.rename_page(page_id, name)
+    visit.access.edit.rename_page(page_id, name)
 
 
 @router.put("/datasets/{dataset_id}/verdicts/join", status_code=204)
@@ -80,7 +80,9 @@ def judge_join(
     confirmed: Verdict = None,
 ) -> None:
     """Confirm or reject a join, in both directions."""
-    visit.edit.judge_join(visit.path(dataset_id), column, visit.path(other_id), other_column, confirmed)
+    visit.access.edit.judge_join(
+        visit.view.path_of(dataset_id), column, visit.view.path_of(other_id), other_column, confirmed
+    )
 
 
 @router.put("/datasets/{dataset_id}/verdicts/rows", status_code=204)
@@ -88,22 +90,21 @@ def judge_rows(
     visit: Editor, dataset_id: str, key: Annotated[str, Body(max_length=100)], confirmed: Verdict = None
 ) -> None:
     """Confirm or reject a group of duplicate rows."""
-    visit.edit.judge_rows(visit.path(dataset_id), key, confirmed)
+    visit.access.edit.judge_rows(visit.view.path_of(dataset_id), key, confirmed)
 
 
 @router.put("/datasets/{dataset_id}/verdicts/copy", status_code=204)
 def judge_copy(visit: Editor, dataset_id: str, confirmed: Verdict = None) -> None:
     """Confirm or reject that the dataset is a copy of its family's lead."""
-    visit.edit.judge_copy(visit.path(dataset_id), confirmed)
+    visit.access.edit.judge_copy(visit.view.path_of(dataset_id), confirmed)
 
 
 @router.get("/groupings")
 def groupings(visit: Viewer) -> list[GroupingReply]:
-    defined = visit.view.curation.groupings
     return [
         GroupingReply(
             name=name,
-            description=defined[name].description if name in defined else "",
+            description=visit.view.grouping_description(name),
             built_in=name in BUILT_IN_GROUPINGS,
             groups={group: len(paths) for group, paths in groups.items()},
         )
@@ -119,13 +120,13 @@ def add_grouping(
     description: Annotated[Line, Body()] = "",
 ) -> None:
     """Create a grouping, or add groups to one."""
-    visit.edit.add_grouping(name, groups, description)
+    visit.access.edit.add_grouping(name, groups, description)
 
 
 @router.delete("/groupings", status_code=204)
 def remove_grouping(visit: Editor, name: str, group: str | None = None) -> None:
     """Remove a grouping, or only one of its groups."""
-    visit.edit.remove_grouping(name, group)
+    visit.access.edit.remove_grouping(name, group)
 
 
 @router.post("/groupings/members", status_code=204)
@@ -138,7 +139,7 @@ def group(
     """Add datasets to a group."""
     if not paths:
         raise DlorgError("no dataset is chosen; tick at least one")
-    visit.edit.group(paths, grouping, group)
+    visit.access.edit.group(paths, grouping, group)
 
 
 @router.get("/processes")
@@ -162,12 +163,12 @@ def record_process(
     inputs: Annotated[tuple[str, ...], Body(description="Paths")] = (),
     script: Annotated[str, Body()] = "",
 ) -> dict[Literal["id"], int]:
-    return {"id": visit.edit.record_process(description, inputs, outputs, script)}
+    return {"id": visit.access.edit.record_process(description, inputs, outputs, script)}
 
 
 @router.delete("/processes/{process_id}", status_code=204)
 def remove_process(visit: Editor, process_id: int) -> None:
-    visit.edit.remove_process(process_id)
+    visit.access.edit.remove_process(process_id)
 
 
 RAW_BODY = {
@@ -185,29 +186,28 @@ async def upload(
     derived_from: Annotated[tuple[str, ...], Query(description="Paths whose restrictions it shall share")] = (),
 ) -> list[Link]:
     """Add the request's body as a file, and start a reorganization. Returns its datasets: one for each sheet."""
-    if not visit.user.may("administrator") and not set(teams) <= set(visit.user.teams):
-        raise DlorgError("an upload can be restricted only to teams that you are in")
-    with visit.edit.draft() as draft:
+    edit = await run_in_threadpool(lambda: visit.access.edit)
+    with edit.draft() as draft:
         with draft.open("wb") as file:
             async for chunk in request.stream():
                 await run_in_threadpool(file.write, chunk)
         paths = await run_in_threadpool(
-            visit.edit.upload, draft, name or " ", new_version=new_version, teams=teams, derived_from=derived_from
+            edit.upload, draft, name or " ", new_version=new_version, teams=teams, derived_from=derived_from
         )
-    view = await run_in_threadpool(visit.site.view, visit.view.clearance)
-    return [Link.to(view, path) for path in paths if path in view.ids]
+    view = await run_in_threadpool(lambda: visit.access.renewed().view)
+    return [Link.to(view.table(path)) for path in paths if path in view.ids]
 
 
 @router.delete("/uploads/{dataset_id}", status_code=204)
 def retire_upload(visit: Editor, dataset_id: str) -> None:
     """Take an upload out of the catalog. Its files and notes are kept."""
-    visit.edit.retire(visit.path(dataset_id))
+    visit.access.edit.retire(visit.view.path_of(dataset_id))
 
 
 def _process_reply(view: View, found: Process) -> ProcessReply:
     def link(key: str) -> Link:
         if key in view.paths:
-            return Link.to(view, view.paths[key])
-        return Link(id=key, path=view.curation.paths[key], title=f"{view.curation.paths[key]} (removed)")
+            return Link.to(view.dataset(key))
+        return Link(id=key, path=view.known_path(key), title=f"{view.known_path(key)} (removed)")
 
     return ProcessReply(**dict(found) | {"inputs": map(link, found.inputs), "outputs": map(link, found.outputs)})

@@ -11,7 +11,6 @@ from dlorg.lake.view import View
 from dlorg.records.base import Record
 from dlorg.records.catalog import Catalog
 from dlorg.records.discovery import Hit
-from dlorg.store.page_names import tables_under
 from dlorg.web.entries import Entry, PageLink, trail_to
 from dlorg.web.graph import Graph, explain_relation, relate, unfold_catalog
 from dlorg.web.visits import Viewer
@@ -42,19 +41,19 @@ class Result(Entry):
     matched: tuple[str, ...]  # columns
 
 
-class Branch(Record):
+class HitBranch(Record):
     id: str
     label: str
-    children: list["Branch"]
+    children: list["HitBranch"]
     hits: list[Result]
 
 
 class SearchReply(Record):
     hits: list[Result]
-    tree: Branch | None = None
+    tree: HitBranch | None = None
 
 
-class Listing(Record):
+class DatasetList(Record):
     total: int
     datasets: list[Entry]
     groups: dict[str, dict[str, int]]  # how many of the total are in each
@@ -84,7 +83,7 @@ def datasets(
     filters: Filters = (),
     limit: Annotated[int, Query(ge=0, le=1000)] = 50,
     offset: Annotated[int, Query(ge=0, le=10**12)] = 0,
-) -> Listing:
+) -> DatasetList:
     """The datasets in all of the given groups, by path."""
     view = visit.view
     paths = members(view, filters)
@@ -93,7 +92,7 @@ def datasets(
         for grouping, groups in view.groups.items()
     }
     listed = view.ids if paths is None else sorted(paths)
-    return Listing(
+    return DatasetList(
         total=len(listed),
         datasets=[Entry.of(view.table(path)) for path in islice(listed, offset, offset + limit)],
         groups={grouping: {name: n for name, n in found.items() if n} for grouping, found in counts.items()},
@@ -121,11 +120,7 @@ def search(
     results = [_result(view, hit) for hit in hits]
     if shape == "list" or not hits:
         return SearchReply(hits=results)
-    if shape == "arranged":
-        catalog = view.arrange(hits)
-        under = tables_under(catalog)
-    else:
-        catalog, under = view.catalog, view.under
+    catalog, under = (view.arrange(hits), None) if shape == "arranged" else (view.catalog, view.under)
     homes = {result.path: result for result in results}
     return SearchReply(hits=results, tree=_branch(catalog, under, catalog.root, homes))
 
@@ -142,11 +137,11 @@ def graph(visit: Viewer, opened: Opened = (), q: str = "", edges: bool = True) -
 @router.get("/relation")
 def relation(visit: Viewer, first: str, second: str) -> str:
     """How two datasets, given by id, relate. An LLM words it, if one is configured."""
-    return explain_relation(visit.view, visit.path(first), visit.path(second))
+    return explain_relation(visit.view, first, second)
 
 
 def members(view: View, filters: Sequence[str]) -> frozenset[str] | None:
-    """None without a filter."""
+    """Return the paths in all of the given groups, or None without a filter."""
     wanted = [text.partition("=") for text in filters]
     groups = [view.groups.get(name, {}).get(group, frozenset()) for name, _, group in wanted]
     return frozenset.intersection(*groups) if groups else None
@@ -157,14 +152,15 @@ def _result(view: View, hit: Hit) -> Result:
 
 
 def _branch(
-    catalog: Catalog, under: Mapping[str, frozenset[str]], page_id: str, results: Mapping[str, Result]
-) -> Branch:
-    """The part of a catalog that leads to hits, best first."""
+    catalog: Catalog, under: Mapping[str, frozenset[str]] | None, page_id: str, results: Mapping[str, Result]
+) -> HitBranch:
+    """Return the part of a catalog that leads to hits, best first. Without `under`, every page does."""
     page = catalog.pages[page_id]
-    children = [_branch(catalog, under, key, results) for key in page.children if not under[key].isdisjoint(results)]
+    leading = [key for key in page.children if under is None or not under[key].isdisjoint(results)]
+    children = [_branch(catalog, under, key, results) for key in leading]
     hits = sorted((results[path] for path in page.own_tables if path in results), key=lambda hit: -hit.score)
-    return Branch(id=page_id, label=page.label, children=sorted(children, key=_best, reverse=True), hits=hits)
+    return HitBranch(id=page_id, label=page.label, children=sorted(children, key=_best, reverse=True), hits=hits)
 
 
-def _best(branch: Branch) -> float:
+def _best(branch: HitBranch) -> float:
     return max([hit.score for hit in branch.hits] + [_best(child) for child in branch.children])

@@ -16,7 +16,8 @@ from dlorg.records.duplicates import MASK
 
 CELLS_PER_BATCH = 500_000
 FORMULA = r"^(\s*[=+\-@]|[\t\r])"
-NUMBER = r"^[+-]?\d+(\.\d+)?$"
+# Dashes that stand for nothing, and signed amounts, begin like formulas. They can name no function or cell.
+HARMLESS = r"^ *([+-]+|[+-] ?\p{Sc}?[.,]?\d+([.,'\x{A0}\x{202F}]\d+|( \d{3}))*([eE][+-]?\d+)?[ \x{A0}]?[%‰\p{Sc}]?) *$"
 
 
 class Rows(Record):
@@ -24,23 +25,35 @@ class Rows(Record):
     numeric: list[bool]
     rows: list[tuple[Any, ...]]
     truncated: bool  # there are more
+    notes: list[str]  # where they are masked, or are those of a last good version
 
     @classmethod
-    def of(cls, table: pa.Table | pa.RecordBatch, truncated: bool) -> "Rows":
+    def of(cls, table: pa.Table | pa.RecordBatch, truncated: bool, notes: list[str]) -> "Rows":
         numeric = [any(test(field.type) for test in _NUMERIC) for field in table.schema]
-        # Python has no dates beyond the year 9999, and pyarrow needs pandas for nanoseconds.
-        columns = [c.cast(pa.string()) if pa.types.is_temporal(c.type) else c for c in table.columns]
-        rows = list(zip(*(column.to_pylist() for column in columns), strict=True))
-        return cls(columns=table.column_names, numeric=numeric, rows=rows, truncated=truncated)
+        rows = list(zip(*map(_values, table.columns), strict=True))
+        return cls(columns=table.column_names, numeric=numeric, rows=rows, truncated=truncated, notes=notes)
 
 
 _NUMERIC = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal)
 
 
+def _values(column: pa.Array | pa.ChunkedArray) -> list[Any]:
+    if pa.types.is_temporal(column.type):  # Python has no year past 9999, and pyarrow needs pandas for nanoseconds
+        return column.cast(pa.string()).to_pylist()
+    if pa.types.is_decimal(column.type) and column.type.scale == 0:  # a sum of integers; JSON has decimals as text
+        return [value if value is None else int(value) for value in column.to_pylist()]
+    return column.to_pylist()
+
+
+def batches_of(table: pa.Table) -> list[pa.RecordBatch]:
+    """Split a table into at least one batch."""
+    return table.to_batches() or [pa.RecordBatch.from_pylist([], table.schema)]
+
+
 def read_batches(
     parquet: Path, masked: Collection[str], size: int | None = None
 ) -> Generator[pa.RecordBatch, None, None]:
-    """At least one batch, also of an empty table."""
+    """Yield at least one batch, also of an empty table."""
     with pq.ParquetFile(parquet, pre_buffer=False, buffer_size=1 << 16) as file:
         schema = file.schema_arrow
         batches = file.iter_batches(size or max(1, CELLS_PER_BATCH // len(schema)), use_threads=False)
@@ -50,7 +63,7 @@ def read_batches(
 
 
 def as_csv(batches: Iterable[pa.RecordBatch]) -> Iterator[bytes]:
-    """For spreadsheets: with a byte order mark, and an apostrophe before text that one would run as a formula."""
+    """Write CSV for spreadsheets: with a byte order mark, and an apostrophe before what one would run as a formula."""
     yield codecs.BOM_UTF8
     for number, batch in enumerate(batches):
         names = defused(pa.array(batch.column_names)).to_pylist()
@@ -81,5 +94,5 @@ def as_parquet(batches: Iterator[pa.RecordBatch]) -> Iterator[bytes]:
 def defused(column: pa.Array) -> pa.Array:
     if column.type not in (pa.string(), pa.large_string()):
         return column
-    risky = pc.and_not(pc.match_substring_regex(column, FORMULA), pc.match_substring_regex(column, NUMBER))
+    risky = pc.and_not(pc.match_substring_regex(column, FORMULA), pc.match_substring_regex(column, HARMLESS))
     return pc.if_else(risky, pc.utf8_replace_slice(column, 0, 0, "'"), column)

@@ -1,0 +1,54 @@
+"""Lay what people have done since a run over what it published."""
+
+from dlorg.lake.loaded import LoadedSnapshot
+from dlorg.lake.visible import VisibleRun, words_of
+from dlorg.records.datasets import Dataset, Notes, Summary
+from dlorg.records.people import PageName
+from dlorg.store.curated import Curation
+from dlorg.store.uploads import table_path
+
+
+def with_typed_notes(dataset: Dataset | Summary, curation: Curation) -> Notes:
+    typed = curation.notes.get(dataset.id)
+    if typed is None:
+        return dataset.notes
+    return dataset.notes.replace(**{field: getattr(typed, field) for field in typed.model_fields_set})
+
+
+def pending_uploads(loaded: LoadedSnapshot, curation: Curation) -> dict[str, Dataset]:
+    """Return the datasets, by id, of the uploads that the run has not seen."""
+    published = loaded.snapshot.stamps.many(upload.path for upload in curation.uploads)
+    uploads = [upload for upload in curation.uploads if upload.path not in published]
+    ids = {path: key for key, path in curation.paths.items()} if uploads else {}
+    return {
+        ids[path]: Dataset(
+            id=ids[path],
+            path=path,
+            source=upload.path,
+            size=upload.size,
+            modified=upload.at.timestamp(),
+            checksum=upload.checksum,
+            status="ok" if table.status == "ok" else "quarantined",
+            reason=table.reason,
+            table=table.replace(parquet=""),
+            folder=loaded.workspace.files,
+        )
+        for upload in uploads
+        for table in upload.tables
+        if (path := table_path(upload.path, table)) in ids
+    }
+
+
+def leaks_hidden_words(name: PageName, run: VisibleRun, curation: Curation) -> bool:
+    """Tell whether a page's name has a word that, among its tables, only hidden ones have."""
+    if run.hidden.isdisjoint(name.datasets):
+        return False
+    open_words, hidden_words = (words_of([name.name]) & words for words in run.words_under(name))
+    for key in curation.notes.keys() & name.datasets:
+        notes = curation.notes[key]
+        typed = words_of([notes.title, notes.description, *notes.tags])
+        if key in run.hidden:
+            hidden_words |= typed
+        else:
+            open_words |= typed
+    return not words_of([name.name]).isdisjoint(hidden_words - open_words)

@@ -1,0 +1,109 @@
+"""The access of whoever can open the workspace's files anyway: commands and `dlorg.Lake`. No server may use it."""
+
+import getpass
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from dlorg.errors import DlorgError
+from dlorg.lake.access import Access
+from dlorg.lake.views import Views
+from dlorg.records.people import User
+from dlorg.store.workspace import Workspace
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+ROWS_PER_BATCH = 2048
+
+
+class OwnerResult(NamedTuple):
+    table: "pa.Table"
+    inputs: list[str]  # dataset ids
+    notes: list[str]
+
+
+class OwnerAccess(Access):
+    """Sees everything unmasked. Edits are logged under the system's user name; reading is not logged."""
+
+    def __init__(self, views: Views) -> None:
+        super().__init__(views, User(name=_system_user(), role="administrator"), mask_personal=False, sandbox=None)
+
+    @classmethod
+    def of(cls, folder: Path) -> "OwnerAccess":
+        workspace = Workspace(folder)
+        if not workspace.registry.file.exists():
+            workspace.published()  # it names the remedy
+        return cls(Views(workspace))
+
+    @property
+    def lake_location(self) -> str:
+        return self._scope.loaded.snapshot.run.request.lake
+
+    def read(self, dataset_id: str) -> OwnerResult:
+        import pyarrow.parquet as pq
+
+        dataset = self.view.readable(dataset_id)
+        with pq.ParquetFile(dataset.parquet) as file:
+            return OwnerResult(file.read(), [dataset_id], self._notes([dataset], masks=False))
+
+    def unconfined_sql(self, text: str) -> OwnerResult:
+        """Run any statements, which can reach whatever this process can."""
+        from dlorg.lake.queries import attach_files, explained_errors, with_table_list
+        from dlorg.sql import connect
+
+        query, datasets = self._query(text)
+        with connect() as db, explained_errors():
+            attach_files(db, query.tables)
+            if (result := db.sql(with_table_list(db, query))) is None:
+                raise DlorgError("the SQL gives no rows; end it with a SELECT")
+            return OwnerResult(result.to_arrow_table(), [d.id for d in datasets], self._notes(datasets, masks=False))
+
+    def stream_sql(self, text: str) -> tuple[Iterator[Sequence[str | None]], list[str]]:
+        """Run one SELECT under the sandbox's rules, without its limits. Return a header and all rows, and notes."""
+        from dlorg.lake.queries import attach_files, explained_errors, lock_down, select, with_table_list
+        from dlorg.sql import connect
+
+        query, datasets = self._query(text)
+
+        def lines() -> Iterator[Sequence[str | None]]:
+            # DuckDB would otherwise spill into the working folder, which may be the lake.
+            with connect(temp_directory="") as db, explained_errors():
+                attach_files(db, query.tables)
+                lock_down(db, [table.parquet for table in query.tables])
+                result = select(db, with_table_list(db, query))
+                texts = result.project(", ".join(f"#{n}::VARCHAR" for n in range(1, len(result.columns) + 1)))
+                batches = iter(texts.to_arrow_reader(ROWS_PER_BATCH))
+                first = list(islice(batches, 1))  # before the header, so that a failed query prints nothing
+                yield result.columns
+                for batch in chain(first, batches):
+                    yield from zip(*(column.to_pylist() for column in batch.columns), strict=True)
+
+        return lines(), self._notes(datasets, masks=False)
+
+    def accept(self, path: str) -> None:
+        """Declare a table's newest version the new normal, whatever the quality rules say of it."""
+        from dlorg.store.identity import accept_version
+
+        dataset = self.view.table(path)
+        if dataset.status != "ok" and not dataset.checks:
+            raise DlorgError(f"{path} cannot be read ({dataset.reason}); repair the file, or correct it in dlorg.toml")
+        if all(check.passed for check in dataset.checks):
+            raise DlorgError(f"{path} failed no check, so there is nothing to accept")
+        newest = self._scope.loaded.snapshot.readings.get(dataset.source)
+        assert newest
+        accept_version(self._registry, dataset.id, newest.checksum)
+        self._log("accept version", path)
+
+    def write_data_docs(self, folder: Path) -> None:
+        from dlorg.pipeline.checking import write_data_docs
+
+        write_data_docs(self._views.workspace, self._scope.loaded.snapshot, folder)
+
+
+def _system_user() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # a container's user may have no name
+        return "owner"

@@ -1,0 +1,93 @@
+"""What every way of running SQL shares: finding a query's tables, and refusing all but a SELECT."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple
+
+import duckdb
+
+from dlorg.errors import DlorgError
+from dlorg.sql import literal, quote
+
+# Comments, quoted names, strings, SHOW TABLES and bare words.
+TOKENS = re.compile(
+    r"""--[^\n]*|/\*.*?(?:\*/|$)|"(?P<name>(?:[^"]|"")*+)"|'(?P<text>(?:[^']|'')*+)'"""
+    r"|(?P<show>show\s+(?:all\s+)?tables\b)|(?P<word>\w+)",
+    re.IGNORECASE | re.DOTALL,
+)
+TABLE_LIST = "dlorg tables"
+
+
+class SqlTable(NamedTuple):
+    name: str
+    parquet: str
+    masked: tuple[str, ...]  # columns
+
+
+class Query(NamedTuple):
+    """A query with all that it may read."""
+
+    text: str
+    tables: Sequence[SqlTable]
+    table_list: Sequence[str] | None  # what SHOW TABLES gives, if the query asks for that
+
+
+def names_in(text: str) -> Iterator[tuple[str, bool]]:
+    """Yield all that could name a table, and whether it is in double quotes. DuckDB also takes a string after FROM."""
+    for token in TOKENS.finditer(text):
+        if name := token["name"]:
+            yield name.replace('""', '"'), True
+        elif name := token["text"] or token["word"]:
+            yield name.replace("''", "'"), False
+
+
+def shows_tables(text: str) -> bool:
+    return any(token["show"] for token in TOKENS.finditer(text))
+
+
+def with_table_list(db: duckdb.DuckDBPyConnection, query: Query) -> str:
+    """Return the query's text, in which SHOW TABLES lists the reader's tables. DuckDB knows only the named ones."""
+    if query.table_list is None:
+        return query.text
+    # One long text is bound far faster than a list of many, and no path holds a NUL.
+    names = "SELECT name FROM unnest(string_split(?, chr(0))) AS names(name) WHERE name != ''"
+    db.execute(f"CREATE OR REPLACE TEMP TABLE {quote(TABLE_LIST)} AS {names}", ["\0".join(query.table_list)])
+    return TOKENS.sub(lambda token: f"FROM {quote(TABLE_LIST)}" if token["show"] else token[0], query.text)
+
+
+def attach_files(db: duckdb.DuckDBPyConnection, tables: Sequence[SqlTable]) -> None:
+    """Let DuckDB read the tables' files itself, which is only for those who may read them whole."""
+    for table in tables:
+        db.execute(f"CREATE TEMP VIEW {quote(table.name)} AS FROM read_parquet({literal(table.parquet)})")
+
+
+def lock_down(db: duckdb.DuckDBPyConnection, readable_files: Sequence[str] = ()) -> None:
+    db.execute("SET enable_progress_bar = false")
+    db.execute(f"SET allowed_paths = [{', '.join(map(literal, readable_files))}]")
+    db.execute("SET enable_external_access = false; SET lock_configuration = true")
+
+
+def select(db: duckdb.DuckDBPyConnection, text: str) -> duckdb.DuckDBPyRelation:
+    """Return the result of the one SELECT that the text must be."""
+    kinds = [statement.type for statement in db.extract_statements(text)]
+    # A PIVOT counts as several statements, of which the first finds its columns. So does a COPY that holds one.
+    is_pivot = kinds == [duckdb.StatementType.MULTI] and not _writes(text)
+    if (kinds == [duckdb.StatementType.SELECT] or is_pivot) and (result := db.sql(text)) is not None:
+        return result
+    raise DlorgError("only one SELECT statement can be run here")
+
+
+def _writes(text: str) -> bool:
+    return any((token["word"] or "").upper() in ("COPY", "CREATE", "INSERT") for token in TOKENS.finditer(text))
+
+
+@contextmanager
+def explained_errors() -> Iterator[None]:
+    """Turn DuckDB's errors into one line."""
+    try:
+        yield
+    except duckdb.PermissionException:
+        raise DlorgError('no such table; name one by its path in double quotes: FROM "sales/2024.csv"') from None
+    except duckdb.Error as error:
+        raise DlorgError(f"the SQL failed: {' '.join(str(error).partition('LINE ')[0].split())}") from None

@@ -1,0 +1,171 @@
+"""A published run without what is hidden from some readers. Notes play no part, so it outlasts most edits."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cached_property, lru_cache
+
+from dlorg.lake.groups import Groups, regroup
+from dlorg.lake.loaded import LoadedSnapshot, Memo
+from dlorg.records.catalog import Catalog
+from dlorg.records.datasets import Dataset, Summary
+from dlorg.records.discovery import Related
+from dlorg.records.duplicates import Family
+from dlorg.records.people import PageName
+from dlorg.store.copy_pages import with_copies
+from dlorg.store.curated import Curation
+from dlorg.store.page_names import tables_under
+
+
+def visible_run(loaded: LoadedSnapshot, curation: Curation, teams: frozenset[str] | None) -> "VisibleRun":
+    """Return the one object that serves all readers from whom the same datasets are hidden."""
+    rules = curation.restrictions
+    is_limited = not all(rules.allows(path, teams) for path in rules.teams)
+
+    def find_hidden() -> frozenset[str]:
+        # After a rollback, a dataset may be published under a path that it has since left for a restricted one.
+        places = [*loaded.paths.items(), *curation.paths.items()]
+        return frozenset(key for key, path in places if not rules.allows(path, teams))
+
+    hidden = loaded.hidden_ids.get((curation.revision, teams), find_hidden) if is_limited else frozenset()
+    key = (is_limited, hidden, frozenset(curation.not_copies))
+    return loaded.visible_runs.get(key, lambda: VisibleRun(loaded, *key))
+
+
+class VisibleRun:
+    """`hidden` and `not_copies` hold ids. A reader `is_limited` if any restriction bars them, even an empty one."""
+
+    def __init__(
+        self, loaded: LoadedSnapshot, is_limited: bool, hidden: frozenset[str], not_copies: frozenset[str]
+    ) -> None:
+        self.hidden, self.not_copies = hidden, not_copies
+        self.related = lru_cache(maxsize=20_000)(self._related)
+        self._loaded, self._is_limited = loaded, is_limited
+        self._memo, self._name_words = Memo(1), Memo(1_000)
+
+    @cached_property
+    def paths(self) -> dict[str, str]:
+        """The paths by id, in order."""
+        paths = self._loaded.paths
+        return {key: path for key, path in paths.items() if key not in self.hidden} if self.hidden else paths
+
+    @cached_property
+    def hidden_paths(self) -> frozenset[str]:
+        return frozenset(filter(None, map(self._loaded.paths.get, self.hidden))) if self.hidden else frozenset()
+
+    @cached_property
+    def index_filter(self) -> frozenset[str] | None:
+        return frozenset(self.paths.values()) if self.hidden else None
+
+    @cached_property
+    def rows(self) -> int:
+        return sum(rows for key, rows in self._loaded.census.rows.items() if key not in self.hidden)
+
+    @cached_property
+    def readable_paths(self) -> list[str]:
+        """The paths of those that SQL can read. Of datasets without rows, only their records tell."""
+        rows = self._loaded.census.rows
+        doubtful = self._loaded.snapshot.datasets.stream(key for key in self.paths if rows.get(key) == 0)
+        empty_tables = {key for key, dataset in doubtful if dataset.parquet}
+        return [path for key, path in self.paths.items() if rows.get(key) or key in empty_tables]
+
+    @cached_property
+    def groups(self) -> Groups:
+        alone = [summary for summary in self._broken_families if not summary.family]
+        return regroup(self._loaded.census.groups, alone, self.hidden_paths)
+
+    @property
+    def catalog(self) -> Catalog:
+        """The pages under their generated labels."""
+        return self._memo.get("catalog", self._make_catalog)
+
+    @cached_property
+    def under(self) -> dict[str, frozenset[str]]:
+        return tables_under(self.catalog)
+
+    def family(self, dataset: Dataset | Summary) -> Family | None:
+        """Return a dataset's family without the members that are hidden, or that people said are no copies."""
+        family = dataset.family
+        if not family or dataset.id in self.not_copies:
+            return None
+        members = {m.path: m for m in family.members if m.path not in self._outside_families}
+        if len(members) == len(family.members):
+            return family
+        if len(members) < 2:
+            return None
+        if family.lead not in members:  # the differences describe the lead
+            members = {path: member.replace(difference="") for path, member in members.items()}
+        return family.replace(
+            lead=family.lead if family.lead in members else next(iter(members)),
+            newest=family.newest if family.newest in members else "",
+            fullest=family.fullest if family.fullest in members else "",
+            members=tuple(members.values()),
+        )
+
+    def words_under(self, name: PageName) -> tuple[set[str], set[str]]:
+        """Return the words of the open tables that a page's name was given to, and those of the hidden ones."""
+
+        def collect() -> tuple[set[str], set[str]]:
+            words = set[str](), set[str]()
+            for key, dataset in self._loaded.snapshot.datasets.stream(name.datasets):
+                notes, columns = dataset.notes, (column.name for column in dataset.columns)
+                words[key in self.hidden].update(
+                    words_of([dataset.path, notes.title, notes.description, *notes.tags, *columns])
+                )
+            return words
+
+        return self._name_words.get(name, collect)
+
+    @cached_property
+    def _outside_families(self) -> frozenset[str]:
+        return self.hidden_paths.union(filter(None, map(self._loaded.path_of, self.not_copies)))
+
+    @cached_property
+    def _broken_families(self) -> list[Summary]:
+        """The visible members of families that have lost one, each with the family that is left to it."""
+        if not (lost := self.hidden | self.not_copies):
+            return []
+        families = [ids for ids in self._loaded.census.families.values() if not lost.isdisjoint(ids)]
+        found = self._loaded.snapshot.summaries.stream(key for ids in families for key in ids if key not in self.hidden)
+        return [summary.replace(family=self.family(summary)) for _, summary in found]
+
+    def _make_catalog(self) -> Catalog:
+        loaded = self._loaded
+        families = loaded.census.families
+        lead_of = {key: lead for lead, ids in families.items() for key in ids if key not in self.hidden}
+        members = [s.replace(family=self.family(s)) for _, s in loaded.snapshot.summaries.stream(lead_of)]
+        members.sort(key=lambda summary: summary.path)
+        # A copy is listed once it stands alone, or stands in for a hidden lead.
+        beside = defaultdict(list)
+        for member in members:
+            if member.path != lead_of[member.id] and (not member.family or member.family.lead == member.path):
+                beside[lead_of[member.id]].append(member.path)
+        return with_copies(self._own_pages(beside), members, loaded.snapshot.settings.catalog.page_size)
+
+    def _own_pages(self, beside: dict[str, list[str]]) -> Catalog:
+        snapshot = self._loaded.snapshot
+        catalog = snapshot.catalog
+        if beside:
+            pages = {
+                key: page.replace(
+                    tables=(*(p for lead in page.own_tables for p in (lead, *beside.get(lead, ()))), *page.cross_listed)
+                )
+                for key, page in catalog.pages.items()
+            }
+            catalog = catalog.replace(pages=pages)
+        # Even with nothing hidden today, a label may still tell of a restricted table that has left the lake.
+        if not self._is_limited:
+            return catalog
+        from dlorg.discovery.catalog import restrict_catalog
+
+        listed = {path for page in catalog.pages.values() for path in page.own_tables}
+        datasets = snapshot.datasets.many(key for key, path in self.paths.items() if path in listed)
+        return restrict_catalog(catalog, list(datasets.values()), self._loaded.describer, snapshot.settings.catalog)
+
+    def _related(self, path: str, k: int, personal: bool) -> Related:
+        return self._loaded.index.related(path, k, visible=self.index_filter, personal=personal)
+
+
+def words_of(texts: Iterable[str]) -> frozenset[str]:
+    from dlorg.embed.words import stems
+
+    return stems(" ".join(texts))
