@@ -67,7 +67,7 @@ def prepare(lake: Path, folder: Path, people: int) -> list[str]:
 
 def visits(view: View, chance: random.Random) -> Iterator[tuple[str, str]]:
     """Among the pages and tables that everybody may see."""
-    shown = {path for path in view.ids if not view.curation.restrictions.covering(path)}
+    shown = {path for path in view.ids if not view.teams(view.ids[path])}
     pages = [key for key, paths in view.under.items() if paths & shown]
     datasets = [view.ids[path] for path in sorted(shown)]
     phrases = [phrase for page in view.catalog.pages.values() for phrase in page.label.partition(": ")[2].split(", ")]

@@ -92,7 +92,7 @@ class Originals:
 
         snapshot = self._loaded.snapshot
         if file := Folder(snapshot.run.request.lake, snapshot.settings.read).open(dataset.source):
-            if hashlib.file_digest(file, "sha256").hexdigest() == dataset.checksum:  # type: ignore[arg-type]
+            if hashlib.file_digest(file, "sha256").hexdigest() == dataset.checksum:  # type: ignore[call-overload]
                 file.seek(0)
                 return file
             file.close()

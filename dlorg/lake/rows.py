@@ -16,8 +16,8 @@ from dlorg.records.duplicates import MASK
 
 CELLS_PER_BATCH = 500_000
 FORMULA = r"^(\s*[=+\-@]|[\t\r])"
-# Dashes that stand for nothing, and signed amounts, begin like formulas. They can name no function or cell.
-HARMLESS = r"^ *([+-]+|[+-] ?\p{Sc}?[.,]?\d+([.,'\x{A0}\x{202F}]\d+|( \d{3}))*([eE][+-]?\d+)?[ \x{A0}]?[%‰\p{Sc}]?) *$"
+# Dashes that stand for nothing, signed amounts and telephone numbers begin like formulas, but hold no operator or name.
+HARMLESS = r"^ *([+-]+|[+-] ?\p{Sc}?[.,]?\d[\d.,'()\p{Zs}]*([eE][+-]?\d+)?[%‰\p{Sc}]?) *$"
 
 
 class Rows(Record):

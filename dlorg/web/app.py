@@ -16,8 +16,8 @@ from dlorg.errors import DlorgError, ForbiddenError, NotFoundError, RemovedError
 from dlorg.lake.throttle import WINDOW_S
 from dlorg.web import pages
 from dlorg.web.api import access, curate, find, use
-from dlorg.web.guards import BrowserGuard
-from dlorg.web.rendering import render
+from dlorg.web.guards import BrowserGuard, UnderBasePath
+from dlorg.web.rendering import own_path, render
 from dlorg.web.site import Site
 
 LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
@@ -52,6 +52,7 @@ def create_app(site: Site) -> FastAPI:
     for kind in (HTTPException, RequestValidationError, DlorgError):
         app.add_exception_handler(kind, _explain)
     app.add_middleware(BrowserGuard)
+    app.add_middleware(UnderBasePath)
     # A page on another site could otherwise point its own host name at this machine.
     app.add_middleware(TrustedHostMiddleware, allowed_hosts=[*LOOPBACK, site.settings.host, *site.settings.names])
     return app
@@ -67,11 +68,11 @@ def _explain(request: Request, error: Exception) -> Response:
     else:
         status, message = next((code for kind, code in STATUSES.items() if isinstance(error, kind)), 400), str(error)
         headers = {"Retry-After": str(WINDOW_S)} if status == 429 else None
-    if request.url.path.startswith(("/api/", "/static/")):
+    if own_path(request).startswith(("/api/", "/static/")):
         return JSONResponse({"detail": message}, status, headers)
     if status == 401:
-        here = request.url.path + (f"?{request.url.query}" if request.url.query else "")
-        return RedirectResponse(f"/login?{urlencode({'next': here})}", 303)
+        here = own_path(request) + (f"?{request.url.query}" if request.url.query else "")
+        return RedirectResponse(f"{request.scope['root_path']}/login?{urlencode({'next': here})}", 303)
     return render(request, "problem.html", status, status=status, message=message)
 
 

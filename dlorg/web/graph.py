@@ -24,6 +24,7 @@ class Node(Record):
     kind: Literal["page", "table", "process"]
     url: str  # empty for a dataset that has left the lake
     detail: str = ""
+    path: str = ""  # of a table
     parent: str = ""
     is_open: bool = False
     hits: int = 0
@@ -98,7 +99,9 @@ def table_node(view: View, dataset_id: str, level: int) -> Node:
     dataset = view.dataset(dataset_id)
     detail = ", ".join(column.name for column in dataset.columns[:6])
     url = f"/datasets/{dataset_id}"
-    return Node(id=dataset_id, label=title_of(dataset), kind="table", url=url, detail=detail, level=level)
+    return Node(
+        id=dataset_id, label=title_of(dataset), kind="table", url=url, detail=detail, path=dataset.path, level=level
+    )
 
 
 def _links(view: View, dataset_id: str) -> Iterator[tuple[Literal["join", "union"], str, float, str]]:

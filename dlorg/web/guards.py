@@ -1,4 +1,4 @@
-"""Defences that do not depend on who is asking."""
+"""What every request passes, whoever is asking."""
 
 from urllib.parse import urlsplit
 
@@ -23,17 +23,33 @@ class BrowserGuard:
         self._app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        is_static = scope.get("path", "").startswith(f"{scope.get('root_path')}/static/")
+
         async def send_guarded(message: Message) -> None:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
                 headers.update(HEADERS)
-                headers["Cache-Control"] = "no-cache" if scope["path"].startswith("/static/") else "no-store"
+                headers["Cache-Control"] = "no-cache" if is_static else "no-store"
             await send(message)
 
         app = self._app
         if scope["type"] == "http" and scope["method"] not in ("GET", "HEAD") and _is_foreign(Headers(scope=scope)):
             app = JSONResponse({"detail": "the request did not come from this site; scripts use an API token"}, 403)
         await app(scope, receive, send_guarded)
+
+
+class UnderBasePath:
+    """Serves the site under the `base_path` setting, whether or not the proxy takes that off the paths it passes on."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "http":
+            root, path = scope["app"].state.site.settings.base_path, scope["path"]
+            inner = path.removeprefix(root) if f"{path}/".startswith(f"{root}/") else path
+            scope = {**scope, "root_path": root, "path": root + (inner or "/")}
+        await self._app(scope, receive, send)
 
 
 def _is_foreign(headers: Headers) -> bool:

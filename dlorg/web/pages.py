@@ -1,12 +1,14 @@
 """The pages. Each shows what an API function returns; their forms send JSON to the API."""
 
 import re
+from collections import Counter
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Form, Query, Request
 from fastapi.responses import HTMLResponse
 
 from dlorg.errors import DlorgError
+from dlorg.lake.rows import Rows
 from dlorg.records.people import ROLES
 from dlorg.sql import quote
 from dlorg.web.api import access, curate, find, use
@@ -17,6 +19,7 @@ from dlorg.web.visits import Administrator, Editor, Member, Viewer
 router = APIRouter(include_in_schema=False, default_response_class=HTMLResponse)
 
 PAGE_SIZE, GROUPS_SHOWN, COLUMNS_SHOWN = 25, 10, 120
+HITS_SHOWN, GROUPS_LISTED = 20, 300
 PREVIEW_ROWS, SQL_ROWS, CELLS_SHOWN = 50, 200, 5_000
 
 Offset = Annotated[int, Query(ge=0, le=10**12)]
@@ -49,28 +52,49 @@ def search(
     q: str = "",
     filters: find.Filters = (),
     shape: find.Shape = "list",
-    k: Annotated[int, Query(ge=1, le=100)] = 20,
+    k: find.HitCount = HITS_SHOWN,
     offset: Offset = 0,
 ) -> HTMLResponse:
-    q = q.strip()
+    view, q = visit.view, q.strip()
+    if q:
+        within = find.members(view, filters)
+        hits = view.search(q, find.MAX_HITS, within)
+        counts = find.count_groups(view, frozenset(hit.path for hit in hits))
+        found, listed, total = find.shaped(view, hits[:k], shape), [], len(view.ids if within is None else within)
+    else:
+        listing = find.datasets(visit, filters, PAGE_SIZE, offset)
+        hits, counts, found, listed, total = [], listing.groups, None, listing.datasets, listing.total
+        counts["Folder"] = _next_folders(counts["Folder"], total)
     return render(
         visit.request,
         "search.html",
-        state={"q": q, "in": filters, "shape": shape if shape != "list" else ""},
-        found=find.search(visit, q, filters, k, shape) if q else None,
-        listing=find.datasets(visit, filters, 0 if q else PAGE_SIZE, offset),
+        state={"q": q, "in": filters, "shape": shape if shape != "list" else "", "k": k if k != HITS_SHOWN else 0},
+        found=found,
+        listed=listed,
+        total=total,
+        counted_hits=len(hits),
+        facets={grouping: Counter(groups).most_common(GROUPS_LISTED) for grouping, groups in counts.items() if groups},
         groupings=[grouping for grouping in curate.groupings(visit) if not grouping.built_in],
-        k=k,
         offset=offset,
         size=PAGE_SIZE,
     )
 
 
+def _next_folders(counts: dict[str, int], total: int) -> dict[str, int]:
+    """Keep the folders that hold all that is listed, and those one step below. Choosing one offers its own."""
+    return {name: n for name, n in counts.items() if counts.get(name.rpartition("/")[0], total) == total}
+
+
 @router.get("/graph")
-def graph(visit: Viewer, opened: find.Opened = (), q: str = "") -> HTMLResponse:
+def graph(
+    visit: Viewer, opened: find.Opened = (), q: str = "", filters: find.Filters = (), k: find.HitCount | None = None
+) -> HTMLResponse:
+    view = visit.view
     if q and not opened:
-        opened = tuple(page.id for hit in visit.view.search(q, 1) for page in trail_to(visit.view, hit.path)[1:])
-    return render(visit.request, "graph.html", q=q, opened=opened, has_llm=visit.view.has_llm)
+        best = view.search(q, 1, find.members(view, filters))
+        opened = tuple(page.id for hit in best for page in trail_to(view, hit.path)[1:])
+    state = {"q": q, "in": filters, "k": k}
+    return render(visit.request, "graph.html", q=q, state=state, opened=opened, has_llm=view.has_llm)
 
 
 @router.get("/datasets/{dataset_id}")
@@ -108,7 +132,6 @@ def dataset_tab(visit: Viewer, dataset_id: str, tab: Tab, offset: Offset = 0) ->
             values = {"processes": links, "versions": use.versions(visit, dataset_id)}
         case "use":
             values = {"download": f"{visit.request.base_url}api/datasets/{dataset_id}/download?format=parquet"}
-            values["literal"] = repr(dataset.path)
     return _dataset_page(visit, dataset, tab, **values)
 
 
@@ -121,22 +144,27 @@ def _dataset_page(visit: Viewer, dataset: use.Detail, tab: str, **values: object
 def sql_form(visit: Viewer, query: str = "") -> HTMLResponse:
     """A link fills the form in, but only the reader runs it."""
     visit.site.gateway.prepare_sql()
-    return render(visit.request, "sql.html", query=query, rows=None, problem="")
+    return _sql_page(visit, query, None, "")
 
 
 @router.post("/sql")
 def sql_result(visit: Viewer, query: Annotated[str, Form(max_length=use.MAX_SQL_CHARS)] = "") -> HTMLResponse:
     try:
-        rows, problem = use.sql(visit, query), ""
+        return _sql_page(visit, query, use.sql(visit, query), "")
     except DlorgError as error:
-        rows, problem = None, str(error)
+        return _sql_page(visit, query, None, str(error))
+
+
+def _sql_page(visit: Viewer, query: str, rows: Rows | None, problem: str) -> HTMLResponse:
     shown = _fitting(SQL_ROWS, len(rows.columns)) if rows else 0
-    return render(visit.request, "sql.html", query=query, rows=rows, problem=problem, shown=shown)
+    values = {"query": query, "max_chars": use.MAX_SQL_CHARS, "rows": rows, "shown": shown, "problem": problem}
+    return render(visit.request, "sql.html", **values)
 
 
 @router.get("/groupings")
 def groupings(visit: Viewer) -> HTMLResponse:
-    return render(visit.request, "groupings.html", groupings=curate.groupings(visit))
+    found, total = curate.groupings(visit), len(visit.view.ids)
+    return render(visit.request, "groupings.html", groupings=found, total=total, shown=GROUPS_LISTED)
 
 
 @router.get("/processes")

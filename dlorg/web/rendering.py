@@ -1,7 +1,10 @@
 """Templates, and the filters that they use. Everything is escaped; nothing from the lake is ever marked safe."""
 
+import re
+from collections.abc import Iterable
 from datetime import datetime
 from decimal import Decimal
+from functools import cache
 from urllib.parse import urlencode
 
 from fastapi import Request
@@ -9,6 +12,7 @@ from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 CELL_CHARS = 200
+PLACEHOLDER = re.compile(r"\s*([-–—?.…]*|n/a|#n/a|null)\s*", re.IGNORECASE)
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:
@@ -25,12 +29,12 @@ def cell(value: object) -> str:
 
 
 def figure(number: float) -> str:
-    """A statistic, without the digits that nobody reads."""
-    return f"{number:,.0f}" if 1000 <= abs(number) < 1e15 else f"{number:.4g}"
+    """Write a statistic without the digits that nobody reads. Four digits get no comma, since they may be a year."""
+    return f"{number:,.0f}" if 9999.5 <= abs(number) < 1e15 else f"{number:.4g}"
 
 
 def share(part: float) -> str:
-    """Never rounds a little down to none, nor most up to all."""
+    """Write a percentage, never rounding a little down to none, nor most up to all."""
     return "<1%" if 0 < part < 0.01 else ">99%" if 0.99 < part < 1 else f"{part:.0%}"
 
 
@@ -47,20 +51,40 @@ def url(path: str, parameters: dict[str, object]) -> str:
     return f"{path}?{query}" if query else path
 
 
-templates = Environment(
-    loader=PackageLoader("dlorg.web"),
-    autoescape=True,
-    auto_reload=False,
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
-templates.filters |= {function.__name__: function for function in (counted, cell, figure, share, moment, sentence)}
-templates.globals["url"] = url
+def literal(text: str) -> str:
+    """Write a text as Python source."""
+    return repr(text)
+
+
+def placeholders(counts: Iterable[tuple[str, int]]) -> dict[str, int]:
+    """Pick the values that only stand for a missing one."""
+    return {value: count for value, count in counts if PLACEHOLDER.fullmatch(value)}
+
+
+@cache
+def templates(root: str) -> Environment:
+    """Return the templates for a site that is served under the path `root`."""
+    environment = Environment(
+        loader=PackageLoader("dlorg.web"),
+        autoescape=True,
+        auto_reload=False,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    filters = (counted, cell, figure, share, moment, sentence, literal, placeholders)
+    environment.filters |= {function.__name__: function for function in filters}
+    environment.globals |= {"url": url, "root": root}
+    return environment
+
+
+def own_path(request: Request) -> str:
+    """Return the request's path within the site."""
+    return request.url.path.removeprefix(request.scope["root_path"])
 
 
 def render(request: Request, template: str, status_code: int = 200, /, **values: object) -> HTMLResponse:
     visit = getattr(request.state, "visit", None)
     may_edit = visit is not None and visit.access.user.may("editor")
-    page = templates.get_template(template).render(visit=visit, may_edit=may_edit, here=request.url.path, **values)
-    return HTMLResponse(page, status_code)
+    page = templates(request.scope["root_path"]).get_template(template)
+    return HTMLResponse(page.render(visit=visit, may_edit=may_edit, here=own_path(request), **values), status_code)

@@ -31,7 +31,7 @@ def serve(site: Site, announce: Callable[[str], None]) -> None:
         app = create_app(site)
         _warm_up(site)
         name = site.settings.names[0] if host in EVERY_ADDRESS else f"[{host}]" if ":" in host else host
-        address = f"http://{name}:{listener.getsockname()[1]}"
+        address = f"http://{name}:{listener.getsockname()[1]}{site.settings.base_path}"
         announce(f"The catalog is at {address}")
         if not site.gateway.has_administrator():
             announce(f"Create the administrator at {address}/setup?token={site.gateway.setup_token}")
@@ -48,7 +48,8 @@ def _warm_up(site: Site) -> None:
     site.warm_up()
     for module in ("dlorg.dedup.table", "dlorg.discovery.catalog", "dlorg.lake.people", "dlorg.lake.rows"):
         importlib.import_module(module)
-    for name in templates.list_templates():
-        templates.get_template(name)
+    environment = templates(site.settings.base_path)
+    for name in environment.list_templates():
+        environment.get_template(name)
     gc.freeze()  # a full collection would otherwise walk all of this, and stop every request meanwhile
     sys.setswitchinterval(SWITCH_S)

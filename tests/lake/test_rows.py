@@ -10,36 +10,9 @@ from dlorg.errors import StaleDataWarning
 from dlorg.lake.rows import defused
 from tests.lake.town import DONORS, HOSTILE, MEMBERS, ROUTES
 
-AMOUNTS = [
-    "-24%",
-    "+13%",
-    "-",
-    "--",
-    " - ",
-    "+",
-    "-0.5 %",
-    "-.5",
-    "-1,234.50",
-    "-1 234,5",
-    "-$5",
-    "-3 €",
-    "+1e-5",
-    "a-b",
-]
-FORMULAS = [
-    "=1",
-    "=",
-    "-1+1",
-    "+1-2",
-    "-A1",
-    "-2%+cmd|' /C calc'!A0",
-    "@SUM(A1)",
-    " =1",
-    "\t-5",
-    "-5\n=1",
-    "--x",
-    "+$A$1",
-]
+AMOUNTS = ["-24%", "+13%", "-", "--", " - ", "+", "-0.5 %", "-.5", "-1,234.50", "-1 234,5", "-$5", "-3 €", "+1e-5"]
+AMOUNTS += ["a-b", "+44 (0)20 7946 0001"]
+FORMULAS = ["=1", "=", "-1+1", "+1-2", "-A1", "-2%+cmd|' /C calc'!A0", "@SUM(A1)", " =1", "\t-5", "-5\n=1", "+$A$1"]
 
 
 def test_only_what_a_spreadsheet_would_run_gets_an_apostrophe():

@@ -1,4 +1,4 @@
-"""`dlorg serve`, in Chromium. The tests share one server, and each logs in anew."""
+"""`dlorg serve` under a sub-path, in Chromium. The tests share one server, and each logs in anew."""
 
 import re
 import shutil
@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 from types import SimpleNamespace
+from urllib.parse import urlencode, urlsplit
 
 import psutil
 import pytest
@@ -20,7 +21,7 @@ expect.set_options(timeout=60_000)
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
     town = published(tmp_path_factory.getbasetemp()).copy(tmp_path_factory.mktemp("served"))
-    (town.folder / "dlorg.toml").write_text("[web]\nreorganize_after_s = 3600\n")
+    (town.folder / "dlorg.toml").write_text("[web]\nreorganize_after_s = 3600\nbase_path = '/lake'\n")
     town.run()  # so that the workspace knows this copy of the lake
     command = [Path(sys.executable).with_name("dlorg"), "serve", "--port", "0", "--workspace", town.workspace]
     with psutil.Popen(command, stdout=subprocess.PIPE, text=True, cwd=town.folder) as process:
@@ -42,11 +43,11 @@ def browser():
 
 @pytest.fixture(scope="module")
 def first_start(browser, server):
-    with browser.new_context(base_url=server.address) as context:
+    with browser.new_context(base_url=f"{server.address}/") as context:
         page = context.new_page()
-        page.goto("/")
+        page.goto("./")
         expect(page.get_by_text("There is no administrator yet")).to_be_visible()
-        for link in ("/setup?token=guess", server.setup):
+        for link in ("setup?token=guess", server.setup):
             page.goto(link)
             page.get_by_label("Name").fill("admin")
             page.get_by_label("Password").fill(PASSWORD)
@@ -59,7 +60,7 @@ def first_start(browser, server):
 def page(browser, server, first_start):
     """No test may cause an error in a script, a dialog, or a request to anywhere else."""
     faults = []
-    with browser.new_context(base_url=server.address, storage_state=first_start) as context:
+    with browser.new_context(base_url=f"{server.address}/", storage_state=first_start) as context:
         context.set_default_timeout(60_000)
         page = context.new_page()
         page.on("pageerror", faults.append)
@@ -71,7 +72,7 @@ def page(browser, server, first_start):
 
 
 def visit(page, server, path, tab=""):
-    page.goto(f"/datasets/{server.town.open().table(path).id}{tab}")
+    page.goto(f"datasets/{server.town.open().table(path).id}{tab}")
 
 
 def tab_to(page, target):
@@ -85,13 +86,13 @@ def tab_to(page, target):
 
 def test_it_listens_only_on_loopback_and_says_when_its_port_is_taken(server, dlorg):
     assert {link.laddr.ip for link in server.process.net_connections()} == {"127.0.0.1"}
-    port = server.address.rpartition(":")[2]
+    port = str(urlsplit(server.address).port)
     second = dlorg("serve", "--port", port, "--workspace", server.town.workspace, check=False)
     assert second.returncode == 1 and "choose another --port" in second.stderr
 
 
 def test_add_a_viewer_who_logs_in_and_browses_to_a_table_by_keyboard(page, server):
-    page.goto("/admin")
+    page.goto("admin")
     form = page.get_by_role("form", name="Add a person")
     form.get_by_label("Name").fill("reader")
     form.get_by_label("First password").fill(PASSWORD)
@@ -100,15 +101,15 @@ def test_add_a_viewer_who_logs_in_and_browses_to_a_table_by_keyboard(page, serve
     table = server.town.open().table(SUPPLIERS)
 
     page.context.clear_cookies()
-    page.goto("/")
+    page.goto("./")
     expect(page.get_by_label("Name")).to_be_focused()
     page.keyboard.type("reader")
     page.keyboard.press("Tab")
     page.keyboard.type(f"{PASSWORD}\n")
     page.wait_for_url(f"{server.address}/")
-    trail = page.request.get(f"/api/datasets/{table.id}").json()["trail"]
+    trail = page.request.get(f"api/datasets/{table.id}").json()["trail"]
     for address in [*(f"/pages/{link['id']}" for link in trail[1:]), f"/datasets/{table.id}"]:
-        tab_to(page, page.locator(f'main a[href="{address}"]'))
+        tab_to(page, page.locator(f'main a[href="/lake{address}"]'))
         page.keyboard.press("Enter")
         page.wait_for_url(f"**{address}")
     expect(page.get_by_label("Breadcrumbs").get_by_role("link")).to_have_count(len(trail))
@@ -117,7 +118,7 @@ def test_add_a_viewer_who_logs_in_and_browses_to_a_table_by_keyboard(page, serve
 
 
 def test_search_filter_and_arrange(page):
-    page.goto("/groupings")
+    page.goto("groupings")
     page.keyboard.press("/")
     page.keyboard.type("late buses\n")
     best = page.locator(".entry").first
@@ -129,7 +130,7 @@ def test_search_filter_and_arrange(page):
 
 
 def test_expand_the_graph(page):
-    page.goto("/graph")
+    page.goto("graph")
     canvas = page.locator("[data-catalog]")
     closed = page.locator("#outline > li > [aria-expanded=false]")
     key = closed.first.get_attribute("id").removeprefix("toggle-")
@@ -147,8 +148,33 @@ def test_expand_the_graph(page):
     assert widths == sorted(widths) and widths[0] < widths[-1]
 
 
+def test_the_graph_tells_twins_apart_and_keeps_its_place_on_a_phone_and_after_a_failure(page, server):
+    twins = [f"education/enrollment_{year}.csv" for year in (2024, 2025)]
+    for path, end in zip(twins, ("last year", "this year"), strict=True):
+        server.town.open().edit.describe(path, title=f"Pupils enrolled at each school of the town, {end}")
+    page.set_viewport_size({"width": 360, "height": 700})
+    page.goto("graph")
+    canvas = page.locator("[data-catalog]")
+    key = page.request.get(f"api/datasets/{server.town.open().table(twins[0]).id}").json()["trail"][1]["id"]
+    button = page.locator(f"#toggle-{key}")
+    expect(button).to_be_visible()
+    page.route("**/api/graph*", lambda route: route.abort())
+    button.click()
+    expect(page.get_by_role("status")).to_contain_text("did not answer")
+    page.unroute("**/api/graph*")
+    button.click()
+    expect(button).to_have_attribute("aria-expanded", "true")
+    boxes = "(box, key) => box._cyreg.cy.nodes().filter(n => n.data('under') === key).map(n => n.renderedBoundingBox())"
+    assert all(box["x1"] >= 0 and box["x2"] <= canvas.bounding_box()["width"] for box in canvas.evaluate(boxes, key))
+
+    page.goto(f"graph?{urlencode([('open', key) for key in server.town.open().catalog().pages])}")
+    expect(page.locator("#outline a").first).to_be_visible()
+    captions = canvas.evaluate("box => box._cyreg.cy.nodes().map(node => node.data('caption'))")
+    assert len({caption for caption in captions if caption.startswith("Pupils")}) == 2
+
+
 def test_group_datasets(page):
-    page.goto("/groupings")
+    page.goto("groupings")
     page.get_by_text("New grouping").click()
     page.get_by_label("Name").fill("Zone")
     page.get_by_label("Groups, separated").fill("raw, cleaned")
@@ -197,14 +223,42 @@ def test_query_a_join_and_download(page, server):
     assert "'=1+1" in table.value.path().read_text()
 
 
-def test_the_pandas_snippet_runs_with_a_token(page, server, monkeypatch):
-    page.goto("/account")
+def test_a_query_outlasts_going_back_and_a_login(page):
+    def run(query):
+        page.get_by_label("Query").fill(query)
+        page.get_by_role("button", name="Run").click()
+
+    page.goto("sql")
+    run("SELECT 'first' AS answer")
+    expect(page.get_by_role("cell", name="first")).to_be_visible()
+    run("FROM range(20000)")
+    expect(page.get_by_text("too many to download")).to_be_visible()
+    page.get_by_role("link", name="Groups").click()
+    page.wait_for_url("**/groupings")
+    page.go_back()
+    expect(page.get_by_text("too many to download")).to_be_visible()
+    page.go_back()
+    expect(page.get_by_role("cell", name="first")).to_be_visible()
+
+    page.context.clear_cookies()
+    run("SELECT 'second' AS answer")
+    page.get_by_label("Password").fill(PASSWORD)
+    page.get_by_label("Name").fill("admin")
+    page.get_by_role("button", name="Log in").click()
+    expect(page.get_by_role("cell", name="second")).to_be_visible()
+
+
+def test_the_python_snippets_run(page, server, monkeypatch):
+    page.goto("account")
     page.get_by_label("What the token is for").fill("notebook")
     page.get_by_role("button", name="Create a token").click()
     monkeypatch.setenv("DLORG_TOKEN", page.get_by_role("alert").inner_text().split()[-1])
+    expect(page.get_by_role("button", name="Revoke")).to_be_visible()
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     visit(page, server, ROUTES, "/use")
     exec(page.locator("pre").first.inner_text(), found := {})
+    assert found["table"].shape == (10, 4)
+    exec(page.locator("pre").last.inner_text(), found := {})
     assert found["table"].shape == (10, 4)
 
 
@@ -212,14 +266,18 @@ def test_no_page_is_wider_than_a_phone(page, server):
     page.set_viewport_size({"width": 360, "height": 700})
     own = f"/datasets/{server.town.open().table(HOSTILE).id}"
     for address in ("/", "/search?q=bus", "/graph", "/sql", "/admin/audit", own, f"{own}/columns", f"{own}/use"):
-        page.goto(address)
+        page.goto(f".{address}")
         assert page.evaluate("document.documentElement.scrollWidth") <= 360, address
-    page.goto("/api/docs")
+    page.goto("admin")
+    page.get_by_text("Change", exact=True).first.click()
+    form = page.locator(".menu[open] form").bounding_box()
+    assert form["x"] >= 0 and form["x"] + form["width"] <= 360
+    page.goto("api/docs")
     expect(page.get_by_text("/api/uploads", exact=True)).to_be_visible()
 
 
 def test_an_upload_is_described_and_reorganized_by_a_real_run(page):
-    page.goto("/upload")
+    page.goto("upload")
     content = b"hive;honey_kg\nnorth meadow;31\nsouth orchard;12\n"
     page.get_by_label("File").set_input_files({"name": "hives.csv", "mimeType": "text/csv", "buffer": content})
     page.get_by_role("button", name="Upload").click()
@@ -228,5 +286,5 @@ def test_an_upload_is_described_and_reorganized_by_a_real_run(page):
     page.get_by_role("button", name="Save").click()
     expect(page.get_by_role("cell", name="north meadow")).to_be_visible(timeout=400_000)  # the page reloads itself
     expect(page.get_by_role("heading", level=1)).to_have_text("Bee keeping")
-    page.goto("/search?q=honey")
+    page.goto("search?q=honey")
     expect(page.locator(".entry h3").first).to_have_text("Bee keeping")

@@ -43,7 +43,7 @@ def log_in(request: Request, response: Response, name: UserName, password: Secre
 @router.delete("/session", status_code=204)
 def log_out(visit: Member, response: Response) -> None:
     visit.access.account.end_session(visit.request.cookies.get(visit.site.cookie, ""))
-    response.delete_cookie(visit.site.cookie)
+    response.delete_cookie(visit.site.cookie, visit.site.settings.base_path or "/")
 
 
 @router.get("/me")
@@ -158,4 +158,5 @@ def _site(request: Request) -> Site:
 def _set_cookie(request: Request, response: Response, secret: str) -> None:
     site = _site(request)
     length_s = round(site.settings.session_hours * 3600)
-    response.set_cookie(site.cookie, secret, length_s, httponly=True, secure=request.url.scheme == "https")
+    path = site.settings.base_path or "/"
+    response.set_cookie(site.cookie, secret, length_s, path=path, httponly=True, secure=request.url.scheme == "https")

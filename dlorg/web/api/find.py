@@ -17,13 +17,14 @@ from dlorg.web.visits import Viewer
 
 router = APIRouter(tags=["find"])
 
-GRAPH_HITS = 10
+GRAPH_HITS, MAX_HITS = 10, 100
 PATHS_SUGGESTED = 30
 
 Filters = Annotated[
     tuple[str, ...], Query(alias="in", description="`Grouping=group`, such as `Format=csv`; repeat it to intersect")
 ]
 Opened = Annotated[tuple[str, ...], Query(alias="open", max_length=60, description="Ids of pages")]
+HitCount = Annotated[int, Query(ge=1, le=MAX_HITS)]
 Shape = Literal["list", "catalog", "arranged"]
 
 
@@ -87,15 +88,11 @@ def datasets(
     """The datasets in all of the given groups, by path."""
     view = visit.view
     paths = members(view, filters)
-    counts = {
-        grouping: {name: len(held if paths is None else held & paths) for name, held in groups.items()}
-        for grouping, groups in view.groups.items()
-    }
     listed = view.ids if paths is None else sorted(paths)
     return DatasetList(
         total=len(listed),
         datasets=[Entry.of(view.table(path)) for path in islice(listed, offset, offset + limit)],
-        groups={grouping: {name: n for name, n in found.items() if n} for grouping, found in counts.items()},
+        groups=count_groups(view, paths),
     )
 
 
@@ -111,12 +108,14 @@ def search(
     visit: Viewer,
     q: str,
     filters: Filters = (),
-    k: Annotated[int, Query(ge=1, le=100)] = 10,
+    k: HitCount = 10,
     shape: Annotated[Shape, Query(description="Also give the hits within the catalog, or arranged anew")] = "list",
 ) -> SearchReply:
     """Find datasets by meaning, or by a file name, a column name or a cell's value."""
-    view = visit.view
-    hits = view.search(q, k, members(view, filters))
+    return shaped(visit.view, visit.view.search(q, k, members(visit.view, filters)), shape)
+
+
+def shaped(view: View, hits: Sequence[Hit], shape: Shape) -> SearchReply:
     results = [_result(view, hit) for hit in hits]
     if shape == "list" or not hits:
         return SearchReply(hits=results)
@@ -126,9 +125,11 @@ def search(
 
 
 @router.get("/graph")
-def graph(visit: Viewer, opened: Opened = (), q: str = "", edges: bool = True) -> Graph:
+def graph(
+    visit: Viewer, opened: Opened = (), q: str = "", filters: Filters = (), k: HitCount = GRAPH_HITS, edges: bool = True
+) -> Graph:
     """The catalog with these pages opened, the relations among what then shows, and where a search's hits lie."""
-    hits = visit.view.search(q, GRAPH_HITS) if q else []
+    hits = visit.view.search(q, k, members(visit.view, filters)) if q else []
     clear = {hit.path for hit in hits if hit.score >= hits[0].score / 2}
     nodes = unfold_catalog(visit.view, opened, clear)
     return Graph(nodes=nodes, edges=relate(visit.view, nodes) if edges else [])
@@ -145,6 +146,14 @@ def members(view: View, filters: Sequence[str]) -> frozenset[str] | None:
     wanted = [text.partition("=") for text in filters]
     groups = [view.groups.get(name, {}).get(group, frozenset()) for name, _, group in wanted]
     return frozenset.intersection(*groups) if groups else None
+
+
+def count_groups(view: View, paths: frozenset[str] | None) -> dict[str, dict[str, int]]:
+    """Count, by grouping, how many of these paths, or of all, are in each group that has any."""
+    return {
+        grouping: {name: n for name, held in groups.items() if (n := len(held if paths is None else held & paths))}
+        for grouping, groups in view.groups.items()
+    }
 
 
 def _result(view: View, hit: Hit) -> Result:

@@ -1,2 +1,2 @@
 // Without `validatorUrl: null`, Swagger UI would send our address to its makers' validator.
-SwaggerUIBundle({ url: "/api/openapi.json", dom_id: "#api", validatorUrl: null, defaultModelsExpandDepth: 0 });
+SwaggerUIBundle({ url: "openapi.json", dom_id: "#api", validatorUrl: null, defaultModelsExpandDepth: 0 });

@@ -3,11 +3,13 @@
 // On a form:  data-confirm  a question to ask first
 //             data-changes  send only the fields that were changed, so that two editors do not undo each other
 //             data-then     where to go afterwards, instead of reloading; {name} is filled from the reply
-//             data-say      a message to show afterwards, filled in the same way
+//             data-say      a message to show afterwards, filled in the same way; a reply's `remarks` show too
 //             data-save     the file name under which to save the reply
 // On a field: data-many     one item of a list
 //             data-split    a list, separated by commas
 //             data-key      its key in an object
+
+import { parsePage, root } from "./site.js";
 
 function collect(form, submitter) {
   const body = {};
@@ -31,10 +33,10 @@ function send(form, submitter) {
   const [method, path] = form.dataset.api.split(" ");
   const body = collect(form, submitter);
   const file = form.querySelector("[type=file]")?.files[0];
-  if (!file) return fetch(path, { method, headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) });
+  if (!file) return fetch(root + path, { method, headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) });
   const fields = Object.entries({ name: file.name.replace(/[#\\]/g, "_"), ...body });
   const query = new URLSearchParams(fields.flatMap(([name, value]) => [value].flat().map((item) => [name, item])));
-  return fetch(`${path}?${query}`, { method, body: file });
+  return fetch(`${root}${path}?${query}`, { method, body: file });
 }
 
 function say(form, text, kind) {
@@ -45,6 +47,15 @@ function say(form, text, kind) {
   note.scrollIntoView({ block: "nearest" });
 }
 
+// Shows the page as it is after a change, and returns the form's successor. A reload would lose the form's message.
+async function renew(form) {
+  const page = await fetch(location.href).then(parsePage).catch(() => null);
+  const successor = [...(page?.forms ?? [])].find((other) => other.dataset.api === form.dataset.api);
+  if (!successor) return form;
+  document.querySelector("main").replaceWith(page.querySelector("main"));
+  return successor;
+}
+
 async function finish(form, response) {
   if (response.ok && form.dataset.save) {
     const href = URL.createObjectURL(await response.blob());
@@ -53,8 +64,9 @@ async function finish(form, response) {
   const reply = [await response.json().catch(() => ({}))].flat()[0] ?? {};
   const fill = (text) => text.replace(/{(\w+)}/g, (whole, name) => reply[name] ?? whole);
   if (!response.ok) say(form, reply.detail ?? response.statusText, "bad");
-  else if (form.dataset.say) say(form, fill(form.dataset.say), "good");
-  else if (form.dataset.then) location.assign(fill(form.dataset.then));
+  else if (reply.remarks?.length) say(await renew(form), reply.remarks.join(" "), "warn");
+  else if (form.dataset.say) say(await renew(form), fill(form.dataset.say), "good");
+  else if (form.dataset.then) location.assign(root + fill(form.dataset.then));
   else location.reload();
 }
 
@@ -87,7 +99,7 @@ document.addEventListener("click", async ({ target }) => {
 async function suggestPaths({ target }) {
   if (target.list?.id !== "paths") return;
   const q = target.value;
-  const response = await fetch(`/api/paths?${new URLSearchParams({ q, folders: target.list.dataset.folders })}`);
+  const response = await fetch(`${root}/api/paths?${new URLSearchParams({ q, folders: target.list.dataset.folders })}`);
   const paths = response.ok ? await response.json() : [];
   if (q === target.value) target.list.replaceChildren(...paths.map((path) => new Option("", path)));
 }
@@ -117,7 +129,7 @@ document.addEventListener("keydown", (event) => {
 const awaited = document.querySelector("[data-awaits]")?.dataset.awaits;
 if (awaited) {
   setInterval(async () => {
-    const response = await fetch(awaited).catch(() => null);
+    const response = await fetch(root + awaited).catch(() => null);
     if (response?.ok && !(await response.json()).awaits_run) location.reload();
   }, 3000);
 }

@@ -1,14 +1,34 @@
 // Draws the catalog graph and lineage graphs. Text from the lake only ever goes onto the canvas or into textContent.
 
+import { root } from "./site.js";
+
 const WIDTH = 220, HEIGHT = 44, COLUMN = 264, ROW = 54, LINE = 30, MARGIN = 24, ARCS = 190, LEGIBLE = 0.75;
 
 const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
 const clip = (text) => (text.length > LINE ? `${text.slice(0, LINE - 1)}…` : text);
 const heading = (node) => (node.kind === "page" ? node.label.split(": ")[0] : node.label);
 
+function sharedLength(one, other) {
+  let length = 0;
+  while (length < one.length && one[length] === other[length]) length++;
+  return length;
+}
+
+// Gives each node whose heading would read like another's a `hint`: its text from the word on which the two differ.
+function tellApart(nodes) {
+  const whole = (node) => node.path || node.label;
+  for (const twins of Map.groupBy(nodes, (node) => clip(heading(node))).values()) {
+    for (const node of twins.length > 1 ? twins : []) {
+      const shared = Math.max(...twins.map((other) => (other === node ? 0 : sharedLength(whole(node), whole(other)))));
+      const start = whole(node).slice(0, shared).replace(/[\p{L}\p{N}]{0,20}$/u, "").length;
+      node.hint = node.path && node.path.length <= LINE ? node.path : (start ? "…" : "") + whole(node).slice(start);
+    }
+  }
+}
+
 function caption(node) {
   const hits = node.kind === "page" && node.hits ? ` · ${node.hits} hit${node.hits > 1 ? "s" : ""}` : "";
-  const lines = node.kind === "process" ? node.label.match(/\S.{0,28}(?=\s|$)|\S+/g) : [heading(node), node.detail + hits];
+  const lines = node.kind === "process" ? node.label.match(/\S.{0,28}(?=\s|$)|\S+/g) : [heading(node), (node.hint ?? node.detail) + hits];
   return lines.filter(Boolean).slice(0, 2).map(clip).join("\n");
 }
 
@@ -49,13 +69,13 @@ function createCanvas(container) {
   });
   cy.on("mouseover", "node, edge.relation", (event) => {
     container.classList.add("pointing");
-    container.title = event.target.data("why") ?? event.target.data("label");
+    container.title = event.target.data("why") ?? (event.target.data("path") || event.target.data("label"));
   });
   cy.on("mouseout", () => {
     container.classList.remove("pointing");
     container.title = "";
   });
-  cy.on("tap", "node.table, node.process", ({ target }) => target.data("url") && location.assign(target.data("url")));
+  cy.on("tap", "node.table, node.process", ({ target }) => target.data("url") && location.assign(root + target.data("url")));
   return cy;
 }
 
@@ -73,12 +93,14 @@ function frame(cy, focus, roomOnRight = 0) {
   const place = (room, start, size, middle) =>
     MARGIN + (size * zoom <= room ? (room - size * zoom) / 2 - start * zoom
       : Math.min(Math.max(room / 2 - middle * zoom, room - (start + size) * zoom), -start * zoom));
-  const x = place(width, all.x1, all.w + roomOnRight, near.x1 + (near.w + roomOnRight) / 2);
+  const spare = Math.min(Math.max(width / zoom - near.w, 0), roomOnRight); // on a phone, the boxes go before the arcs
+  const x = place(width, all.x1, all.w + spare, near.x1 + (near.w + spare) / 2);
   cy.viewport({ zoom, pan: { x, y: place(height, all.y1, all.h, near.y1 + near.h / 2) } });
 }
 
 async function load(path) {
-  const response = await fetch(path);
+  const response = await fetch(root + path).catch(() => null);
+  if (!response || response.status >= 500) throw new Error("The server did not answer. Try again.");
   const reply = await response.json();
   if (!response.ok) throw new Error(reply.detail);
   return reply;
@@ -86,6 +108,7 @@ async function load(path) {
 
 async function showLineage(container) {
   const { nodes, edges } = await load(`/api/datasets/${container.dataset.lineage}/lineage`);
+  tellApart(nodes);
   const levels = Map.groupBy(nodes, (node) => node.level);
   const cy = createCanvas(container);
   const runsDown = container.clientWidth < 2 * COLUMN;
@@ -131,7 +154,7 @@ function drawRelations(cy, edges) {
     const bend = -Math.sign(drop) * Math.min(60 + Math.abs(drop) * 0.6, 2 * ARCS);
     return { data: { ...edge, bend }, classes: ["relation", edge.kind] };
   }));
-  const name = (id) => heading(node(id).data());
+  const name = (id) => [heading(node(id).data()), node(id).data("hint")].filter(Boolean).join(" ");
   const item = (edge) => element("li", { className: edge.kind }, element("b", {}, `${name(edge.source)} – ${name(edge.target)}`), edge.why);
   document.getElementById("relations").replaceChildren(...edges.map(item));
 }
@@ -147,30 +170,34 @@ function drawOutline(nodes, toggle) {
   const children = Map.groupBy(nodes, (node) => node.parent);
   const item = (node) => {
     const text = node.hits ? element("mark", {}, heading(node)) : heading(node);
-    if (node.kind === "table") return element("li", {}, element("a", { href: node.url }, text));
+    const hint = node.hint ? [" ", element("span", { className: "faint" }, node.hint)] : [];
+    if (node.kind === "table") return element("li", {}, element("a", { href: root + node.url, title: node.path }, text, ...hint));
     const properties = { id: `toggle-${node.id}`, title: node.label, ariaExpanded: node.is_open, onclick: () => toggle(node.id) };
-    return element("li", {}, element("button", properties, text), element("ul", {}, ...(children.get(node.id) ?? []).map(item)));
+    return element("li", {}, element("button", properties, text, ...hint), element("ul", {}, ...(children.get(node.id) ?? []).map(item)));
   };
   const focused = document.activeElement.id;
   document.getElementById("outline").replaceChildren(...(children.get(nodes[0].id) ?? []).map(item));
-  document.getElementById(focused)?.focus();
+  document.getElementById(focused)?.focus({ preventScroll: true });
 }
 
 async function showCatalog(container) {
   const cy = createCanvas(container);
-  const opened = new Set(container.dataset.open.split(" ").filter(Boolean));
+  let opened = new Set(container.dataset.open.split(" ").filter(Boolean));
   const reading = document.getElementById("reading");
-  const read = (text) => Object.assign(reading, { textContent: text, hidden: !text }).scrollIntoView({ block: "nearest" });
+  const read = (text) => Object.assign(reading, { textContent: text, hidden: !text });
 
   // The boxes come at once, and the relations, which take longer to find, after them.
-  let latest;
+  let latest, drawn = new Set(opened);
   async function refresh(focusId) {
-    const query = (latest = new URLSearchParams([["q", container.dataset.query], ...[...opened].map((id) => ["open", id])]));
+    const query = (latest = new URLSearchParams([...new URLSearchParams(container.dataset.query), ...[...opened].map((id) => ["open", id])]));
     container.ariaBusy = "true";
     try {
       const { nodes } = await load(`/api/graph?${query}&edges=false`);
       if (query !== latest) return;
-      history.replaceState(null, "", `?${query}`); // so that Back returns to this drawing
+      drawn = new Set(opened);
+      history.replaceState({ focusId }, "", `?${query}`); // so that Back returns to this drawing
+      read("");
+      tellApart(nodes);
       drawTree(cy, nodes);
       drawOutline(nodes, toggle);
       const below = cy.nodes().filter((node) => node.data("under") === focusId);
@@ -178,6 +205,8 @@ async function showCatalog(container) {
       const { edges } = await load(`/api/graph?${query}`);
       if (query === latest) drawRelations(cy, edges);
     } catch (error) {
+      if (query !== latest) return;
+      opened = new Set(drawn); // the next click starts from what shows
       read(error.message);
     }
     if (query === latest) container.ariaBusy = null;
@@ -192,14 +221,14 @@ async function showCatalog(container) {
     const { why, datasets } = target.data();
     read(why);
     if (!datasets || !("llm" in container.dataset)) return;
-    const told = await load(`/api/relation?first=${datasets[0]}&second=${datasets[1]}`);
+    const told = await load(`/api/relation?first=${datasets[0]}&second=${datasets[1]}`).catch(() => why);
     if (told !== why) read(`${why} ${told}`);
   });
   for (const button of document.querySelectorAll("[data-zoom]")) {
     const factor = Number(button.dataset.zoom), middle = () => ({ x: cy.width() / 2, y: cy.height() / 2 });
     button.onclick = () => (factor ? cy.zoom({ level: cy.zoom() * factor, renderedPosition: middle() }) : cy.fit(undefined, MARGIN));
   }
-  await refresh([...opened].at(-1) ?? "root");
+  await refresh(history.state?.focusId ?? [...opened].at(-1) ?? "root");
 }
 
 await document.fonts.ready; // a canvas does not redraw when a font arrives

@@ -1,0 +1,66 @@
+"""What pages show, where the API does not tell."""
+
+import html
+import re
+
+from dlorg.web.rendering import figure
+from tests.lake.town import INVOICES, ROUTES, SUPPLIERS
+from tests.web.visiting import PASSWORD, ok
+
+
+def text_of(response):
+    ok(response)
+    return " ".join(html.unescape(re.sub("<[^>]+>", " ", response.text)).split())
+
+
+def facets(response):
+    found = re.findall(r'<span>([^<]+)</span><span class="faint">([^<]+)</span>', response.text.partition("<aside")[2])
+    return {html.unescape(name): count for name, count in found}
+
+
+def test_filters_count_the_hits_and_survive_a_change_of_view(web):
+    hits = ok(web.viewer.get("/api/search", params={"q": "route_code", "k": 100}))["hits"]
+    folders = [hit["path"].partition("/")[0] for hit in hits]
+    offered = facets(web.viewer.get("/search?q=route_code"))
+    assert {name: offered[name] for name in folders} == {name: str(folders.count(name)) for name in folders}
+    assert "minutes" not in offered and "minutes" in facets(web.viewer.get("/search"))
+
+    page = web.viewer.get("/search?q=bus&in=Format%3Dcsv&k=100").text
+    links = re.findall(r'href="([^"]+)"', page.partition('class="switch"')[2].partition("</nav>")[0])
+    assert len(links) == 4 and all("in=Format%3Dcsv" in link and "k=100" in link for link in links)
+    graph = ok(web.viewer.get("/api/graph", params={"q": "route_code", "in": "Format=pdf"}))
+    assert not any(node["hits"] for node in graph["nodes"])
+
+
+def test_inner_folders_years_dashes_and_an_emptied_group(web):
+    ok(web.editor.post("/api/groupings/members", json={"grouping": "Zone", "group": "raw", "paths": [ROUTES]}))
+    (web.town.files / ROUTES).unlink()
+    lines = (f"{1980 + n},{'-' if n % 2 else f'team {chr(97 + n)}'}" for n in range(16))
+    web.town.write("finance/old/cups.csv", "year,winner", *lines)
+    web.run()
+    assert "finance/old" not in facets(web.viewer.get("/search"))
+    assert facets(web.viewer.get("/search?in=Folder%3Dfinance"))["finance/old"] == "1"
+    columns = text_of(web.editor.get(f"/datasets/{web.id('finance/old/cups.csv')}/columns"))
+    assert re.search("Median 198[78]", columns) and "Missing 50%" in columns and figure(12345.6) == "12,346"
+    assert ok(web.editor.get("/api/groupings"))[0]["groups"] == {"raw": 0}
+
+
+def test_related_tables_show_their_paths(web):
+    assert SUPPLIERS in text_of(web.viewer.get(f"/datasets/{web.id(INVOICES)}/related")).partition("SELECT")[0]
+
+
+def test_under_a_base_path_every_link_stays_there_whatever_the_proxy_passes_on(open_web):
+    web = open_web(base_path="/data/")
+    own = f"/datasets/{web.id(INVOICES)}"
+    tabs = [f"{own}/{tab}" for tab in ("edit", "columns", "quality", "duplicates", "related", "lineage", "use")]
+    for path in ("/", "/search?q=bus", "/graph?q=bus", "/groupings", "/sql", "/admin/restrictions", own, *tabs):
+        for prefix in ("", "/data"):
+            ok(reply := web.administrator.get(prefix + path))
+            assert all(
+                link.startswith(("/data/", "#")) for link in re.findall(r'(?:href|src|action)="(.*?)"', reply.text)
+            )
+    assert "http://localhost/data/api/datasets/" in reply.text
+    assert web.nobody.get("/static/style.css").status_code == web.nobody.get("/data/static/sql.js").status_code == 200
+    assert web.nobody.get("/data/sql").headers["location"] == "/data/login?next=%2Fsql"
+    session = web.nobody.post("/api/session", json={"name": "viewer", "password": PASSWORD})
+    assert "Path=/data;" in session.headers["set-cookie"]
