@@ -1,273 +1,277 @@
 """Say what a column holds, and whether that is personal, from its header, its values and its neighbours."""
 
 import re
-import unicodedata
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
-from importlib.resources import files
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
 
+from dlorg.quality import identifiers
+from dlorg.quality.free_text import EMAIL
+from dlorg.quality.names import FIRST_TRIED, NameShares, are_places, measure_names
+from dlorg.quality.words import Label, read_label
 from dlorg.records.profiles import Meaning
 from dlorg.records.tables import Column
-
-EMAIL = r"[^\s@/]+@[^\s@/]+\.[A-Za-z]{2,}"
-SSN = r"\d{3}-\d\d-\d{4}"
-PHONE = r"\(\d{3}\) ?\d{3}[-. ]\d{4}|\d{3}-\d{3}-\d{4}|\+\d{1,3}(?:[ -]\(?\d{1,5}\)?){2,4}\d{2,}"
-CONTACT = rf"{EMAIL}|(?:^|[^\w/.-])(?:{SSN}|{PHONE})(?:$|[^\w/-])"  # one of these in any cell makes a column personal
-CONTACT_MARKS = "@-+("  # every contact has one of these, so a cell without any is spared the pattern
 
 STREETS = (
     "st|street|ave?|avenue|rd|road|blvd|boulevard|dr|drive|ln|lane|way|ct|court|pl|place|pkwy|parkway|hwy|highway|"
     "ter|terrace|close|crescent|gardens|square|sq|cir|circle|broadway"
 )
-VALUES: dict[Meaning, str] = {
-    "email": rf"(mailto:)?{EMAIL}",
+ADDRESS = (
+    rf"(.{{0,20}}, )?\d+[a-z]?(-\d+)?,? ([\w.'-]+ ){{1,4}}({STREETS})\b\.?([ ,].{{0,80}})?|p\.? ?o\.? box \d+.*|"
+    r"[\w .-]+(stra(ss|ß)e|str\.|weg|platz|gasse|allee|straat|laan|gracht|gatan|vägen|vej|gade|veien|katu| utca| út|"
+    r" sokak| sok\.| caddesi| cad\.) (no:? ?)?\d+.{0,40}|\d+,? (rue|avenue|boulevard|chemin|impasse|allée|đường) .+|"
+    r"(.{0,30}, )?((calle|avenida|rua|travessa|via|viale|piazza|corso|ulica|strada|jalan|улица|οδός) |"
+    r"(ul|al|os|av|avda|str|jl|ул|вул|пр|просп|пер)\. ?|c/ ?)\D+ \d+.{0,40}|"
+    r".{0,30}[路街道巷]\d+[号號].{0,20}|.{2,20}[区市町村].{0,12}\d+(丁目|番|-\d).{0,30}|.{2,30}[로길] \d+.{0,30}"
+)
+# These shapes tell the meaning whatever the header says.
+SHAPES: dict[Meaning, str] = {
+    "email": rf"(mailto:)?[^\s@/]*{EMAIL}(?<!\.png)(?<!\.jpg)",
     "url": r"(https?://|ftp://|www\.)\S+",
-    "national id": rf"{SSN}|[a-ceghj-pr-tw-z]{{2}} ?(\d\d ?){{3}}[a-d]|\d{{3}}\.\d{{3}}\.\d{{3}}-\d\d",
-    "ip": r"((25[0-5]|2[0-4]\d|1?\d?\d)\.){3}(25[0-5]|2[0-4]\d|1?\d?\d)|([\da-f]{1,4}::?){3,7}[\da-f]{3,4}",
-    "phone": (
-        rf"(1[-. ])?({PHONE}|\d{{3}}[. ]\d{{3}}[-. ]\d{{4}})( ?(x|ext\.?) ?\d+)?|\+\d[\d ()./-]{{8,18}}\d|07\d{{9}}|"
-        r"\(?0\d{1,4}\)?[ /-]\d{3,4} ?\d{3,4}|0\d([ .]\d\d){4}"
-    ),
-    "address": (
-        rf"(.{{0,20}}, )?\d+[a-z]?(-\d+)?,? ([\w.'-]+ ){{1,4}}({STREETS})\b\.?([ ,].{{0,80}})?|p\.? ?o\.? box \d+.*|"
-        r"[\w .-]+(stra(ss|ß)e|str\.|weg|platz|gasse|straat|laan|gatan|vej) \d+.{0,40}|"
-        r"\d+,? (rue|avenue|boulevard|chemin) .+|(calle|avenida|rua|via|viale|piazza) \D+ \d+.{0,40}"
-    ),
+    "address": ADDRESS,
     "postcode": r"[a-z]{1,2}\d[a-z\d]? \d[a-z]{2}|[a-z]\d[a-z] \d[a-z]\d|\d{5}-\d{4}",
     "coordinate": r"(point ?)?\(?-?\d{1,3}\.\d{3,},? +-?\d{1,3}\.\d{3,}\)?",
     "id": r"[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}",
 }
-HEADERS: dict[Meaning, str] = {
-    "email": "e ?mails?|e ?mail ?address|mail$|courriel|correo",
-    "national id": (
-        "ssn|social security|nino|national insurance|ni (number|no)|(national|tax|taxpayer|citizen|personal) id\\w*|"
-        "passport|drivers? s? ?licen[cs]e|nhs (number|no)|medical record|mrn|"
-        "cpf|dni|nif|bsn|pesel|aadhaa?r|personnummer"
-    ),
-    "account": "iban|(credit|debit) ?card|(card|cc|account|acct) (number|num|no)|bank account|password|passwd|api key",
-    "ip": "ip|ip ?addr\\w*|ipv[46]|mac address",
-    "phone": (
-        "(tele|cell|mobile|home|work)?phone(number|no)?s?|tel|tele[fp]\\w+|mobile|cell|fax|handy|celular|msisdn|"
-        "whatsapp|телефон|电话|手机|電話番号"
-    ),
-    "birth date": (
-        "dob|d o b|birth ?(date|day|dt)|date ?of ?birth|born|geburts(datum|tag)|geboortedatum|nacimiento|naissance|"
-        "nascimento|nascita|дата рождения|出生日期|生年月日"
-    ),
-    "postcode": "zip|zip ?code|post(al)? ?code|postal|plz|cep",
-    "address": (
-        "address(es)?|addr|street|adresse|anschrift|strasse|direccion|domicilio|endereco|morada|indirizzo|residence|"
-        "адрес|地址|住所"
-    ),
-    "coordinate": "lat|latitude|lon|lng|long|longitude",
-    "name": (
-        "(first|last|given|family|middle|maiden|full|sur|fore|nick|user|screen|f|l) ?names?|vorname|nachname|prenom|"
-        "apellidos?|sobrenome|cognome|achternaam|voornaam|фио|фамилия|имя|姓名|氏名"
-    ),
-    "id": "(id|uuid|guid|identifier|key)$|^id",
-}
-ROLES = (
-    "customer|client|employee|staff|patient|student|pupil|person|people|member|user|contact|owner|author|manager|"
-    "applicant|candidate|donor|officer|driver|passenger|guest|resident|tenant|teacher|doctor|physician|player|parent|"
-    "guardian|child|spouse|mother|father|victim|suspect|defendant|inmate|recipient|sender|buyer|holder|cardholder|"
-    "beneficiary|supervisor|by|coach|nurse|agent|rep|attendee|participant|volunteer|worker|"
-    "\\w{3,}[^l]ist|\\w{3,}(cian|rian)"
-)
-PREMISES = (
-    "business|company|facility|store|shop|office|school|site|station|agency|venue|branch|hospital|library|park|"
-    "warehouse|plant|organi[sz]ation|restaurant|hotel|museum|building|project"
-)
-NOT_PEOPLE = (
-    f"{PREMISES}|{STREETS}|inc|llc|ltd|limited|corp|corporation|co|gmbh|plc|group|services?|university|college|"
-    "academy|elementary|high|cent(er|re)|county|city|department|church|bank|club|foundation|institute|association|"
-    "airport|lake|river|san|santa|saint|fort|port|mount|the|of|and|for"
-)
-GIVEN_NAMES = frozenset(files(__package__).joinpath("given_names.txt").read_text(encoding="ascii").split())
+BY_HEADER: tuple[Meaning, ...] = (
+    "email", "national id", "account", "ip", "phone", "birth date", "postcode", "address", "coordinate", "name"
+)  # fmt: skip
 PERSONAL = ("email", "phone", "name", "address", "birth date", "national id", "account", "ip")
 OF_PEOPLE = ("name", "birth date", "national id", "email")  # a table with one of these lists people
-TRAITS = ("age", "gender", "sex", "salary", "job title", "hire date", "diagnosis", "nationality", "marital status")
-GLANCE = 25  # examples tried before a test is given up
+MIN_CHECKED = 6  # values that must pass a check digit before it is no chance
 YES_OR_NO = frozenset(["yes", "no", "y", "n", "true", "false", "t", "f", "0", "1", "unknown", "n/a", "na", "none"])
 
-_VALUES = {meaning: re.compile(pattern, re.IGNORECASE) for meaning, pattern in VALUES.items()}
-_ANY_VALUE = re.compile("|".join(VALUES.values()), re.IGNORECASE)
-_WORD = re.compile(r"[^\W\d_]+")
-_NAME = re.compile(r"(?:(?:mr|mrs|ms|miss|dr|prof|sir)\.? )?((?:[^\W\d_]+[.,'’ -]{0,2}){1,6}+)")
-
-
-@cache
-def _words(pattern: str) -> re.Pattern[str]:
-    return re.compile(rf"\b({pattern})\b")
-
-
-def _fold(text: str) -> str:
-    return (
-        text.lower()
-        if text.isascii()
-        else re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text)).casefold()
-    )
+_SHAPES = {meaning: re.compile(pattern, re.IGNORECASE) for meaning, pattern in SHAPES.items()}
+_HAS_A_SHAPE = re.compile(r"[\d@]|://|www\.")
+_IP = re.compile(
+    r"((25[0-5]|2[0-4]\d|1?\d?\d)\.){3}(25[0-5]|2[0-4]\d|1?\d?\d)|([\da-fA-F]{1,4}::?){3,7}[\da-fA-F]{3,4}"
+)
+_VERSION = re.compile(r"(?!10\.)[12]?\d\.[12]?\d\.\d+\.\d+")
+_WORDS_AND_NUMBER = re.compile(r"(?=.*\d)(?=.*([^\W\d_]{4}|[^\x00-\u036f]{2}))(?=.*( |[^\x00-\u036f])).{5,120}")
+_LONG_NUMBER = re.compile(r"(?=.{9})[A-Z]{0,4}([ /-]?\d){6,18} ?[A-Z]?")
+_DIGIT, _NOT_DIGITS = re.compile(r"\d"), re.compile(r"\D+")
+_YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
 
 
 @dataclass
-class Seen:
+class ColumnSample:
+    """What is known of a column when its meaning is decided."""
+
     column: Column
-    examples: Sequence[str]  # some of its distinct values
-    has_contact: bool  # some cell holds an email address, a phone number or a social security number
-    low: float | None
+    examples: Sequence[str]  # some of its distinct values, in the order of their rows
+    low: float | None  # of numbers, or of dates in seconds
     high: float | None
 
-    @cached_property
-    def header(self) -> str:
-        """The header as lowercase words."""
-        spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", self.column.name)
-        return " ".join(re.findall(r"ipv[46]|[^\W\d_]+", _fold(spaced)))
+    def __post_init__(self) -> None:
+        self.header: Label = read_label(self.column.name)
+        self.is_flag = bool(self.examples) and all(value.lower() in YES_OR_NO for value in self.examples)
+        self.is_text = self.column.type == "text" and not self.is_flag
 
     @property
-    def is_flag(self) -> bool:
-        answers = {value.lower() for value in self.examples}
-        return self.column.type == "boolean" or (bool(answers) and answers <= YES_OR_NO)
-
-    def says(self, words: str) -> bool:
-        return bool(_words(words).search(self.header))
+    def header_is_unknown(self) -> bool:
+        """Whether it has no header, or one in a language whose words are not listed."""
+        unnamed = self.header.words in ((), ("column",), ("col",), ("field",), ("unnamed",))
+        return unnamed or not (self.header.subjects or "".join(self.header.words).isascii())
 
     def share(self, test: Callable[[str], object]) -> float:
-        """Stop early where the first examples show that the share is next to nothing."""
-        if not any(map(test, self.examples[:GLANCE])):
+        """Return the share of the examples that pass a test, or 0 if none of the first few does."""
+        if not any(map(test, self.examples[:FIRST_TRIED])):
             return 0.0
         return sum(1 for value in self.examples if test(value)) / len(self.examples)
 
-    @cached_property
-    def names(self) -> list[list[str]]:
-        """The words of the examples that could be the names of people."""
-        folded = (_NAME.fullmatch(_fold(value)) for value in self.examples if len(value) < 50)
-        return [_WORD.findall(name[1]) for name in folded if name and not _words(NOT_PEOPLE).search(name[1])]
+    def has_digits(self, least: int) -> bool:
+        return not self.examples or self.share(lambda value: sum(map(str.isdigit, value)) >= least) >= 0.3
 
     @cached_property
-    def lacks_given_names(self) -> bool:
-        return GIVEN_NAMES.isdisjoint(_WORD.findall(_fold(" ".join(self.examples))))
+    def names(self) -> NameShares:
+        first = measure_names(self.examples[:FIRST_TRIED])
+        promising = first.known > 0.12 or first.surname > 0.3
+        return measure_names(self.examples) if promising and len(self.examples) > FIRST_TRIED else first
 
-    def share_of_names(self, *, known: bool, words: range = range(1, 7)) -> float:
-        if known and self.lacks_given_names:
-            return 0.0
-        named = (name for name in self.names if len(name) in words)
-        return sum(1 for name in named if not known or GIVEN_NAMES.intersection(name[:2])) / max(1, len(self.examples))
+    @cached_property
+    def is_counted(self) -> bool:
+        """Whether the digits of its values go up in equal steps, as those of serial numbers do."""
+        numbers = [int(_NOT_DIGITS.sub("", value)[:30] or 0) for value in self.examples[:FIRST_TRIED]]
+        steps = Counter(after - before for before, after in pairwise(numbers))
+        return len(numbers) >= MIN_CHECKED and max(steps.values()) > len(numbers) / 2
 
 
-def interpret(columns: Sequence[Seen]) -> list[tuple[Meaning, bool]]:
-    """Return each column's meaning, and whether it is personal."""
-    meanings = [_meaning(seen) for seen in columns]
-    if any(meaning in OF_PEOPLE for meaning in meanings) or any(seen.header in TRAITS for seen in columns):
-        meanings = [meaning or _name_by_company(seen) for seen, meaning in zip(columns, meanings, strict=True)]
+class Verdict(NamedTuple):
+    meaning: Meaning
+    personal: bool
+    of_codes: bool  # its values are codes, even if they are shaped like phone or identity numbers
+
+
+def interpret(samples: Sequence[ColumnSample]) -> list[Verdict]:
+    """Judge each column by itself, and then those that remain by whether the table lists people or things."""
+    meanings = [_meaning_alone(sample) for sample in samples]
+    of_people = any(meaning in OF_PEOPLE for meaning in meanings) or any("trait" in s.header.whole for s in samples)
+    of_things = not of_people and any(sample.header.says("stock") for sample in samples)
+    codes = [_holds_codes(sample, of_people, of_things) for sample in samples]
+    for place, sample in enumerate(samples):
+        if meanings[place] in ("", "id") and not sample.is_flag and not codes[place]:
+            meanings[place] = _kind_of_number(sample, of_people) or meanings[place]
+    if of_people or any(meaning in (*OF_PEOPLE, "phone", "account") for meaning in meanings):
+        meanings = _with_names_among_people(samples, meanings, of_people)
+    if "name" in meanings:
+        meanings = [meaning or _meaning_beside_names(sample) for sample, meaning in zip(samples, meanings, strict=True)]
     of_people = any(meaning in OF_PEOPLE for meaning in meanings)
-    homes = "name" in meanings and any(
-        meaning == "address" and not seen.says(PREMISES) for seen, meaning in zip(columns, meanings, strict=True)
+    of_homes = "name" in meanings and any(
+        meaning == "address" and not sample.header.says("premises")
+        for sample, meaning in zip(samples, meanings, strict=True)
     )
     return [
-        (meaning, _is_personal(seen, meaning, of_people, homes))
-        for seen, meaning in zip(columns, meanings, strict=True)
+        Verdict(meaning, _is_personal(sample, meaning, of_people, of_homes), of_codes)
+        for sample, meaning, of_codes in zip(samples, meanings, codes, strict=True)
     ]
 
 
-def _is_personal(seen: Seen, meaning: Meaning, of_people: bool, homes: bool) -> bool:
-    if seen.has_contact:
-        return True
-    if meaning == "address":  # of premises, or a street without a house, is nobody's home
-        return not seen.says(PREMISES) and (of_people or seen.share(re.compile(r"\d+\b").search) > 0.2)
-    return meaning in PERSONAL or (homes and meaning in ("postcode", "coordinate"))
+def _is_personal(sample: ColumnSample, meaning: Meaning, of_people: bool, of_homes: bool) -> bool:
+    if meaning == "address":  # that of premises, or a street without a house, is nobody's home
+        return not sample.header.says("premises") and (of_people or sample.share(_DIGIT.search) > 0.2)
+    return meaning in PERSONAL or (of_homes and meaning in ("postcode", "coordinate"))
 
 
-def _meaning(seen: Seen) -> Meaning:
-    if seen.is_flag:
+def _holds_codes(sample: ColumnSample, of_people: bool, of_things: bool) -> bool:
+    if sample.header.says("phone", "calling", "role") and not sample.header.says("code"):
+        return False
+    return sample.header.says("code") or of_things or (not of_people and sample.is_text and sample.is_counted)
+
+
+def _meaning_alone(sample: ColumnSample) -> Meaning:
+    if sample.is_flag:
         return ""
-    if seen.column.type == "text" and any(map(_ANY_VALUE.fullmatch, seen.examples[:GLANCE])):
-        for meaning, pattern in _VALUES.items():
-            if seen.share(pattern.fullmatch) >= 0.5 and not (meaning == "ip" and seen.says("version|section|code")):
+    if sample.is_text and _HAS_A_SHAPE.search(" ".join(sample.examples[:FIRST_TRIED])):
+        for meaning, shape in _SHAPES.items():
+            if sample.share(shape.fullmatch) >= 0.5:
                 return meaning
-    if seen.column.type in ("text", "integer") and len(seen.examples) > 1 and seen.share(_is_account) >= 0.9:
+    if len(sample.examples) > 1 and identifiers.nearly_all(identifiers.is_account, sample.examples):
         return "account"
-    for meaning, words in HEADERS.items():
-        if seen.says(words) and _agrees(seen, meaning):
+    if sample.is_text and sample.header.says("secret"):
+        return "account"
+    for meaning in BY_HEADER:
+        named = sample.header.says(meaning) or (meaning == "birth date" and sample.header.says("born"))
+        if named and _values_agree(sample, meaning):
             return meaning
-    return "name" if seen.column.type == "text" and _holds_names(seen) else ""
+    words = sample.header.words
+    if sample.column.type in ("text", "integer") and words and (words[0] == "id" or read_label(words[-1]).says("id")):
+        return "id"
+    return "name" if sample.is_text and _holds_names(sample) else ""
 
 
-def _agrees(seen: Seen, meaning: Meaning) -> bool:
+def _values_agree(sample: ColumnSample, meaning: Meaning) -> bool:
     """Whether the values bear the header out: `phone_calls` and `email_type` are no phones or emails."""
-    kind = seen.column.type
-
-    def have_digits(least: int) -> bool:
-        return not seen.examples or seen.share(lambda value: sum(map(str.isdigit, value)) >= least) >= 0.3
-
-    counted = seen.says(
-        "count|total|number of|num of|percent|pct|rate|amount|sales|revenue|users|subscri\\w+|population"
-    )
-    whole = bool(_words(HEADERS[meaning]).fullmatch(seen.header))
+    kind, header = sample.column.type, sample.header
+    counted, whole, plain = header.says("count"), meaning in header.whole, kind in ("text", "integer")
     match meaning:
         case "email":
-            return kind == "text" and (whole or seen.share(lambda value: "@" in value) > 0)
+            return kind == "text" and (whole or sample.share(lambda value: "@" in value) > 0)
         case "phone":
-            return (
-                (kind in ("text", "integer") or whole)
-                and kind not in ("date", "timestamp")
-                and not counted
-                and have_digits(7)
-            )
+            return (plain or (whole and kind == "decimal")) and not counted and sample.has_digits(7)
         case "national id" | "account":
-            secret = kind == "text" and seen.says("password|passwd|api key")
-            return secret or (kind in ("text", "integer") and not counted and have_digits(4))
+            return plain and not counted and sample.has_digits(4)
         case "ip":
-            return kind == "text" and seen.share(re.compile(r"[.:]\w*[.:]").search) > 0.3
+            return kind == "text" and sample.share(re.compile(r"[.:]\w*[.:]").search) > 0.3
         case "birth date":
-            dated = kind in ("date", "timestamp") or (
-                kind != "decimal" and have_digits(4) and (kind == "text" or not seen.says("born"))
-            )
-            return dated and not counted
+            written = plain and sample.has_digits(4) and (kind == "text" or header.says("birth date"))
+            return (kind in ("date", "timestamp") or written) and not counted
         case "postcode":
-            return kind in ("text", "integer") and have_digits(1)
+            return plain and sample.has_digits(1)
         case "address":
-            other = seen.says("city|town|state|county|country|region|borough|type|web|url|status|suffix|direction")
-            return kind == "text" and not other and (whole or have_digits(1))
+            return kind == "text" and not header.says("part of an address") and (whole or sample.has_digits(1))
         case "coordinate":
-            return (
-                kind == "decimal"
-                and (seen.says("latitude|longitude") or max(-(seen.low or 0), seen.high or 0) <= 180)
-                and (whole or not (counted or seen.says("long")))
-            )
-        case "name":
-            return kind == "text" and (
-                not seen.says("full") or not seen.examples or seen.share_of_names(known=False) >= 0.5
-            )
-    return kind in ("text", "integer")
+            in_range = header.says("degrees") or max(-(sample.low or 0), sample.high or 0) <= 180
+            return kind == "decimal" and in_range and (whole or not (counted or header.says("long")))
+    return kind == "text"
 
 
-def _holds_names(seen: Seen) -> bool:
-    """The less the header promises, the more of the values must begin with a common given name."""
-    known = seen.share_of_names(known=True)
-    role, named = seen.says(f"({ROLES})s?"), seen.says("names?|nom|nome|nombre|naam")
-    if seen.says(f"{PREMISES}|city|town|county|state|country|team|product|title|brand|street") and not role:
+def _holds_names(sample: ColumnSample) -> bool:
+    """Whether a column holds names. The less its header promises, the more of its values must be known ones."""
+    header = sample.header
+    role, named = header.says("role"), header.says("any name")
+    if header.says("premises") and not role:
         return False
+    names = sample.names
+    if header.says("thing") and not role:
+        return names.full >= 0.6 and len(sample.examples) >= FIRST_TRIED
+    if header.says("likely name"):
+        return names.known + names.surname >= 0.25
     if role and named:
-        return known > 0 or seen.share_of_names(known=False, words=range(2, 5)) >= 0.7
-    if role or named:
-        return known >= 0.15
-    return seen.share_of_names(known=True, words=range(2, 5)) >= 0.3 or (known >= 0.5 and len(seen.examples) > 2)
+        return names.known > 0.05 or names.several_words >= 0.7
+    if role:
+        likely = names.full >= 0.15 or names.known >= 0.3
+    elif named and (len(sample.examples) > 1 or "any name" in header.whole):
+        likely = names.full >= 0.25 or names.known >= 0.45
+    else:
+        mostly_full = names.full >= 0.35 or (names.full >= 0.2 and names.several_words >= 0.8 and names.known >= 0.35)
+        enough = len(sample.examples) > 1 or not "".join(sample.examples).islower()
+        likely = (mostly_full and enough) or (names.known >= 0.5 and len(sample.examples) > 2)
+    return likely and (names.full >= 0.6 or not are_places(sample.examples))
 
 
-def _name_by_company(seen: Seen) -> Meaning:
-    """Beside an email address or a birth date, a plain `name` is a person's in any language."""
-    plain = re.fullmatch(rf"(({ROLES}) ?)?(name|nom|nome|nombre|naam)?|first|last", seen.header) and seen.header
-    is_text = seen.column.type == "text" and not seen.is_flag
-    return "name" if plain and is_text and seen.share_of_names(known=False) >= 0.5 else ""
+def _kind_of_number(sample: ColumnSample, of_people: bool) -> Meaning:
+    """Recognize the numbers that share their shapes with codes."""
+    values = sample.examples
+    if sample.column.type not in ("text", "integer") or sample.header.says("count"):
+        return ""
+    if not any(len(value) >= 7 and _DIGIT.search(value) for value in values[:3]):
+        return ""
+    if sample.is_text:
+        if sample.share(_IP.fullmatch) >= 0.5:
+            return "" if sample.share(_VERSION.fullmatch) >= 0.8 else "ip"
+        if sample.share(identifiers.is_national_id) >= 0.5:
+            return "national id"
+    if len(values) >= (3 if of_people else MIN_CHECKED) and identifiers.are_plain_national_ids(values):
+        return "national id"
+    if sample.is_text and identifiers.nearly_all(identifiers.is_phone, values):
+        return "phone"
+    if of_people and sample.share(identifiers.NORTH_AMERICAN.match) >= 0.5:
+        return "phone"
+    # Without a header or punctuation to go by, only their neighbours make phones of plain digits.
+    could_be_phones = of_people and not sample.header.says("id", "time", "trait") and not sample.is_counted
+    return "phone" if could_be_phones and len(values) > 2 and identifiers.are_phones_of_one_region(values) else ""
 
 
-def _is_account(value: str) -> bool:
-    """Whether a value passes the checksum of a payment card or an IBAN."""
-    if not 15 <= len(value) <= 42:
+def _with_names_among_people(samples: Sequence[ColumnSample], meanings: list[Meaning], sure: bool) -> list[Meaning]:
+    """Find the names that no list knows, in a table that is `sure` or likely to be one of people."""
+    found = list(meanings)
+    for place, sample in enumerate(samples):
+        header = sample.header
+        if meanings[place] or not sample.is_text or header.says("premises", "thing", "trait", "code"):
+            continue
+        plain = not header.whole.isdisjoint(("any name", "likely name", "half a name", "role"))
+        if sure and (plain or (header.says("role") and header.says("any name"))):
+            is_name = measure_names(sample.examples).shaped >= 0.5
+        else:
+            beside = [samples[at] for at in (place - 1, place + 1) if 0 <= at < len(samples) and meanings[at] == "name"]
+            likely = sample.names.known >= 0.4 or any(_holds_surnames(sample, given) for given in beside)
+            is_name = likely and len(sample.examples) > 2 and not are_places(sample.examples)
+        if is_name:
+            found[place] = "name"
+    return found
+
+
+def _holds_surnames(sample: ColumnSample, neighbour: ColumnSample) -> bool:
+    """Beside given names, words that vary about as much are surnames, unless the header says otherwise."""
+    if neighbour.names.given < 0.3:
         return False
-    code = value.replace(" ", "").replace("-", "")
-    if re.fullmatch(r"[2-6][0-9]{14,15}", code):
-        return sum(sum(divmod(int(digit) * (1 + at % 2), 10)) for at, digit in enumerate(reversed(code))) % 10 == 0
-    if re.fullmatch(r"[A-Z]{2}[0-9]{2}[A-Z0-9]{11,30}", code):
-        return int("".join(str(int(character, 36)) for character in code[4:] + code[:4])) % 97 == 1
-    return False
+    varied = len(sample.examples) >= 0.7 * len(neighbour.examples)
+    unexplained = sample.header_is_unknown or (not sample.header.subjects and len(sample.examples) >= FIRST_TRIED)
+    return sample.names.surname >= 0.6 or (unexplained and varied and sample.names.one_word >= 0.7)
+
+
+def _meaning_beside_names(sample: ColumnSample) -> Meaning:
+    """Recognize birth dates, addresses and identity numbers in a list of people, where the header does not help."""
+    if sample.header.subjects or sample.is_flag:
+        return ""
+    if sample.column.type in ("date", "timestamp") or (sample.is_text and sample.share(identifiers.DATE.match) >= 0.8):
+        years = [int(year) for value in sample.examples for year in _YEAR.findall(value)[:1]]
+        return "birth date" if years and min(years) < 2000 and max(years) - min(years) >= 10 else ""
+    if not sample.header_is_unknown or sample.column.type not in ("text", "integer"):
+        return ""
+    if sample.share(_LONG_NUMBER.fullmatch) >= 0.8 and len(set(map(len, sample.examples))) <= 2:
+        return "" if sample.is_counted else "national id"
+    return "address" if sample.share(_WORDS_AND_NUMBER.fullmatch) >= 0.5 else ""

@@ -1,46 +1,56 @@
 """Profile a table: exactly if it is small, and from one full pass and a sample if it is large."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+
+import numpy as np
 
 from dlorg.ingest.engine import parquet_source, prepared_cursor
 from dlorg.quality import dependencies
-from dlorg.quality.meaning import Seen, interpret
-from dlorg.quality.statistics import BINS, NUMBERS, SETUP, Facts, Sample, measure_all_rows
+from dlorg.quality.cells import LONG_CHARACTERS, Cells, fetch_cells, read_small_file
+from dlorg.quality.free_text import caption_holds_personal_data, holds_personal_data
+from dlorg.quality.meaning import ColumnSample, Verdict, interpret
+from dlorg.quality.names import mostly_name_people
+from dlorg.quality.passages import column_holds_personal_data
+from dlorg.quality.statistics import Facts, measure_all_rows, measure_cells
 from dlorg.records.profiles import ColumnProfile, TableProfile, with_personal
-from dlorg.records.tables import Column, Table
+from dlorg.records.tables import NUMBERS, Column, Table
 from dlorg.sql import quote
 
-VERSION = 2
+VERSION = 3
 SMALL_CELLS = 50_000  # up to here, one thread is quickest
 SMALL_BYTES = 1_000_000
 SAMPLE_ROWS = 40_000
 SAMPLE_CELLS = 2_000_000
 MIN_SAMPLE_ROWS = 10_000
 MIN_SCALED_COUNT = 5
-COLUMNS_AT_ONCE = 200  # no fewer than dependencies.MAX_COLUMNS
+CELLS_AT_ONCE = 250_000
 COLUMNS_PER_PASS = 40  # each holds a hash table of its distinct values
+SEARCHED_IN_MEMORY = 10_000  # distinct values of a column; DuckDB is quicker at searching more
 
 
 def profile_table(parquet: Path, table: Table) -> TableProfile:
+    """Describe a table's columns and what holds between them, and say which are personal."""
+    personal_caption = caption_holds_personal_data(table.caption)
     if not table.columns:
-        return TableProfile(rows=table.rows, columns=())
+        return TableProfile(rows=table.rows, columns=(), personal_caption=personal_caption)
     wanted = max(MIN_SAMPLE_ROWS, min(SAMPLE_ROWS, SAMPLE_CELLS // len(table.columns)))
-    source, stride = parquet_source(parquet), math.ceil(table.rows / wanted)
-    small = table.rows * len(table.columns) <= SMALL_CELLS and parquet.stat().st_size <= SMALL_BYTES
+    source, stride = parquet_source(parquet), max(1, math.ceil(table.rows / wanted))
     related = table.columns[: dependencies.MAX_COLUMNS]
     facts: list[Facts] = []
-    for start in range(0, len(table.columns), COLUMNS_AT_ONCE):
-        with prepared_cursor(SETUP, small=small) as cursor:
-            sample = Sample(cursor, _thinned(source, table, start, stride), table.columns[start:][:COLUMNS_AT_ONCE])
-            facts += [found | {"unique": found.get("different") == sample.rows} for found in sample.measure()]
-            if not start:
-                hashes, numbers = (cells[: len(related)] for cells in sample.fetch())
+    hashed, numeric = [], {}
+    for cells in _fetch_columns(parquet, table, stride):
+        if len(facts) < len(related):
+            hashed.append(cells.hashes())
+            if cells.column.type in NUMBERS and cells.numbers is not None:
+                numeric[cells.column.name] = cells.numbers
+        facts.append(measure_cells(cells))
+        if stride > 1 or not _can_search_in_memory(facts[-1]):
+            del facts[-1]["values"]
     if stride > 1:
         _measure_whole(source, table, facts, stride)
-    profiles = _describe(table, facts)
-    numeric = {column.name: numbers[place] for place, column in enumerate(related) if column.type in NUMBERS}
+    hashes, profiles = np.stack(hashed), _describe(source, table, facts)
     keys: list[tuple[str, ...]] = [
         (column.name,)
         for column, found in zip(table.columns, facts, strict=True)
@@ -55,18 +65,38 @@ def profile_table(parquet: Path, table: Table) -> TableProfile:
         correlations=tuple(dependencies.find_correlations(numeric)),
         dependencies=tuple(dependencies.find_dependencies(hashes, profiles[: len(related)], table.rows)),
         sample_rows=hashes.shape[1] if stride > 1 else None,
+        personal_caption=personal_caption,
     )
     return with_personal(profile, {c.name: c.personal for c in table.columns if c.personal is not None})
 
 
-def _thinned(source: str, table: Table, start: int, stride: int) -> str:
-    """One row in `stride`: the same rows every time, and out of step with any period in the data."""
-    if stride <= 1:
+def _fetch_columns(parquet: Path, table: Table, stride: int) -> Iterator[Cells]:
+    """Yield the cells of each column, from one row in `stride`. Only a few columns are in memory at once."""
+    small = table.rows * len(table.columns) <= SMALL_CELLS and parquet.stat().st_size <= SMALL_BYTES
+    if small and stride == 1 and (whole := read_small_file(parquet, table.columns)):
+        yield from whole
+        return
+    at_once = max(1, CELLS_AT_ONCE * stride // max(1, table.rows))
+    for start in range(0, len(table.columns), at_once):
+        part = slice(start, start + at_once)
+        with prepared_cursor(small=small) as cursor:
+            fetched = fetch_cells(cursor, _sampled(parquet_source(parquet), table, part, stride), table.columns[part])
+        yield from fetched
+
+
+def _can_search_in_memory(found: Facts) -> bool:
+    """Whether a column's fetched values are whole, and few."""
+    return len(found["values"]) <= SEARCHED_IN_MEMORY and found.get("longest", 0) <= LONG_CHARACTERS
+
+
+def _sampled(source: str, table: Table, part: slice, stride: int) -> str:
+    """Select one row in `stride`: the same rows every time, and out of step with any period in the data."""
+    if stride == 1:
         return source
     aliases = [f"c{place}" for place in range(len(table.columns))]  # so that no column hides file_row_number
     named = [f"{alias} as {quote(column.name)}" for alias, column in zip(aliases, table.columns, strict=True)]
     return (
-        f"(select {', '.join(named[start:][:COLUMNS_AT_ONCE])} from {source} file({', '.join(aliases)}) "
+        f"(select {', '.join(named[part])} from {source} file({', '.join(aliases)}) "
         f"where hash(file.file_row_number) % {stride} = 0)"
     )
 
@@ -92,37 +122,47 @@ def _complete(found: Facts, whole: Facts, rows: int) -> None:
     found |= whole
 
 
-def _describe(table: Table, facts: list[Facts]) -> list[ColumnProfile]:
-    seen = [
-        Seen(
-            column,
-            found.get("examples", []),
-            bool(found.get("contact")),
-            found.get("low"),
-            found.get("high"),
-        )
+def _describe(source: str, table: Table, facts: list[Facts]) -> list[ColumnProfile]:
+    samples = [
+        ColumnSample(column, found.get("examples", []), found.get("low"), found.get("high"))
         for column, found in zip(table.columns, facts, strict=True)
     ]
     return [
-        _describe_column(column, found, table.rows).replace(meaning=meaning, personal=personal)
-        for column, found, (meaning, personal) in zip(table.columns, facts, interpret(seen), strict=True)
+        ColumnProfile(
+            name=column.name,
+            meaning=verdict.meaning,
+            personal=verdict.personal or _has_personal_cell(source, column, found, verdict),
+            **_figures(column, found, table.rows),
+        )
+        for column, found, verdict in zip(table.columns, facts, interpret(samples), strict=True)
     ]
 
 
-def _describe_column(column: Column, found: Facts, rows: int) -> ColumnProfile:
+def _has_personal_cell(source: str, column: Column, found: Facts, verdict: Verdict) -> bool:
+    if column.type != "text":
+        return False
+    if mostly_name_people(found.get("examples", [])):
+        return True
+    if "values" in found:
+        return holds_personal_data(found["values"], of_codes=verdict.of_codes)
+    return column_holds_personal_data(source, column.name, of_codes=verdict.of_codes)
+
+
+def _figures(column: Column, found: Facts, rows: int) -> Facts:
+    """Return the fields of a column's profile that count and measure its values."""
     if not found.get("present"):
-        return ColumnProfile(name=column.name, nulls=rows, distinct=0)
+        return {"nulls": rows, "distinct": 0}
     scale = found.get("scale", 1)
 
-    def ranked(pairs: list[tuple[int, str]]) -> tuple[tuple[str, int], ...]:
+    def scaled(pairs: list[tuple[str, int]]) -> list[tuple[str, int]]:
         # Among many rare values, some meet in a sample by chance; scaling those up would overstate them.
-        return tuple((value, round(-count * scale) if -count >= MIN_SCALED_COUNT else -count) for count, value in pairs)
+        return pairs if scale == 1 else [(v, round(n * scale) if n >= MIN_SCALED_COUNT else n) for v, n in pairs]
 
-    fields: Facts = {"top_values": ranked(found.get("top", []))}
+    fields: Facts = {"top_values": scaled(found.get("top", []))}
     if column.type == "text":
-        fields["patterns"] = ranked(found.get("patterns", []))
-    if bins := found.get("bins"):
-        fields["histogram"] = tuple(round(bins.get(at, 0) * scale) for at in range(BINS if len(bins) > 1 else 1))
+        fields["patterns"] = scaled(found.get("patterns", []))
+    if "histogram" in found:
+        fields["histogram"] = [round(count * scale) for count in found["histogram"]]
     if column.type in NUMBERS:
         fields["quantiles"] = tuple(found.get("quantiles", ()))
     sampled = [*fields, *["distinct"] * (found["step"] > 1)] if "step" in found else []
@@ -131,12 +171,10 @@ def _describe_column(column: Column, found: Facts, rows: int) -> ColumnProfile:
         fields |= {name: float(f"{found[name]:.11g}") for name in ("mean", "deviation") if found.get(name) is not None}
     if column.type == "text":
         fields["lengths"] = found["shortest"], found["mean_length"], found["longest"]
-    return ColumnProfile(
-        name=column.name,
-        nulls=rows - found["present"],
-        distinct=found["different"],
-        minimum=found["minimum"],
-        maximum=found["maximum"],
-        sampled=tuple(sampled),
-        **fields,
-    )
+    return fields | {
+        "nulls": rows - found["present"],
+        "distinct": found["different"],
+        "minimum": found["minimum"],
+        "maximum": found["maximum"],
+        "sampled": sampled,
+    }

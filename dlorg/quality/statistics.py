@@ -1,120 +1,115 @@
-"""The queries that describe single columns.
+"""Describe single columns: from their cells in memory, or from one streaming pass over a large table."""
 
-A table's cells are copied into rows of (place, value, number). The queries on those are the same for every table, so
-they are planned once; planning is most of what a small table would cost.
-"""
-
+import heapq
 import math
+import re
+import string
+import unicodedata
+from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
-import duckdb
 import numpy as np
 
 from dlorg.ingest.engine import open_cursor
-from dlorg.quality.meaning import CONTACT, CONTACT_MARKS
+from dlorg.quality.cells import LONG_CHARACTERS, Cells, as_number
 from dlorg.records.tables import NUMBERS, Column
-from dlorg.sql import literal, quote
+from dlorg.sql import quote
 
 TOP_VALUES = 20
 TOP_PATTERNS = 5
+PATTERN_CHARACTERS = 40
 EXAMPLES = 100
 BINS = 20
 QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.95)
 VALUE_CHARACTERS = 200
-LONG_BYTES = 1_000
 DISTINCT_KEPT = 100_000  # of a large table's column; more distinct values are estimated from this many
 
 Facts = dict[str, Any]
 
-
-LETTERS = r"regexp_replace(strip_accents(left(value, 40)), '[a-z\x{100}-\x{10ffff}]+', 'a', 'g')"
-PATTERN = f"translate(regexp_replace({LETTERS}, '[A-Z]+', 'A', 'g'), '012345678', '999999999')"
-# A long text gives way to its start, any contact in it, and its hash, which keeps different texts apart.
-SHORTENED = (
-    f"if(strlen(value) > {LONG_BYTES}, "
-    f"concat_ws(' ', left(value, {VALUE_CHARACTERS}), regexp_extract(value, {literal(CONTACT)}), hash(value)), value)"
+_CLASSES = bytes.maketrans(
+    (string.ascii_lowercase + string.ascii_uppercase + string.digits).encode(), b"a" * 26 + b"A" * 26 + b"9" * 10
 )
-COUNT_VALUES = f"""
-    with counts as (
-        select place, is_text, value, size, count(*) as n, left(value, {VALUE_CHARACTERS}) as shown
-        from cells where value is not null group by place, is_text, value, size
-    ),
-    shapes as (select place, {PATTERN} as pattern, sum(n)::bigint as n from counts where is_text group by all)
-    select
-        place, sum(n) as present, count(*) as different, count_if(n = 1) as singles,
-        min(shown) as minimum, max(shown) as maximum,
-        min(size) as shortest, sum(n * size) / sum(n) as mean_length, max(size) as longest,
-        bool_or(if(is_text, regexp_matches(value, {literal(CONTACT)}), false)) as contact,
-        min((-n, shown), {TOP_VALUES}) as top, min_by(shown, hash(value), {EXAMPLES}) as examples
-    from counts group by place
-    union all by name
-    select place, min((-n, pattern), {TOP_PATTERNS}) as patterns from shapes group by place
-"""
-MEASURE_NUMBERS = f"""
-    with spread as (
-        select
-            place, min(x) as low, max(x) as high, avg(x) as mean, stddev_samp(x) as deviation,
-            quantile_cont(x, {list(QUANTILES)}) as quantiles, list(x) as xs,
-            min((x, value))[2] as minimum, max((x, value))[2] as maximum
-        from cells where x is not null group by place
-    )
-    select * exclude (xs), list_histogram(list_transform(
-        xs, lambda x: if(high > low, least(floor((x - low) / (high - low) * {BINS}), {BINS - 1}), 0)::integer
-    )) as bins
-    from spread
-"""
-SETUP = f"""
-    create temp table cells (place integer, is_text boolean, value varchar, size integer, x double);
-    prepare count_values as {COUNT_VALUES};
-    prepare measure_numbers as {MEASURE_NUMBERS};
-    prepare fetch_cells as select hash(value) as code, coalesce(x, 'nan') as x from cells;
-"""
+_SMALL_LETTERS, _CAPITALS = re.compile("[a-z\u0100-\U0010ffff]+"), re.compile("[A-Z]{2,}")
 
 
-def as_number(column: Column) -> str:
-    """Return a column as SQL numbers, dates as seconds. Squares of anything larger would overflow."""
-    cell = quote(column.name)
-    if column.type == "decimal":
-        return f"if(abs({cell}) < 1e150, {cell}, null)"
-    return {"integer": f"{cell}::double", "date": f"epoch({cell})", "timestamp": f"epoch({cell})"}.get(column.type, "")
-
-
-class Sample:
-    """The cells of some columns, held on a connection that was prepared with SETUP."""
-
-    def __init__(self, cursor: duckdb.DuckDBPyConnection, source: str, columns: Sequence[Column]) -> None:
-        self.cursor, self.columns = cursor, columns
-        lists = {
-            "place": map(str, range(len(columns))),
-            "is_text": (str(column.type == "text") for column in columns),
-            "value": (f"{quote(column.name)}::varchar" for column in columns),
-            "x": (as_number(column) or "null" for column in columns),
+def measure_cells(cells: Cells) -> Facts:
+    """Count a column's values and patterns, and describe the distribution of its numbers or dates."""
+    counts: Counter = Counter(cells.texts)
+    present = len(cells.texts) - counts.pop(None, 0)
+    if not present:
+        return {"unique": False, "values": []}
+    values, repeats = list(counts), list(counts.values())
+    shown = values
+    facts: Facts = {"present": present, "different": len(values), "singles": repeats.count(1), "values": values}
+    if cells.column.type == "text":
+        lengths = list(map(len, values))
+        if max(lengths) > VALUE_CHARACTERS:
+            shown = [value[:VALUE_CHARACTERS] for value in values]
+            lengths = [int(v.rpartition(" ")[2]) if len(v) > LONG_CHARACTERS else len(v) for v in values]
+        facts |= {
+            "shortest": min(lengths),
+            "mean_length": sum(map(int.__mul__, lengths, repeats)) / present,
+            "longest": max(lengths),
+            "patterns": _count_patterns(values, repeats),
         }
-        unnested = ", ".join(f"unnest([{', '.join(items)}]) as {name}" for name, items in lists.items())
-        [(cells,)] = cursor.execute(
-            f"insert into cells select place, is_text, {SHORTENED}, length(value), x "
-            f"from (select {unnested} from {source})"
-        ).fetchall()
-        self.rows: int = cells // len(columns)
+    facts |= {
+        "unique": len(values) == len(cells.texts),
+        "minimum": min(shown),
+        "maximum": max(shown),
+        "top": _most_frequent(shown, repeats, TOP_VALUES),
+        "examples": shown[:: math.ceil(len(shown) / EXAMPLES)],
+    }
+    return facts if cells.numbers is None else facts | _measure_numbers(cells.numbers, cells.texts)
 
-    def measure(self) -> list[Facts]:
-        """Count each column's values and patterns, and describe the distribution of numbers and dates."""
-        facts: list[Facts] = [{} for _ in self.columns]
-        for statement in ("count_values", *["measure_numbers"] * any(map(as_number, self.columns))):
-            rows = self.cursor.execute(f"execute {statement}").fetchall()
-            names = [column[0] for column in self.cursor.description[1:]]
-            for place, *found in rows:
-                facts[place] |= {name: fact for name, fact in zip(names, found, strict=True) if fact is not None}
-        return facts
 
-    def fetch(self) -> tuple[np.ndarray, np.ndarray]:
-        """Return each cell's hash, and its number or NaN. Both arrays have one row for each column."""
-        hashes, numbers = (
-            np.ascontiguousarray(np.reshape(cells, (self.rows, len(self.columns))).T)
-            for cells in self.cursor.execute("execute fetch_cells").fetchnumpy().values()
-        )
-        return hashes, numbers
+def _most_frequent(values: Sequence[str], repeats: Sequence[int], most: int) -> list[tuple[str, int]]:
+    """Return the most frequent values with their counts. Ties are in the order of the values."""
+    ranked = list(zip(map(int.__neg__, repeats), values, strict=True))
+    best = sorted(ranked)[:most] if len(ranked) < 20 * most else heapq.nsmallest(most, ranked)
+    return [(value, -count) for count, value in best]
+
+
+def _count_patterns(values: Sequence[str], repeats: Sequence[int]) -> list[tuple[str, int]]:
+    patterns: dict[str, int] = {}
+    for value, count in zip(values, repeats, strict=True):
+        start = value[:PATTERN_CHARACTERS]
+        pattern = _pattern((start if start.isascii() else _without_accents(start)).encode().translate(_CLASSES))
+        patterns[pattern] = patterns.get(pattern, 0) + count
+    return _most_frequent(list(patterns), list(patterns.values()), TOP_PATTERNS)
+
+
+def _without_accents(text: str) -> str:
+    return "".join(c for c in unicodedata.normalize("NFD", text) if c < "\u0300" or unicodedata.category(c)[0] != "M")
+
+
+@lru_cache(maxsize=20_000)
+def _pattern(classes: bytes) -> str:
+    """Shorten each run of letters to one: "Aaaaa 99" gives "Aa 99"."""
+    return _CAPITALS.sub("A", _SMALL_LETTERS.sub("a", classes.decode()))
+
+
+def _measure_numbers(numbers: np.ndarray, texts: Sequence[Any]) -> Facts:
+    ordered = np.sort(numbers[~np.isnan(numbers)])
+    if not (count := len(ordered)):
+        return {}
+    low, high = float(ordered[0]), float(ordered[-1])
+    mean = math.fsum(ordered.tolist()) / count
+    places = np.array(QUANTILES) * (count - 1)
+    below, above, part = ordered[places.astype(int)], ordered[np.ceil(places).astype(int)], places % 1
+    bins = np.minimum(((ordered - low) / (high - low) * BINS).astype(int), BINS - 1) if high > low else [0] * count
+    return {
+        "low": low,
+        "high": high,
+        # Long integers that differ can be the same as floats.
+        "minimum": min(texts[row] for row in np.flatnonzero(numbers == low).tolist()),
+        "maximum": max(texts[row] for row in np.flatnonzero(numbers == high).tolist()),
+        "mean": mean,
+        "deviation": math.sqrt(np.square(ordered - mean).sum() / (count - 1)) * (high > low) if count > 1 else None,
+        "quantiles": (below + (above - below) * part).tolist(),
+        "histogram": np.bincount(bins).tolist(),
+    }
 
 
 def measure_all_rows(source: str, columns: Sequence[Column], most_distinct: Sequence[float]) -> list[Facts]:
@@ -138,12 +133,10 @@ def measure_all_rows(source: str, columns: Sequence[Column], most_distinct: Sequ
         if column.type in NUMBERS:
             facts |= {"mean": f"avg({as_number(column)})", "deviation": f"stddev_samp({as_number(column)})"}
         if column.type == "text":
-            marked = " or ".join(f"contains({cell}, '{mark}')" for mark in CONTACT_MARKS)
             facts |= {
                 "shortest": f"min(length({cell}))",
                 "mean_length": f"avg(length({cell}))",
                 "longest": f"max(length({cell}))",
-                "contact": f"bool_or(if({marked}, regexp_matches({cell}, {literal(CONTACT)}), false))",
             }
         structs.append(f"{{{', '.join(f'{name}: {value}' for name, value in facts.items())}}}")
     with open_cursor() as cursor:

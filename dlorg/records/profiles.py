@@ -74,6 +74,8 @@ def with_personal(profile: TableProfile, corrections: Mapping[str, bool]) -> Tab
 
 
 def _corrected(column: ColumnProfile, personal: bool | None) -> ColumnProfile:
+    if personal is None and column.detected_personal is None:
+        return column
     detected = column.personal if column.detected_personal is None else column.detected_personal
     if personal is None:
         return column.replace(personal=detected, detected_personal=None)

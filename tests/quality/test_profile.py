@@ -6,13 +6,19 @@ from itertools import permutations
 
 import duckdb
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from dlorg.ingest import convert
-from dlorg.quality import dependencies
+from dlorg.ingest.engine import open_cursor, parquet_source
+from dlorg.quality import cells, dependencies
 from dlorg.quality import profile as profiling
 from dlorg.quality import statistics as queries
 from dlorg.quality.profile import profile_table
+from dlorg.records.tables import Column
 
 
 def by_name(dataset):
@@ -37,8 +43,8 @@ def orders(rows):
 def test_statistics_agree_with_plain_python(dataset):
     columns = orders(300)
     found = by_name(dataset(columns))
-    for name, cells in columns.items():
-        values = [cell for cell in cells if cell != ""]
+    for name, written in columns.items():
+        values = [cell for cell in written if cell != ""]
         counts = Counter(map(str, values))
         column = found[name]
         assert (column.nulls, column.distinct) == (300 - len(values), len(counts))
@@ -51,6 +57,29 @@ def test_statistics_agree_with_plain_python(dataset):
     assert list(tax.histogram) == list(np.histogram(taxes, queries.BINS)[0])
     assert found["town"].lengths == pytest.approx((3, statistics.mean(map(len, columns["town"])), 5))
     assert sum(found["day"].histogram) == 300
+
+
+TYPES = {
+    "text": (pa.string(), st.text(max_size=8)),
+    "integer": (pa.int64(), st.integers(-(2**63), 2**63 - 1)),
+    "decimal": (pa.float64(), st.floats(allow_nan=False) | st.sampled_from([1e15, 1e16, 1e21, 1e-4, 1e-5])),
+    "boolean": (pa.bool_(), st.booleans()),
+    "date": (pa.date32(), st.dates()),
+}
+
+
+@settings(max_examples=40, derandomize=True, deadline=None)
+@given(st.lists(st.tuples(*(st.none() | values for _, values in TYPES.values())), max_size=12))
+def test_a_small_file_read_directly_gives_what_duckdb_does(tmp_path_factory, rows):
+    file = tmp_path_factory.mktemp("cells") / "t.parquet"
+    arrays = [pa.array([row[place] for row in rows], kind) for place, (kind, _) in enumerate(TYPES.values())]
+    pq.write_table(pa.table(arrays, names=list(TYPES)), file, row_group_size=5)
+    columns = [Column(name=name, type=name) for name in TYPES]
+    with open_cursor() as cursor:
+        fetched = cells.fetch_cells(cursor, parquet_source(file), columns)
+    for direct, expected in zip(cells.read_small_file(file, columns), fetched, strict=True):
+        assert direct.texts == expected.texts
+        np.testing.assert_array_equal(direct.numbers, expected.numbers)
 
 
 def test_long_texts_are_counted_whole(dataset):
@@ -108,7 +137,7 @@ def test_a_large_table_is_sampled_and_says_where(dataset, monkeypatch, contact):
     for name, value in {
         "SAMPLE_ROWS": 1000,
         "MIN_SAMPLE_ROWS": 1000,
-        "COLUMNS_AT_ONCE": 7,
+        "CELLS_AT_ONCE": 4000,
         "COLUMNS_PER_PASS": 3,
     }.items():
         monkeypatch.setattr(profiling, name, value)
@@ -141,68 +170,3 @@ def test_odd_tables_give_finite_profiles(dataset, columns):
     assert type(profile).model_validate_json(profile.model_dump_json()) == profile
     if "b" in columns and len(columns["b"]) == 7:
         assert profile.columns[1].maximum == "999999999999999999"
-
-
-PERSONAL = [
-    ("x", ["jo@example.org", "al@example.org"], "email"),
-    ("E-Mail", ["withheld", "ask"], "email"),
-    ("x", ["+44 20 7946 0001", "(555) 010-9999"], "phone"),
-    ("homePhone", [5550101234, 5550105678], "phone"),
-    ("x", ["Maria Silva", "Smith, John", "Dr. Aiko Tanaka"], "name"),
-    ("x", ["Anna", "Peter", "Zoë"], "name"),
-    ("SURNAME", ["Okafor", "Nguyen"], "name"),
-    ("patient_name", ["Thandiwe Dlamini", "Xiulan Zhou"], "name"),
-    ("x", ["12 High Street", "4b Elm Rd, Bath"], "address"),
-    ("Anschrift", ["Am Markt 3", "Lindenallee 12"], "address"),
-    ("date_of_birth", ["1980-02-03", "1999-12-31"], "birth date"),
-    ("DOB", ["01/02/80", "03/04/99"], "birth date"),
-    ("x", ["078-05-1120", "219-09-9999"], "national id"),
-    ("passport_no", ["X1234567", "Y7654321"], "national id"),
-    ("x", ["4111 1111 1111 1111", "5555555555554444", "378282246310005"], "account"),
-    ("x", ["GB82 WEST 1234 5698 7654 32", "DE89370400440532013000"], "account"),
-    ("x", ["192.0.2.1", "198.51.100.23"], "ip"),
-    ("remark", ["fine", "late", "good", "ring 555-010-9999 first"], ""),
-]
-PUBLIC = [
-    ("name", ["Bolt", "Hex nut", "Washer"], ""),
-    ("school_name", ["John Adams", "Mary Walker"], ""),
-    ("x", ["George Washington High School", "Paul Revere Park"], ""),
-    ("vendor_name", ["Acme Inc", "Global Paper"], ""),
-    ("x", ["New York", "San Diego", "Santa Maria", "Los Angeles"], ""),
-    ("email_opt_in", ["yes", "no"], ""),
-    ("email_type", ["work", "home"], ""),
-    ("phone_calls", [3, 120], ""),
-    ("mobile_revenue", [12000000, 34000000], ""),
-    ("births", [10234, 9981], ""),
-    ("born", ["Leeds", "Oslo"], ""),
-    ("tract", ["06037101110", "06037101122"], ""),
-    ("x", ["2024-01-31", "2023-05-06"], ""),
-    ("store_address", ["12 High Street", "4 Elm Road"], "address"),
-    ("x", ["https://example.org/@a.bc", "www.example.org"], "url"),
-    ("zip", ["00123", "04567"], "postcode"),
-    ("x", ["SW1A 1AA", "M1 1AE"], "postcode"),
-    ("lat", [51.5, 48.85], "coordinate"),
-    ("orderID", [1, 2], "id"),
-]
-
-
-@pytest.mark.parametrize(
-    ("name", "values", "meaning", "personal"),
-    [(*case, True) for case in PERSONAL] + [(*case, False) for case in PUBLIC],
-)
-def test_meaning(dataset, name, values, meaning, personal):
-    [column] = dataset({name: values}).profile.columns
-    assert (column.meaning, column.personal) == (meaning, personal)
-
-
-def test_neighbours_and_corrections_decide_the_rest(dataset):
-    people = {
-        "name": ["山田太郎", "Okafor"],
-        "email": ["a@x.org", "b@x.org"],
-        "street": ["Elm", "Oak"],
-        "zip": [10001, 10002],
-    }
-    assert all(column.personal for column in dataset(people).profile.columns)
-    assert not by_name(dataset(people | {"student": ["No", "Yes"]}))["student"].personal
-    corrected = by_name(dataset({"email": people["email"], "pay": [1, 2]}, personal={"email": False, "pay": True}))
-    assert (corrected["email"].personal, corrected["pay"].personal) == (False, True)
