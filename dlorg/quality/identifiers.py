@@ -60,6 +60,7 @@ CHECKED_VALUES = 20  # of a column
 
 _DIGITS = re.compile(r"\d+")
 _EXTENSION = re.compile(r" ?(?:x|ext\.?) ?\d+$")
+_BRITISH_MOBILE = re.compile(r"07\d{9}")  # these are often written without a space
 _THOUSANDS = re.compile(r"\d{1,3}(?:[ .]\d{3})+")
 _PHONE_CHARACTERS = re.compile(r"\+?[\d ()./-]{8,22}")
 _IBAN = re.compile(IBAN)
@@ -118,16 +119,21 @@ def is_phone(value: str) -> bool:
     # Brackets leave no doubt. Numbers with 555 are not assigned, but stand for phones in made-up data.
     if (found := NORTH_AMERICAN.fullmatch(number)) and (found[1] or "555" in found.groups() or _valid(number, "US")):
         return True
-    if not 9 <= len(digits) <= 12 or len(groups) < 2 or min(map(len, groups[1:])) < 2:
+    if _BRITISH_MOBILE.fullmatch(number):
+        return bool(_valid(number, "GB"))
+    if (
+        not (10 if number.count("-") > 1 else 9) <= len(digits) <= 12
+        or len(groups) < 2
+        or min(map(len, groups[1:])) < 2
+    ):
         return False
     if digits[0] == "0" or "(" in number:
         return any(_has_national_groups(number, groups, region) for region in REGIONS)
-    # Without a trunk prefix there is little to go by, so only the mobile numbers of a few countries count.
+    # Without a trunk prefix there is little to go by, so only the usual groups of a few countries count.
     if _THOUSANDS.fullmatch(number) or not number.replace(" ", "").isdigit():
         return False
-    return any(
-        _national_groups(found) == groups for region in ("CN", "IN", "ES", "IT") for found in _valid(number, region)
-    )
+    usual = (_national_groups(found) for region in ("CN", "IN", "ES", "IT") for found in _valid(number, region))
+    return any([first.lstrip("0"), *rest] == groups for first, *rest in usual)
 
 
 def are_phones_of_one_region(values: Sequence[str]) -> bool:

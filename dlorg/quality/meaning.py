@@ -52,6 +52,7 @@ _IP = re.compile(
 _VERSION = re.compile(r"(?!10\.)[12]?\d\.[12]?\d\.\d+\.\d+")
 _WORDS_AND_NUMBER = re.compile(r"(?=.*\d)(?=.*([^\W\d_]{4}|[^\x00-\u036f]{2}))(?=.*( |[^\x00-\u036f])).{5,120}")
 _LONG_NUMBER = re.compile(r"(?=.{9})[A-Z]{0,4}([ /-]?\d){6,18} ?[A-Z]?")
+_CODE = re.compile(r"(?=.*\d)(\S+|[^a-z]+)")
 _DIGIT, _NOT_DIGITS = re.compile(r"\d"), re.compile(r"\D+")
 _YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
 
@@ -136,9 +137,15 @@ def _is_personal(sample: ColumnSample, meaning: Meaning, of_people: bool, of_hom
 
 
 def _holds_codes(sample: ColumnSample, of_people: bool, of_things: bool) -> bool:
-    if sample.header.says("phone", "calling", "role") and not sample.header.says("code"):
+    """Whether a column's numbers are codes. Notes are no codes, even under a header such as `order_notes`."""
+    header = sample.header
+    if header.says("phone", "calling", "role") and not header.says("code"):
         return False
-    return sample.header.says("code") or of_things or (not of_people and sample.is_text and sample.is_counted)
+    if not (header.says("code") or of_things or (not of_people and sample.is_text and sample.is_counted)):
+        return False
+    if sample.share(_CODE.fullmatch) < 0.6:
+        return False
+    return header.says("code") or sample.is_counted or not identifiers.nearly_all(identifiers.is_phone, sample.examples)
 
 
 def _meaning_alone(sample: ColumnSample) -> Meaning:

@@ -13,6 +13,7 @@ from dlorg.quality.words import UNSPACED, fold, word_set, words_of
 
 FORMS_OF_ADDRESS = "Mr|Mrs|Ms|Herrn?|Frau|Mme|Mlle|Monsieur|Sra|Señora?|Signora?|Dhr|Mevr|Pani"
 TITLES = f"{FORMS_OF_ADDRESS}|Miss|Dr|Prof|Sir|Madame|Sr"  # these are also in the names of drinks, films and streets
+ADDRESSED = rf"(?:{FORMS_OF_ADDRESS})\.? |(?:Dr|Prof)\. "
 FIRST_TRIED = 12  # values that are tried before a test is given up
 MIN_SHARE_NAMING = 0.25
 MAX_CHARACTERS = 50
@@ -29,6 +30,7 @@ _RUN_START = re.compile(rf"{_CAPITAL}{_SMALL}+\.? {_CAPITAL}")
 _SMALL_WORD = re.compile(rf"(?<![^\W\d_]){_SMALL}{{2}}")
 _TITLE = re.compile(rf"\b({TITLES})\.? ", re.IGNORECASE)
 _FORM_OF_ADDRESS = re.compile(rf"\b({FORMS_OF_ADDRESS})\.? ")
+_ADDRESSED = re.compile(ADDRESSED)
 _FIRST_OF_LIST = re.compile(r"([^\s,;]+(?: [^\s,;]+){1,3})[,;] [^\s,;]+ [^\s,;]")
 _NOT_IN_A_NAME = re.compile(r"[\d_!-&(-+/:-@\[-`{-~]")
 
@@ -168,7 +170,7 @@ def find_mentions(line: str) -> Iterator[Mention]:
         small = [word for word in around if _SMALL_WORD.match(word) and word not in word_set("not a person")]
         # In the title of a song or a film, any word may have a capital. In a sentence, few others than these do.
         cues = [*small, *before[:1], *before[-1:], run[0].partition(" ")[0]]
-        addressed = bool(small and _FORM_OF_ADDRESS.search(run[0]))
+        addressed = bool(small and _ADDRESSED.search(run[0]))
         yield Mention(
             run[0], len(small) > 1, addressed or not word_set("dealings").isdisjoint(words_of(" ".join(cues)))
         )
@@ -178,7 +180,7 @@ def names_someone_dealt_with(text: str) -> bool:
     """Whether a line records dealings with a named person. Headlines name people too, and do not count."""
     if not _RUN_START.search(text):
         return False
-    if word_set("dealings").isdisjoint(words_of(text)) and not _FORM_OF_ADDRESS.search(text):
+    if word_set("dealings").isdisjoint(words_of(text)) and not _ADDRESSED.search(text):
         return False
     return any(found.in_dealings for line in text.split("\n") for found in find_mentions(line))
 

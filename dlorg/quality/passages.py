@@ -14,7 +14,7 @@ from dlorg.quality.free_text import (
     TYPESET_MARKS,
     holds_personal_data,
 )
-from dlorg.quality.names import CAPITALIZED_RUN, FORMS_OF_ADDRESS
+from dlorg.quality.names import ADDRESSED, CAPITALIZED_RUN
 from dlorg.quality.words import word_lists
 from dlorg.sql import literal, quote
 
@@ -27,7 +27,7 @@ _LABELLED_NUMBER = rf"(?:^|[^0-9.]|{_LABEL}[^0-9.]|{_LABEL}[^0-9]\.){_WHOLE_NUMB
 
 def column_holds_personal_data(source: str, name: str, *, of_codes: bool) -> bool:
     """Return what `holds_personal_data` would for all the cells of a column, without fetching them."""
-    dealings = rf"{_any_word('dealings')}(?:$|[^a-zA-Z])|(?:{FORMS_OF_ADDRESS})\.? "
+    dealings = rf"{_any_word('dealings')}(?:$|[^a-zA-Z])|{ADDRESSED}"
     anything = rf"@|(?:^|[^0-9.]|[^0-9]\.){_WHOLE_NUMBER}|[0-9][{TYPESET_MARKS}][0-9]|{dealings}"
     skipped = "regexp_full_match(cell, '[0-9][0-9 ./-]*')" if of_codes else "false"
     with open_cursor() as cursor:

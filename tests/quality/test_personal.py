@@ -154,6 +154,9 @@ PERSONAL_TEXTS = [
     "PESEL 44051401359",
     "DOB 01/02/1980",
     "Spoke with Maria Gonzalez about the leak",
+    "Dr. Alvarez will review the chart",
+    "07911123456 evenings",
+    "98765 43210 is his",
     "Peter Schmidt hat angerufen",
     "left it with Mrs Okonjo next door",
 ]
@@ -183,6 +186,16 @@ def test_one_cell_of_free_text_decides(dataset, monkeypatch, sampled):
     profile = profile_table(table.parquet, table.table)
     assert bool(profile.sample_rows) == sampled
     assert [text for text, column in zip(texts, profile.columns, strict=True) if column.personal] == PERSONAL_TEXTS
+
+
+def test_a_phone_is_found_among_the_codes_of_a_table_of_stock(dataset):
+    columns = {
+        "qty": range(4),
+        "bin": ["512-33-1870", "204-71-9921", "330-12-4410", "118-90-2231"],
+        "order_notes": ["leave at the door", "020 7946 0958", "fragile", "two boxes"],
+        "depot": ["020 7946 0958", "0161 496 0123", "0113 496 0871", "020 7946 0112"],
+    }
+    assert masked(dataset(columns)) == {"order_notes", "depot"}
 
 
 def test_notes_that_each_name_someone_are_personal_but_questions_about_one_person_are_not(dataset):
