@@ -1,17 +1,15 @@
 """A table's cells before they have types: what every format is read into."""
 
-import csv
 import json
 import re
 import tempfile
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
-from dlorg.ingest.engine import file_literal
-from dlorg.ingest.limits import MAX_CELL_CHARACTERS, MAX_ROW_BYTES, check_width, oversized
-from dlorg.records.tables import ColumnType
+from dlorg.records.tables import ColumnType, ForeignKey
 from dlorg.sql import literal
 
 SAMPLE_ROWS = 1000
@@ -65,7 +63,8 @@ class Remarks:
     def absorb(self, other: "Remarks", path: str) -> None:
         """Take over the remarks on one file of a partitioned folder."""
         for text in other.notes:
-            self.note(f"{path}, {text}" if len(self._notes) < MAX_NOTES else "further files have notes too")
+            if not any(note.endswith(f", {text}") for note in self._notes) or text.startswith("line"):
+                self.note(f"{path}, {text}" if len(self._notes) < MAX_NOTES else "further files have notes too")
         self.rows_set_aside += other.rows_set_aside
         if other.review:
             self.review = self.review or scratch_file(self.scratch)
@@ -74,7 +73,7 @@ class Remarks:
 
     def add_caption(self, cells: Iterable[str]) -> None:
         # Everybody sees a caption, and a footnote often says whom to write to or ring.
-        text = " ".join(" ".join(cells)[:MAX_CAPTION_CHARACTERS].split())
+        text = " ".join(whole_characters(" ".join(cells))[:MAX_CAPTION_CHARACTERS].split())
         self._caption.append(re.sub(r"\S+@\S+|\+?\(?\d(?:[ ().-]{0,2}\d){8,}", "…", text))
 
     @property
@@ -91,8 +90,18 @@ class Remarks:
         return f"line{'s' if count > 1 else ''} {', '.join(map(str, self._lines[what]))}{more}"
 
 
+class Label(NamedTuple):
+    """What a file says about one of its columns."""
+
+    description: str = ""
+    unit: str = ""
+    note: str = ""  # why it stayed text when the file was read alone
+
+
 @dataclass
 class Cells:
+    """One table of a file, before its types are chosen."""
+
     source: str  # an SQL relation with the columns c0, c1, ..., which are text unless `declared` says otherwise
     names: list[str]  # as found: empty and repeated ones too
     sample: Sample  # the first rows, which may be short
@@ -100,6 +109,18 @@ class Cells:
     declared: dict[int, ColumnType] = field(default_factory=dict)  # the types that the file itself states
     decimal: str | None = "."  # the mark that files of this kind usually have
     complete: bool = False  # the sample is the whole table
+    strings: set[int] = field(default_factory=set)  # stored as text in a format without dates: text, or else dates
+    from_sheet: bool = False  # so a fraction that ends in a zero was typed in as text
+    corrected: bool = False  # the corrections for spellings have been applied already
+    header_end: int = 0  # the last line above the rows
+    title: str = ""  # tells it from the other tables of its sheet or text file
+    description: str = ""
+    labels: dict[str, Label] = field(default_factory=dict)  # these three use the names as found
+    primary_key: tuple[str, ...] = ()
+    foreign_keys: tuple[ForeignKey, ...] = ()
+
+
+Part = tuple[str, Callable[[], list[Cells]]]  # the name of a sheet or table, and how to read the tables in it
 
 
 def scratch_file(scratch: Path) -> Path:
@@ -140,7 +161,7 @@ def name_columns(found: Sequence[str]) -> list[str]:
     copies: dict[str, int] = {}
     names = []
     for place, given in enumerate(tidy, 1):
-        name = stem = given.encode(errors="replace").decode() or f"column{place}"
+        name = stem = whole_characters(given) or f"column{place}"
         key = stem.lower()
         while name.lower() in copies or (name.lower() in reserved and (name != stem or not given)):
             copies[key] = copies.get(key, 1) + 1
@@ -150,48 +171,6 @@ def name_columns(found: Sequence[str]) -> list[str]:
     return names
 
 
-def csv_source(path: Path, width: int, **options: object) -> str:
-    columns = ", ".join(f"c{place}: 'varchar'" for place in range(width))
-    more = "".join(f", {name} = {literal(value)}" for name, value in options.items())
-    return (
-        f"read_csv({file_literal(path)}, columns = {{{columns}}}, auto_detect = false, header = false, quote = '\"', "
-        f"escape = '\"', compression = 'none', hive_partitioning = false{more})"
-    )
-
-
-def stage(rows: Iterable[Sequence[str | None]], names: list[str], remarks: Remarks) -> Cells:
-    """Write rows where DuckDB can read them. Short rows are padded, so `names` may grow while `rows` runs."""
-    path = scratch_file(remarks.scratch)
-    sample: Sample = []
-    written = longest = number = 0
-    with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
-        write = csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_ALL).writerow
-        for number, row in enumerate(rows, 1):
-            size = write(row or [""])
-            if size > longest:
-                longest = size
-                check_width(len(row))
-            if size > MAX_CELL_CHARACTERS:
-                _check_size(number, [cell for cell in row if cell])
-            if number <= SAMPLE_ROWS and written < SAMPLE_CHARACTERS:
-                sample.append(row)
-                written += size
-    check_width(len(names))
-    line_bytes = 4 * longest + 1000
-    source = csv_source(
-        path,
-        len(names),
-        delim=",",
-        new_line="\\n",
-        null_padding=True,
-        parallel=False,
-        max_line_size=line_bytes,
-        buffer_size=max(line_bytes, min(path.stat().st_size + 1, 1 << 22)),
-    )
-    return Cells(source, names, sample, remarks, complete=len(sample) == number)
-
-
-def _check_size(number: int, cells: list[str]) -> None:
-    size = sum(len(cell.encode(errors="replace")) for cell in cells)
-    if size > MAX_ROW_BYTES or max(map(len, cells)) > MAX_CELL_CHARACTERS:
-        raise oversized(f"row {number}")
+def whole_characters(text: str) -> str:
+    """Replace lone surrogates, which JSON can spell and UTF-8 cannot."""
+    return text if text.isascii() else re.sub("[\ud800-\udfff]", "\ufffd", text)

@@ -4,19 +4,19 @@ Types are chosen from the first rows and verified on every row while the file is
 fit, the write stops, the cells that do not fit join the evidence, and the types are chosen again.
 """
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from itertools import count, zip_longest
+from collections.abc import Sequence
+from itertools import count
 from pathlib import Path
+from typing import TypeVar
 
 import duckdb
 
-from dlorg.ingest.cells import Cells, name_columns, scratch_file
+from dlorg.ingest.cells import Cells, scratch_file
 from dlorg.ingest.engine import open_cursor, prepared_cursor
-from dlorg.ingest.infer import Evidence, Reading, declared_reading
-from dlorg.ingest.limits import Unreadable
-from dlorg.records.tables import Column, Table
+from dlorg.ingest.infer import Conversion
+from dlorg.ingest.limits import Empty
+from dlorg.ingest.plan import ConversionPlan, shortened
+from dlorg.records.tables import Table
 from dlorg.settings.read import Correction
 from dlorg.sql import literal, quote
 
@@ -25,119 +25,58 @@ ROW_GROUP_CELLS = 2_000_000
 ROW_GROUP_BYTES = 32_000_000  # each thread holds a group several times over, and so does every later reader
 MAX_ROUNDS = 4
 WITNESSES = 20
-COLUMNS_NAMED = 8
-NO_FIT = "some values are out of range, or no real dates"
 
-
-class Plan:
-    """The readings of a table's columns, as far as the cells seen so far bear them out."""
-
-    def __init__(self, cells: Cells, correction: Correction) -> None:
-        self.cells, self.correction = cells, correction
-        self.given = [*correction.names, *cells.names[len(correction.names) :]][: len(cells.names)]
-        self.names = name_columns(self.given)
-        self.declared = {at: kind for at, kind in cells.declared.items() if self.names[at] not in correction.types}
-        seen = [*zip_longest(*cells.sample), *[()] * len(self.names)]
-        self.evidence = [self._weigh(place, seen[place]) for place in range(len(self.names))]
-        self.given_up: set[int] = set()
-        self.readings = self._choose()
-
-    def _weigh(self, place: int, seen: Sequence[str | None]) -> Evidence:
-        cell = f"c{place}::varchar" if place in self.cells.declared else f"c{place}"
-        sample = () if place in self.declared else seen
-        return Evidence(f"({cell})", self.names[place], self.correction, sample, self.cells.complete)
-
-    def _choose(self) -> list[Reading]:
-        conventions = {evidence.proof for evidence in self.evidence} | {self.cells.decimal or ""}
-        return [self._choose_one(place, conventions) for place in range(len(self.names))]
-
-    def _choose_one(self, place: int, conventions: set[str]) -> Reading:
-        if place in self.given_up:
-            return self.evidence[place].as_text(NO_FIT)
-        if place in self.declared:
-            return declared_reading(f"c{place}", self.declared[place])
-        return self.evidence[place].read(conventions)
-
-    def revise(self, misfits: dict[int, list[str]], last: bool) -> None:
-        before = self.readings
-        for place, values in misfits.items():
-            self.evidence[place] = replace(self.evidence[place], misfits=[*self.evidence[place].misfits, *values])
-        after = self._choose()
-        self.given_up |= {at for at in misfits if after[at].fits and (last or after[at] == before[at])}
-        self.readings = self._choose()
-
-    @property
-    def kept(self) -> list[int]:
-        """All columns but those with neither name nor values, which trailing separators and margins leave."""
-        return [
-            place
-            for place, evidence in enumerate(self.evidence)
-            if self.given[place].strip() or evidence.values or evidence.markers or place in self.cells.declared
-        ]
-
-    def column(self, place: int) -> Column:
-        name, reading = self.names[place], self.readings[place]
-        return Column(name=name, type=reading.type, note=reading.note, personal=self.correction.personal.get(name))
-
-    def notes(self) -> Iterator[str]:
-        said = defaultdict(list)
-        for place in self.kept:
-            reading, given = self.readings[place], self.given[place].strip()
-            said[reading.note and f"kept as text: {reading.note}"].append(self.names[place])
-            said[reading.remark].append(self.names[place])
-            if not given and any(self.given):
-                said["no name in the header"].append(self.names[place])
-            if given and self.names[place] != name_columns([given])[0]:
-                said["numbered, since the name was taken"].append(self.names[place])
-        for text, names in said.items():
-            more = f" and {len(names) - COLUMNS_NAMED} more" if len(names) > COLUMNS_NAMED else ""
-            if text:
-                yield f"{', '.join(names[:COLUMNS_NAMED])}{more}: {text}"
-        if unknown := {*self.correction.types, *self.correction.personal} - set(self.names):
-            yield f"a correction names columns that the table lacks: {', '.join(sorted(unknown))}"
+T = TypeVar("T")
 
 
 def convert(cells: Cells, correction: Correction, target: Path) -> Table:
     """Write `target`, and describe it. The caller fills in the format and the part."""
-    plan = Plan(cells, correction)
-    for revision in count(1):
-        try:
-            rows = _write(plan, target)
-            break
-        except duckdb.Error:
-            if not (misfits := _find_misfits(plan)):
-                raise
-        plan.revise(misfits, last=revision >= MAX_ROUNDS)
+    plan = ConversionPlan(cells, correction)
+    rows = write_table(plan, target)
     remarks = cells.remarks
     review = remarks.review.replace(target.with_suffix(".review.jsonl")).name if remarks.review else ""
     return Table(
         format="",
         rows=rows,
-        columns=tuple(plan.column(at) for at in plan.kept),
+        columns=tuple(column for column, _ in plan.outputs()),
         parquet=target.name,
         set_aside=remarks.rows_set_aside,
-        notes=(*remarks.notes, *plan.notes()),
+        notes=(*remarks.notes, *plan.notes(), *plan.unknown_columns()),
         caption=remarks.caption,
         review=review,
+        description=shortened(cells.description),
+        primary_key=plan.renamed(cells.primary_key),
+        foreign_keys=tuple(plan.foreign_keys()),
     )
 
 
-def _slices(places: list[int]) -> list[list[int]]:
-    return [places[start : start + COLUMNS_AT_ONCE] for start in range(0, len(places), COLUMNS_AT_ONCE)]
+def write_table(plan: ConversionPlan, target: Path) -> int:
+    """Write the table, revising the plan until every cell fits. Return the number of rows."""
+    revisions = count(1)
+    while True:
+        try:
+            return _write(plan, target)
+        except duckdb.Error:
+            if not (misfits := _find_misfits(plan)):
+                raise
+        plan.revise(misfits, last=next(revisions) >= MAX_ROUNDS)
 
 
-def _write(plan: Plan, target: Path) -> int:
-    kept = plan.kept
-    if not kept:
-        raise Unreadable("holds no values")
-    dropped = sorted(set(range(len(plan.names))) - set(kept))
-    still_empty = " and ".join(f"({plan.readings[place].fits})" for place in dropped)
+def _slices(items: Sequence[T]) -> list[Sequence[T]]:
+    return [items[start : start + COLUMNS_AT_ONCE] for start in range(0, len(items), COLUMNS_AT_ONCE)]
+
+
+def _write(plan: ConversionPlan, target: Path) -> int:
+    if not (outputs := plan.outputs()):
+        raise Empty("holds no values")
+    dropped = sorted(set(range(len(plan.names))) - set(plan.kept))
+    still_empty = " and ".join(f"({plan.conversions[place].fits})" for place in dropped)
     where = f"where if({still_empty}, true, error('misfit'))" if dropped else ""
-    group_rows = min(122_880, max(2048, ROW_GROUP_CELLS // len(kept)))
-    slices = _slices(kept)
+    group_rows = min(122_880, max(2048, ROW_GROUP_CELLS // len(outputs)))
+    slices = _slices(outputs)
     files = [target] if len(slices) == 1 else [scratch_file(plan.cells.remarks.scratch) for _ in slices]
-    for places, file in zip(slices, files, strict=True):
-        columns = ", ".join(f"{_verified(plan.readings[at])} as {quote(plan.names[at])}" for at in places)
+    for some, file in zip(slices, files, strict=True):
+        columns = ", ".join(f"{_verified(conversion)} as {quote(column.name)}" for column, conversion in some)
         with prepared_cursor(small=True) if plan.cells.complete else open_cursor() as cursor:
             [(rows,)] = cursor.execute(
                 f"copy (select {columns} from {plan.cells.source} {where}) to {literal(file.absolute())} "
@@ -145,23 +84,24 @@ def _write(plan: Plan, target: Path) -> int:
                 "use_tmp_file false, write_bloom_filter false)"
             ).fetchall()
     if len(files) > 1:
-        _join_side_by_side(files, target, max(1, ROW_GROUP_CELLS * 2 // len(kept)))
+        _join_side_by_side(files, target, max(1, ROW_GROUP_CELLS * 2 // len(outputs)))
     return int(rows)
 
 
-def _verified(reading: Reading) -> str:
-    if not reading.fits:
-        return reading.value
-    quick = f"when {reading.quick} then {reading.value}" if reading.quick else ""
-    careful = f"when {reading.blank} then null when {reading.fits} then {reading.value}"
+def _verified(conversion: Conversion) -> str:
+    """Return SQL that converts a cell, or raises an error if it does not fit."""
+    if not conversion.fits:
+        return conversion.value
+    quick = f"when {conversion.quick} then {conversion.value}" if conversion.quick else ""
+    careful = f"when {conversion.blank} then null when {conversion.fits} then {conversion.value}"
     return f"case {quick} {careful} else error('misfit') end"
 
 
-def _find_misfits(plan: Plan) -> dict[int, list[str]]:
-    """Return some of the cells that break each column's reading."""
+def _find_misfits(plan: ConversionPlan) -> dict[int, list[str]]:
+    """Return some of the cells that break each column's conversion."""
     misfits: dict[int, list[str]] = {}
-    for places in _slices([place for place, reading in enumerate(plan.readings) if reading.fits]):
-        picks = ", ".join(f"{_misfit(place, plan.readings[place])} as m{place}" for place in places)
+    for places in _slices([place for place, conversion in enumerate(plan.conversions) if conversion.fits]):
+        picks = ", ".join(f"{_misfit(place, plan.conversions[place])} as m{place}" for place in places)
         extremes = ", ".join(f"min(m{place}, {WITNESSES}) || max(m{place}, {WITNESSES})" for place in places)
         with open_cursor() as cursor:
             [found] = cursor.execute(f"select {extremes} from (select {picks} from {plan.cells.source})").fetchall()
@@ -169,9 +109,9 @@ def _find_misfits(plan: Plan) -> dict[int, list[str]]:
     return misfits
 
 
-def _misfit(place: int, reading: Reading) -> str:
-    unparsed = f"try({reading.value}) is null" if reading.type in ("date", "timestamp") else "false"
-    broken = f"case when {reading.blank} then false when {reading.fits} then {unparsed} else true end"
+def _misfit(place: int, conversion: Conversion) -> str:
+    unparsed = f"try({conversion.value}) is null" if conversion.type in ("date", "timestamp") else "false"
+    broken = f"case when {conversion.blank} then false when {conversion.fits} then {unparsed} else true end"
     return f"if({broken}, left(c{place}::varchar, 1000), null)"
 
 

@@ -14,12 +14,14 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import TextIO
 
-from dlorg.ingest.cells import SAMPLE_CHARACTERS, SAMPLE_ROWS, Cells, Remarks, Sample, clean_all, clean_sql, csv_source
+from dlorg.ingest.cells import SAMPLE_CHARACTERS, SAMPLE_ROWS, Cells, Remarks, Sample, clean_all, clean_sql
+from dlorg.ingest.faults import undecodable
 from dlorg.ingest.grid import TAIL_ROWS, Row, find_footer, is_blank, is_total, read_grid, split_header
 from dlorg.ingest.header import Header
 from dlorg.ingest.limits import MAX_CELL_CHARACTERS, MAX_ROW_BYTES, oversized
 from dlorg.ingest.spellings import kind_of
-from dlorg.ingest.text import BLOCK_BYTES, UNICODE, detect_encoding, undecodable
+from dlorg.ingest.staging import csv_source
+from dlorg.ingest.text import BLOCK_BYTES, UNICODE, detect_encoding
 from dlorg.settings.read import Correction
 from dlorg.sql import literal
 

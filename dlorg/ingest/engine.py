@@ -3,6 +3,7 @@
 Small tables have a database of their own, with no worker threads to hand each step to.
 """
 
+import errno
 import glob
 import os
 import tempfile
@@ -20,6 +21,15 @@ from dlorg.sql import connect, literal
 
 MEMORY_LIMIT = "900MB"  # for all the files that one process reads at once
 MAX_THREADS = 4  # each needs buffers of its own within that limit
+
+MACHINE_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO, errno.EROFS, errno.EMFILE, errno.ENFILE)
+DISK_FAULTS = (
+    *map(os.strerror, MACHINE_ERRORS),
+    *("Could not write", "Cannot open file", "Could not fsync", "Failed to create directory"),
+    "max_temp_directory_size",  # by default, what is free on the disk
+)
+# Other errors quote cells, which may hold any of those words.
+SYSTEM_ERRORS = (duckdb.IOException, duckdb.OutOfMemoryException, duckdb.FatalException, duckdb.TransactionException)
 
 _opening = threading.Lock()
 
@@ -52,7 +62,7 @@ def _disk_faults() -> Iterator[None]:
         yield
     except duckdb.Error as error:
         if is_disk_fault(error):
-            raise OSError(str(error)) from None
+            raise OSError(errno.EIO, str(error)) from None
         raise
 
 
@@ -85,9 +95,7 @@ def prepared_cursor(setup: str = "", *, small: bool) -> Iterator[duckdb.DuckDBPy
 
 
 def is_disk_fault(error: duckdb.Error) -> bool:
-    return isinstance(error, duckdb.IOException) and str(error).startswith(
-        ("IO Error: Could not write", "IO Error: Cannot open file", "IO Error: Could not fsync")
-    )
+    return isinstance(error, SYSTEM_ERRORS) and any(words in str(error) for words in DISK_FAULTS)
 
 
 def file_literal(path: Path) -> str:

@@ -17,6 +17,7 @@ ALIASES = {
 }
 FORMATS = {extension: name for name, extensions in ALIASES.items() for extension in extensions}
 TEXT_FORMATS = ("csv", "tsv", "json", "jsonl")
+LOGGED_FORMATS = ("parquet", "orc", "avro")  # those in which Delta, Iceberg and Hudi keep rows
 PARTITION_FORMATS = (*TEXT_FORMATS, "parquet")
 
 

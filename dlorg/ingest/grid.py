@@ -3,12 +3,14 @@
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import chain, dropwhile
 
-from dlorg.ingest.cells import SAMPLE_CHARACTERS, Cells, Remarks, clean, clean_all, stage
+from dlorg.ingest.cells import SAMPLE_CHARACTERS, Cells, Remarks, clean, clean_all
 from dlorg.ingest.header import Header, extent, filled, find_header
-from dlorg.ingest.limits import Unreadable, check_width
+from dlorg.ingest.limits import Empty, check_width
 from dlorg.ingest.spellings import kind_of
+from dlorg.ingest.staging import stage
 from dlorg.settings.read import Correction
 
 HEAD_ROWS = 200
@@ -27,7 +29,9 @@ def is_blank(cells: Sequence[str]) -> bool:
 
 def read_grid(rows: Iterable[Row], correction: Correction, remarks: Remarks) -> Cells:
     header, body = split_header(rows, correction, remarks)
-    return stage(table_rows(body, header, correction, remarks), header.names, remarks)
+    cells = stage(table_rows(body, header, correction, remarks), header.names, remarks)
+    cells.header_end = header.last_line
+    return cells
 
 
 def split_header(rows: Iterable[Row], correction: Correction, remarks: Remarks) -> tuple[Header, Iterator[Row]]:
@@ -36,7 +40,7 @@ def split_header(rows: Iterable[Row], correction: Correction, remarks: Remarks) 
     head = _take_head(rest)
     solid = [(line, clean_all(cells)) for line, cells in head if not is_blank(cells)]
     if not solid:
-        raise Unreadable("is empty; export it again, or remove it")
+        raise Empty("is empty; export it again, or remove it")
     header = find_header([cells for _, cells in solid], correction)
     check_width(len(header.names))
     for place, (line, cells) in enumerate(solid[: header.titles + header.rows]):
@@ -52,7 +56,7 @@ def split_header(rows: Iterable[Row], correction: Correction, remarks: Remarks) 
         remarks.note("no header found, so the columns are numbered; set names, or header_rows = 1")
     above = header.titles + header.rows
     last = solid[above - 1][0] if above else 0
-    return header, chain((row for row in head if row[0] > last), rest)
+    return replace(header, last_line=last), chain((row for row in head if row[0] > last), rest)
 
 
 def _skip(row: Row, correction: Correction, remarks: Remarks) -> bool:

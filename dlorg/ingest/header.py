@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import pairwise, zip_longest
 from statistics import median_high
 
+from dlorg.ingest.headerless import is_record
 from dlorg.ingest.spellings import kind_of
 from dlorg.settings.read import Correction
 
@@ -27,6 +28,7 @@ class Header:
     names: list[str]  # one for each column of the table
     kinds: list[str]  # what each column mostly holds
     asides: tuple[int, ...] = ()  # header rows that hold group names or units, which are not in `names`
+    last_line: int = 0  # of the file, above the first row of data
 
 
 def filled(row: Sequence[str]) -> int:
@@ -137,6 +139,8 @@ def _is_data(row: Sequence[str], body: Rows, kinds: list[str]) -> bool:
     own = [kind_of(cell) for cell in row]
     if not body:
         return "text" not in own
+    if is_record(row, body[:BODY_ROWS]):
+        return True
     typed = [place for place, kind in enumerate(kinds[: len(row)]) if kind not in ("", "text") and own[place]]
     if not typed:
         return not set(kinds[: len(row)]) - {"", "text"} and _recurs(row, body)

@@ -1,18 +1,21 @@
 """Choose each column's type from some of its values, and say what the other values must be like for it to hold."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from dlorg.ingest.cells import clean_all, clean_sql
+from dlorg.ingest.cells import PADDING, clean_all, clean_sql
+from dlorg.ingest.codes import are_codes, why_text
+from dlorg.ingest.months import named_month_dates
 from dlorg.ingest.spellings import (
     BOOLEAN,
-    CURRENCY,
     DATES,
     MISSING,
     ON_REQUEST,
+    UNIT,
     Spelling,
+    fits_float,
+    fits_float_sql,
     formatted_dates,
     kind_of,
     number_spellings,
@@ -25,31 +28,39 @@ AMBIGUOUS = {
     ".": 'could have a decimal mark or a thousands separator; set decimal = "." or ","',
     "day": 'day and month are ambiguous; set date_format, such as "%d/%m/%Y"',
 }
-DIGIT = re.compile(r"\d")
-SHORT_YEAR = re.compile(r"\d\d?[-/. ](?:\d\d?|[A-Za-z]{3,9})[-/. ]\d\d(?: .*)?")
-# Dialling codes, labels such as (1), IP addresses and ids such as 612 345 678 only look like numbers.
-CODES = tuple(map(re.compile, (r"\+\d+", r"\(\d+\)", r"\d+-", r"\d+(\.\d+){3}")))
-SPACED_ID = re.compile(r"\d{2,3}([ .]\d{3}){2,}")
 DATE_HEADER = re.compile(r"(?i:date|datum|fecha|birth|born|joined|created|updated)|_(at|on)$")
-VERSION_HEADER = re.compile(r"(?i:(.*[ _.])?(version|release|section|clause))")  # where 1.10 is not 1.1
 SPREADSHEET_DAYS = range(10_000, 60_000)  # 1927 to 2064
+# Among small whole numbers these are values, such as a chromosome or a check digit. Among figures they hide one.
+DOUBTFUL_MARKS = frozenset(("x", "X", "*", "**"))
+# What statistics offices put beside a figure: the letters of Eurostat and SDMX, a bracketed letter, or a star.
+FLAG = r"^(.*[\d:.%])(?: ([bcdefnprsuz]{1,3})| ?([(\[][A-Za-z]{1,4}[)\]]|[*†‡]{1,3}))$"
+FLAG_REGEX = re.compile(FLAG)
+FORMULA = '^="([^"]*)"$'  # how programs keep a spreadsheet from taking a code for a number
+FORMULA_REGEX = re.compile(FORMULA)
 
 
 @dataclass(frozen=True)
-class Reading:
-    """How one column is converted. All but `type`, `note` and `remark` is SQL."""
+class Conversion:
+    """How one column is converted. `value`, `blank`, `fits`, `quick` and `flag` are SQL."""
 
     type: ColumnType
     value: str
     blank: str = "false"  # the cell is missing
     fits: str = ""  # what every other cell must satisfy; empty if no cell can change the choice
     quick: str = ""  # a cheaper test, which spares most cells that one
+    flag: str = ""  # the flag beside the number, which gets a column of its own
     note: str = ""  # why it stays text
     remark: str = ""  # what was assumed in converting it
+    unit: str = ""
+    respelt: bool = False  # the values were not written in the plain way
+
+    @property
+    def ambiguous(self) -> bool:
+        return self.note in AMBIGUOUS.values()
 
 
 @dataclass
-class Evidence:
+class ColumnEvidence:
     """The values seen of one column, and the spellings that fit them all."""
 
     cell: str  # in SQL
@@ -57,19 +68,44 @@ class Evidence:
     correction: Correction
     sample: Sequence[str | None]  # its first rows
     complete: bool  # there are no others
-    misfits: Sequence[str] = ()  # later cells that broke an earlier reading
+    wanted: ColumnType | None = None
+    strings: bool = False  # the file stores the values as text, so they are kept exactly, unless they are dates
+    from_sheet: bool = False
+    misfits: Sequence[str] = ()  # later cells that broke an earlier conversion
 
     def __post_init__(self) -> None:
-        correction = self.correction
-        self.wanted = correction.types.get(self.name)
-        raws = [raw for raw in dict.fromkeys([*self.sample, *self.misfits]) if raw]
+        raws = list(filter(None, dict.fromkeys([*self.sample, *self.misfits])))
         cleaned = clean_all(raws)
         self.cleaned, self.tidy = dict(zip(raws, cleaned, strict=True)), cleaned == raws
-        self.markers: list[str] = []
-        self.values: list[str] = []
-        for value in dict.fromkeys(filter(None, cleaned)):
-            (self.markers if value.lower() in MISSING or value in correction.missing else self.values).append(value)
+        self.flagged = False
+        self._weigh(cleaned)
+        if self.values and not self.spellings and self.wanted != "text" and not self.strings:
+            self._try_flags(cleaned)
+
+    def _weigh(self, cleaned: Sequence[str]) -> None:
+        """Part the cells into values and marks for missing ones, and find the spellings of the values."""
+        distinct, stated = list(filter(None, dict.fromkeys(cleaned))), self.correction.missing
+        marks = {value for value in distinct if value.lower() in MISSING or value in stated}
+        if not DOUBTFUL_MARKS.isdisjoint(distinct) and any(len(value) > 2 for value in set(distinct) - marks):
+            marks |= DOUBTFUL_MARKS.intersection(distinct)
+        self.markers = sorted(marks)
+        self.values = [value for value in distinct if value not in marks] if marks else distinct
         self.spellings = self._fitting() if self.values and self.wanted != "text" else []
+
+    def _try_flags(self, cleaned: Sequence[str]) -> None:
+        """Take the column for figures with flags, if some have none. Letters beside all of them are a unit."""
+        first = FLAG_REGEX.sub(r"\1", self.values[0][:100])
+        if kind_of(first) not in ("number", ""):
+            return
+        found = [FLAG_REGEX.match(value) for value in self.values]
+        flags = {match and (match[2] or match[3]) for match in found}
+        if len(flags) < 2:
+            return
+        self._weigh([FLAG_REGEX.sub(r"\1", value) for value in cleaned])
+        are_figures = any(len(value) > 2 for value in self.values) or not any(match and match[2] for match in found)
+        self.flagged = bool(self.spellings) and self.spellings[0].type in ("integer", "decimal") and are_figures
+        if not self.flagged:
+            self._weigh(cleaned)
 
     def _fitting(self) -> list[Spelling]:
         """Return the plainest spelling that fits, and its rival if the other convention fits too."""
@@ -80,20 +116,26 @@ class Evidence:
                 found.append(spelling)
                 if len(found) == 2 or not self._shows(spelling.convention):
                     break
-        return found
+        if not found and self.wanted in (None, "date"):
+            return named_month_dates(self.values)
+        rounds = found and found[0].type == "decimal" and not self.wanted and not all(map(fits_float, self.values))
+        return [] if rounds else found
 
     def _shows(self, convention: str) -> bool:
-        """Whether the convention matters to any value: 12 is the same under both decimal marks."""
-        return (
-            any("." in value or "," in value for value in self.values) if convention in (".", ",") else bool(convention)
-        )
+        """Tell whether the convention matters to any value: 12 is the same under both decimal marks."""
+        if convention not in (".", ","):
+            return bool(convention)
+        joined = "".join(self.values)
+        return "." in joined or "," in joined
 
     def _candidates(self) -> list[Spelling]:
         first, correction = self.values[0], self.correction
         candidates = list(formatted_dates([correction.date_format])) if correction.date_format else []
         kind = kind_of(first)
-        if kind == "number" and not self._are_codes():
-            unit = CURRENCY.search(first)
+        if self.strings and not self.wanted and kind != "date":
+            return candidates
+        if kind == "number" and (self.wanted or not are_codes(self.name, self.values, from_sheet=self.from_sheet)):
+            unit = UNIT.search(first if first != "0" else self.values[-1])
             numbers = number_spellings(unit.group() if unit else "")
             candidates += [spelling for spelling in numbers if correction.decimal in (None, spelling.convention)]
         candidates += {"date": DATES, "boolean": (BOOLEAN,)}.get(kind, ())
@@ -101,25 +143,21 @@ class Evidence:
             return [spelling for spelling in (*candidates, *ON_REQUEST) if spelling.type == self.wanted]
         return candidates
 
-    def _are_codes(self) -> bool:
-        spaced = SPACED_ID.fullmatch(self.values[0]) and len(set(map(len, self.values))) == 1
-        numbered = VERSION_HEADER.fullmatch(self.name) and not self.wanted and self._shows(".")
-        return bool(spaced or numbered) or any(all(map(code.fullmatch, self.values)) for code in CODES)
-
     @property
     def proof(self) -> str:
         """The convention that this column alone settles, if any."""
         convention = self.spellings[0].convention if len(self.spellings) == 1 else ""
         return convention if self._shows(convention) else ""
 
-    def read(self, conventions: set[str]) -> Reading:
-        """Choose a reading; `conventions` are those that the rest of the file follows."""
+    def choose(self, conventions: set[str]) -> Conversion:
+        """Choose the conversion; `conventions` are those that the rest of the file follows."""
         if self.wanted == "text":
             return self.as_text()
         if self.values and not self.spellings:
             return self.as_text(self._why_text())
         # Clean cells skip the cleaning. If a later one needs it, that one does not fit, and is seen then.
-        text = self.cell if self.tidy else clean_sql(self.cell)
+        whole = self.cell if self.tidy else clean_sql(self.cell)
+        text = f"regexp_replace({whole}, {literal(FLAG)}, '\\1')" if self.flagged else whole
         blank = f"{text} is null" + (f" or {text} in ({_listed(self.markers)})" if self.markers else "")
         if not self.values:
             return replace(self.as_text(), fits=blank)
@@ -132,59 +170,72 @@ class Evidence:
         value, quick = (sql.replace("@", text) for sql in (spelling.parse, spelling.quick))
         if self.complete:  # every cell has been matched already
             fits = "true"
+        elif spelling.type == "decimal" and not self.wanted:
+            fits = f"if({fits}, {fits_float_sql(text, value)}, false)"
         if self.complete or self.markers or self.correction.missing:  # the quick test takes every cell for a number
             quick = ""
-        return Reading(spelling.type, value, blank, fits, quick, remark=self._remark(spelling))
+        flag = f"regexp_replace({whole}, {literal(FLAG)}, '\\2\\3')"
+        return Conversion(
+            spelling.type,
+            value,
+            blank,
+            fits,
+            quick,
+            flag=f"nullif({flag}, {whole})" if self.flagged else "",
+            remark=self._remark(spelling),
+            unit=spelling.unit,
+            respelt=bool(spelling.remark) or spelling.type in ("date", "timestamp"),
+        )
 
-    def as_text(self, note: str = "") -> Reading:
-        text = self.cell if self.tidy and self.complete else clean_sql(self.cell)
-        missing = self.correction.missing
-        return Reading("text", f"if({text} in ({_listed(missing)}), null, {text})" if missing else text, note=note)
+    def as_text(self, note: str = "") -> Conversion:
+        text, remark = self.cell, ""
+        if not (self.tidy and self.complete):
+            text = exact_text(text) if self.strings else clean_sql(text)
+        if not self.strings and '="' in "".join(self.values) and any(map(FORMULA_REGEX.match, self.values)):
+            text, note = f"nullif(regexp_replace({text}, {literal(FORMULA)}, '\\1'), '')", ""
+            remark = "the formula marks around its codes are removed"
+        return Conversion("text", _without(text, self.correction.missing), note=note, remark=remark)
 
     def _remark(self, spelling: Spelling) -> str:
-        remarks = [spelling.remark]
-        if markers := [marker for marker in self.markers if marker.lower() in MISSING]:
-            remarks.append(f"{', '.join(sorted(markers))} read as missing")
+        remarks = [spelling.remark, "the flags beside its numbers have a column of their own" if self.flagged else ""]
+        if markers := [marker for marker in self.markers if marker not in self.correction.missing]:
+            remarks.append(f"{', '.join(markers)} read as missing")
         if spelling.type == "integer" and not self.wanted and DATE_HEADER.search(self.name):
             days = (value.isdigit() and int(value) in SPREADSHEET_DAYS for value in self.values)
             remarks.append('may be spreadsheet dates; if so, set its type to "date"' if all(days) else "")
         return "; ".join(filter(None, remarks))
 
     def _why_text(self) -> str:
-        """Explain a column that stays text though it looks like something else."""
         if self.wanted:
             return f"not every value is of the type {self.wanted}; list what stands for no value under missing"
-        values = self.values[:100] + self.values[100:][-100:]
-        if sum(1 for _ in filter(DIGIT.search, values)) < 0.7 * len(values):  # spares most columns of text the rest
-            return ""
-        kind, count = Counter(map(kind_of, values)).most_common(1)[0]
-        if kind not in ("number", "date") or count < 0.7 * len(values):
-            return ""
-        if count < len(values):
-            rows = (
-                row for row, raw in enumerate(self.sample, 1) if raw and kind_of(self.cleaned[raw]) not in (kind, "")
-            )
-            row = next(rows, 0)
-            where = f"row {row}" if row else "a later row"
-            return f"mostly {kind}s, but {where} holds something else"
-        if kind == "date":
-            if all(map(SHORT_YEAR.fullmatch, values)):
-                return 'if these are dates, their two-digit years are ambiguous; set date_format, such as "%d/%m/%y"'
-            return "" if all(":" in value[:3] for value in values) else "dates in unknown or mixed spellings"
-        if all(value.endswith("%") for value in values):
-            return 'percentages; set its type to "decimal" to read the figures before the sign'
-        if self._are_codes() or any(re.fullmatch(r"[+0]\d[\d .]*|\d{19,}|\d+(\.\d+){2,}", value) for value in values):
-            return ""
-        return "numbers in mixed spellings or units, or with too many digits"
+        cells = [self.cleaned[raw] if raw else "" for raw in self.sample]
+        why = why_text(self.name, self.values, cells, personal=bool(self.correction.personal.get(self.name)))
+        return "" if self.strings and "numbers in" in why else why
 
 
-def declared_reading(cell: str, kind: ColumnType) -> Reading:
-    """Take a type that the file states. NaN is missing, and infinity does not fit."""
+def declared_conversion(cell: str, kind: ColumnType, misfits: Sequence[str], missing: Sequence[str]) -> Conversion:
+    """Keep a type that the file states, given the `misfits`: those of its values that our type cannot hold."""
+    if kind == "decimal" and misfits:
+        return Conversion(kind, f"if(isfinite({cell}), {cell}, null)", remark="NaN or infinity read as missing")
     if kind == "decimal":
-        return Reading(kind, cell, f"{cell} is null or isnan({cell})", f"isfinite({cell})")
+        return Conversion(kind, cell, f"{cell} is null", f"isfinite({cell})")
+    if kind in ("date", "timestamp") and misfits:
+        finer = any(re.search(r"\.\d{7}", value) for value in misfits)
+        why = "its times are finer than a microsecond" if finer else "some dates lie outside the years 1 to 9999"
+        return Conversion("text", f"{cell}::varchar", note=why)
     if kind in ("date", "timestamp"):
-        return Reading(kind, cell, f"{cell} is null", f"year({cell}) between 1 and 9999")
-    return Reading(kind, clean_sql(cell) if kind == "text" else cell)
+        fits = f"coalesce(year({cell}) between 1 and 9999, false) and {cell}::{kind} = {cell}"
+        return Conversion(kind, f"{cell}::{kind}", f"{cell} is null", fits)
+    return Conversion(kind, _without(exact_text(cell), missing) if kind == "text" else cell)
+
+
+def exact_text(cell: str) -> str:
+    """Return SQL for a text as it is stored, or null if it is blank."""
+    return f"case when {cell} >= '!' then {cell} when trim({cell}, {literal(PADDING)}) <> '' then {cell} end"
+
+
+def _without(text: str, missing: Sequence[str]) -> str:
+    return f"if({text} in ({_listed(missing)}), null, {text})" if missing else text
 
 
 def _listed(texts: Sequence[str]) -> str:

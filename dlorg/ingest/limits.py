@@ -4,11 +4,13 @@ MAX_COLUMNS = 10_000
 MAX_CELL_CHARACTERS = 4_000_000
 MAX_ROW_BYTES = 16_000_000
 MAX_NESTING = 32
-MAX_JSON_VALUE_CHARACTERS = 64_000_000  # one record, or a whole document that is not a list of records
+MAX_JSON_VALUE_CHARACTERS = 64_000_000  # one record, or what a document holds besides its long lists
+MAX_JSON_ITEMS = 3_000_000  # in such a value
 MAX_SHEET_CELLS = 20_000_000
 MAX_WORKBOOK_BYTES = 400_000_000  # once unpacked
 MAX_EXPANSION = 200
 FREE_EXPANSION_BYTES = 64_000_000  # below this, a compressed file may expand by any factor
+TOO_DEEP = f"is nested more than {MAX_NESTING} levels deep; flatten it"
 
 
 class Unreadable(Exception):
@@ -17,6 +19,10 @@ class Unreadable(Exception):
 
 class Skipped(Unreadable):
     """The reason why a part of a file, such as a cover sheet, is not a table."""
+
+
+class Empty(Unreadable):
+    """The file holds no rows. In a partitioned folder, that is no fault."""
 
 
 def check_width(columns: int) -> None:

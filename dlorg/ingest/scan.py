@@ -5,13 +5,14 @@ import re
 import stat
 from collections.abc import Callable, Iterator
 from fnmatch import translate
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from dlorg.errors import DlorgError
 from dlorg.ingest.limits import Unreadable
 from dlorg.ingest.remote import walk_remote
-from dlorg.ingest.sources import Found, gather, logged_tables, partitioned_folder
+from dlorg.ingest.sources import Found, enclosing_table, gather, logged_tables, partitioned_folder
 from dlorg.records.tables import File, FileSet
 from dlorg.settings.read import ReadSettings, matches
 
@@ -34,6 +35,9 @@ def scan(fs: "AbstractFileSystem", root: str | Path, settings: ReadSettings) -> 
     try:
         local = isinstance(fs, LocalFileSystem)
         found = list(_walk_local(Path(base), skipped) if local else walk_remote(fs, base, skipped))
+        # A web server is asked for nothing outside the lake's address.
+        above = "" if "http" in fs.protocol else os.path.realpath(base) if local else base
+        enclosed = enclosing_table(above, partial(fs.ls, detail=False))
     except Exception as error:  # each remote filesystem has errors of its own
         where, why = getattr(error, "filename", None) or root, getattr(error, "strerror", None) or error
         raise DlorgError(
@@ -42,8 +46,8 @@ def scan(fs: "AbstractFileSystem", root: str | Path, settings: ReadSettings) -> 
     sides = {file.path: file for file, _ in found if file.path.endswith(SIDE_FILES) and ignored(file.path)}
     found = sorted(item for item in found if item[0].path not in sides)
     logged = logged_tables(file.path for file, _ in found)
-    if "" in logged:
-        raise DlorgError(f"{root} {logged['']}")
+    if reason := logged.get("", enclosed):
+        raise DlorgError(f"{root} {reason}")
     gathered = sorted(gather(found, logged))
     return [_with_side_files(one, sides) for one in gathered] if sides else gathered
 

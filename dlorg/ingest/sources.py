@@ -2,7 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 
 from dlorg.ingest.formats import PARTITION_FORMATS, format_of
 from dlorg.records.datasets import folders_of
@@ -10,10 +11,18 @@ from dlorg.records.tables import File, FileSet
 
 KEY_FOLDER = re.compile(r"(?:^|/)[^=/]+=[^/]*/")
 SPARK_PART = re.compile(r"part-\d{5}\b")
+ICEBERG_SNAPSHOT = r"snap-\d+-\d+-[\w-]+\.avro"
 LOGS = {
     "a Delta table": re.compile(r"/_delta_log/"),
-    "an Iceberg table": re.compile(r"/metadata/snap-\d+-\d+-[\w-]+\.avro$"),
+    "an Iceberg table": re.compile(rf"/metadata/{ICEBERG_SNAPSHOT}$"),
 }
+# Inside a table's folder: where its log is, and the name of some file there.
+LOG_FOLDERS = {
+    "a Delta table": ("_delta_log", r"\d+\..*"),
+    "an Iceberg table": ("metadata", ICEBERG_SNAPSHOT),
+    "a Hudi table": (".hoodie", r"hoodie\.properties"),
+}
+VARYING = re.compile(r"[a-z]*\d[a-z\d]*|\b[a-f]{4,}\b|\b[a-z]\b|[\W_]")  # numbers and hashes in a file's name
 # Hudi's log is a hidden folder, so it is known by its files' names: file id, write token, time of the commit.
 HUDI_FILE = re.compile(r"[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}(-\d+)?_\d+-\d+-\d+_\d{14,17}\.parquet$")
 
@@ -30,6 +39,20 @@ def logged_tables(paths: Iterable[str]) -> dict[str, str]:
         if path.endswith(".parquet") and HUDI_FILE.search(path):
             kinds[partitioned_folder(path) or path] = "from a Hudi table"
     return {place: f"is {kind}; export its current rows as Parquet" for place, kind in kinds.items()}
+
+
+def enclosing_table(path: str, list_names: Callable[[str], Iterable[str]]) -> str:
+    """Return the reason to refuse a file or folder that lies inside one of the `logged_tables`, or else "".
+
+    `path` is absolute. `list_names` gives the names or paths in a folder; one that it may not list holds no log.
+    """
+    while (above := path.rstrip("/").rpartition("/")[0]) != path and above:
+        path = above
+        for kind, (folder, name) in LOG_FOLDERS.items():
+            with suppress(FileNotFoundError, NotADirectoryError, PermissionError):
+                if any(re.fullmatch(name, found.rpartition("/")[2]) for found in list_names(f"{path}/{folder}")):
+                    return f"is part of {kind}, and may hold deleted rows; export the table's current rows as Parquet"
+    return ""
 
 
 def gather(found: list[Found], logged: dict[str, str]) -> Iterator[FileSet]:
@@ -62,6 +85,10 @@ def _is_one_table(files: list[File]) -> bool:
     """Parts differ by numbers and hashes; `orders.csv` beside `customers.csv` are two tables."""
     stems = defaultdict(set)
     for file in files:
-        folder, _, name = file.path.rpartition("/")
-        stems[folder].add(re.sub(r"[a-z]*\d[a-z\d]*|\b[a-f]{4,}\b|\b[a-z]\b|[\W_]", "", name.lower().partition(".")[0]))
+        stems[file.path.rpartition("/")[0]].add(plain_stem(file.path))
     return all(len(found) == 1 for found in stems.values())
+
+
+def plain_stem(path: str) -> str:
+    """Return a file's name without its extension, numbers, hashes and punctuation."""
+    return VARYING.sub("", path.rpartition("/")[2].lower().partition(".")[0])

@@ -3,16 +3,27 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from decimal import Context, Decimal, InvalidOperation
 from functools import cache, cached_property
 
 from dlorg.records.tables import ColumnType
 from dlorg.sql import literal
 
 # These stand for a missing value among numbers or dates. Among texts they are texts: NA is also North America.
-MISSING_WORDS = "na n/a n.a. nan nat null none nil missing \\n - -- --- – — . .. ... ?"
+MISSING_WORDS = "na n/a n.a. nan nat inf -inf +inf infinity -infinity null none nil missing \\n - -- --- – — . .. ... ?"
 SPREADSHEET_ERRORS = "#n/a #div/0! #value! #ref! #num! #name? #null!"
-MISSING = frozenset(f"{MISSING_WORDS} {SPREADSHEET_ERRORS}".split())
-CURRENCY = re.compile("[$£€¥₹₩₽₺₪]")
+# What statistics offices print for a figure that is unknown, confidential, unreliable or not applicable.
+OFFICIAL_MARKS = ": … / · [c] [x] [z] [u] [w] [low] (x) (d) (s) (z) (na) n.d. n/d n.c. n.v. k.a. s.o. s/d"
+MISSING = frozenset(f"{MISSING_WORDS} {SPREADSHEET_ERRORS} {OFFICIAL_MARKS}".split())
+CURRENCY = r"(?:US|R|A|AU|C|CA|NZ|HK|S|MX)?\$|[£€¥₹₩₽₺₪₴₦₱฿₫]|USD|EUR|GBP|CHF|zł|Kč"
+UNIT = re.compile(f"{CURRENCY}|%")
+SCALES = {3: "[kK]|thousand", 6: "[mM]|MM|mn|million", 9: "[bB]n?|billion", 12: "[tT]n?|trillion"}  # of amounts
+SCALE = "|".join(SCALES.values())
+
+
+def is_missing(value: str) -> bool:
+    """Tell whether a clean cell is empty, or a mark that stands for no value among numbers or dates."""
+    return not value or value.lower() in MISSING
 
 
 @dataclass(frozen=True)
@@ -22,9 +33,8 @@ class Spelling:
     parse: str  # SQL, with @ for the text
     convention: str = ""  # a decimal mark or an order of day and month, where another would change the value
     remark: str = ""
-    quick: str = (
-        ""  # SQL that is true of most texts that fit, and of none that `parse` misreads; cheaper than `pattern`
-    )
+    quick: str = ""  # SQL, cheaper than `pattern`, that is true of most texts that fit and of none that are misread
+    unit: str = ""
 
     @cached_property
     def regex(self) -> re.Pattern[str]:
@@ -36,9 +46,14 @@ BOOLEAN = Spelling("boolean", "(?i:true|false)", "@::boolean")
 # Lengths are capped at what BIGINT and DOUBLE hold exactly; longer numbers are ids, and stay text.
 INTEGER = r"(?:0|[1-9]\d{0,17})"
 WHOLE = r"(?:0|[1-9]\d{0,14})"
-EXPONENT = r"[eE](?:-\d{1,3}|\+?[012]?\d?\d)"
+EXPONENT = r"[eE](?:-(?:[012]?\d?\d|30\d)|\+?[012]?\d?\d)"
 QUICK_INTEGER = "@::bigint::varchar = @ and strlen(@) < 19"
-QUICK_DECIMAL = "instr(@, '.') between 2 and 16 and (not prefix(@, '0') or prefix(@, '0.')) and not contains(@, '_')"
+QUICK_DECIMAL = (
+    "case when strlen(@) > 16 then @::double::varchar = @ and contains(@, '.') else "
+    "instr(@, '.') > 1 and (not prefix(@, '0') or prefix(@, '0.')) and not contains(@, '_') and @[-1] <= '9' end"
+)
+EXACT = Context(prec=2000)
+FLOAT_DIGITS = 15  # a 64-bit float holds any number of so many digits, and some with more
 SIGNS = {
     r"[-−+]?{0}": "",
     r"{0}|\({0}\)": "brackets read as minus",
@@ -48,7 +63,7 @@ SIGNS = {
 
 @cache
 def number_spellings(unit: str = "") -> tuple[Spelling, ...]:
-    """Plainest first. With a unit, such as a currency sign, every value must bear it."""
+    """Plainest first. With a unit, such as a currency sign, every value but 0 must bear it."""
     return tuple(
         spelling
         for mark in ".,"
@@ -81,13 +96,53 @@ def _dressed_numbers(mark: str, unit: str) -> Iterator[Spelling]:
     digits = f"replace(regexp_replace(@, '[^0-9{mark}]', '', 'g'), ',', '.')"
     sign = "if(regexp_matches(@, '[-−(]'), -1, 1)"
     kinds: list[tuple[ColumnType, str, str]] = [("integer", "0+", "bigint"), ("decimal", r"\d+", "double")]
+    sign_of_unit = "".join(map(_escape, unit))
     for signed, meaning in SIGNS.items():
-        said = ["decimal comma" if mark == "," else "decimal point", meaning, unit and f"amounts in {unit}"]
+        of_unit = "percentages" if unit == "%" else unit and f"amounts in {unit}"
+        said = ["decimal comma" if mark == "," else "decimal point", meaning, of_unit]
         remark = ", ".join(filter(None, ["read as plain numbers", *said]))
         for kind, fraction, sql_type in kinds:
-            number = rf"{whole}(?:[{mark}]{fraction})?"
-            amount = rf"(?:[{unit}] ?-?{number}|{number} ?[{unit}])" if unit else f"(?:{number})"
-            yield Spelling(kind, signed.format(amount), f"{sign} * {digits}::{sql_type}", mark, remark)
+            number = rf"(?:{whole}(?:[{mark}]{fraction})?{f'|[{mark}]{fraction}' if unit else ''})"
+            amount = rf"(?:{sign_of_unit} ?-?{number}|{number} ?{sign_of_unit}|0)" if unit else number
+            yield Spelling(kind, signed.format(amount), f"{sign} * {digits}::{sql_type}", mark, remark, unit=unit)
+        if unit and unit != "%":
+            scaled = f"{number}(?: ?(?:{SCALE}))?"
+            bare = f"replace(@, {literal(unit)}, '')"
+            powers = (f"when regexp_matches({bare}, '[\\d ](?:{words})\\b') then 'e{n}'" for n, words in SCALES.items())
+            value = f"{sign} * ({digits} || case {' '.join(powers)} else '' end)::double"
+            amount = f"(?:{sign_of_unit} ?-?{scaled}|{scaled} ?{sign_of_unit}|0)"
+            yield Spelling("decimal", signed.format(amount), value, mark, f"{remark}, multiplied out", unit=unit)
+
+
+def fits_float(value: str) -> bool:
+    """Tell whether a 64-bit float holds a number, to within the rounding of its last written digit."""
+    if len(value) <= FLOAT_DIGITS or len(re.sub(r"[eE].*|\D", "", value).strip("0")) <= FLOAT_DIGITS:
+        return True
+    try:
+        written = Decimal(value.replace(",", ".")).normalize(EXACT)
+    except InvalidOperation:
+        return False
+    error = abs(EXACT.subtract(written, Decimal(float(written))))
+    return error <= Decimal("0.5").scaleb(int(written.as_tuple().exponent)) or written == Decimal(repr(float(written)))
+
+
+def fits_float_sql(text: str, number: str) -> str:
+    """Return `fits_float` in SQL, given SQL for the text and for its value. The cheap tests come first."""
+
+    def digits(of: str) -> str:
+        return f"trim(regexp_replace({of}, '[eE].*|\\D', '', 'g'), '0')"
+
+    def printed(more: int) -> str:
+        return digits(f"printf('%.' || (least(strlen({digits(text)}), 99) - 1 + {more}) || 'e', {number})")
+
+    rounded_up = (
+        f"coalesce(try({digits(text)}::hugeint * 10 - 5 = {printed(1)}::hugeint), false)"  # printf rounds to even
+    )
+    return (
+        f"case when strlen({text}) <= {FLOAT_DIGITS + 1} then true when ({number})::varchar = {text} then true "
+        f"when strlen({digits(text)}) <= {FLOAT_DIGITS} then true "
+        f"when {digits(text)} in ({printed(0)}, {digits(f'({number})::varchar')}) then true else {rounded_up} end"
+    )
 
 
 CODES = {
@@ -158,7 +213,10 @@ ON_REQUEST = (
 
 MONTH_NAME = f"{CODES['%b']}[a-zA-Z]*"
 LOOKS_LIKE = {
-    "number": rf"[-−+(]?(?:{CURRENCY.pattern} ?-?)?[.,]?\d[\d.,' ]*(?:{EXPONENT})? ?(?:{CURRENCY.pattern}|[%)-])?",
+    "number": (
+        rf"[-−+(]?(?:(?:{CURRENCY}) ?-?[.,]?\d[\d.,' ]*(?:{SCALE})?"
+        rf"|[.,]?\d[\d.,' ]*(?:{EXPONENT})? ?(?:(?:(?:{SCALE}) ?)?(?:{CURRENCY})|%)?)[)-]?"
+    ),
     "date": (
         rf"(?:\d{{4}}[-/.]\d\d?[-/.]\d\d?|{MONTH_NAME}\.? \d\d?,? \d{{4}}|"
         rf"\d\d?(?:/\d\d?/|-\d\d?-|\.\d\d?\.|[-/ ]{MONTH_NAME}[-/ ])(?:\d\d){{1,2}})"

@@ -1,4 +1,4 @@
-"""Get from a file's bytes to its text."""
+"""Unpack a file, find its encoding, and tell when it is not what its name says."""
 
 import gzip
 import re
@@ -8,15 +8,15 @@ from pathlib import Path
 import chardet
 
 from dlorg.ingest.cells import scratch_file
-from dlorg.ingest.limits import Unreadable, check_expansion
+from dlorg.ingest.limits import Empty, Unreadable, check_expansion
 
 BLOCK_BYTES = 1 << 20
+DETECTED_BYTES = 32 << 20
 UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
-# Given any further choice, the detector takes some short Western files for it, and garbles their accents.
-# Latin-1 is for files with one of the five bytes that Windows-1252 leaves undefined.
-ENCODINGS = (*UNICODE, "cp1252", "iso8859-1")
-# Offered only for a file with whole words outside ASCII, which Western text does not have.
-OTHER_SCRIPTS = ("cp1251", "cp1253", "cp1255", "cp1256", "cp932", "gb18030", "big5hkscs", "cp949")
+WINDOWS = ("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257")
+EAST_ASIAN = ("cp932", "cp949", "gb18030", "big5hkscs")
+ENCODINGS = UNICODE + WINDOWS + EAST_ASIAN
+OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 
 IMPOSTORS = {
     rb"version https://git-lfs": "is a Git LFS pointer, not the data; run git lfs pull",
@@ -45,7 +45,7 @@ def refuse_impostor(path: Path, *, text: bool) -> None:
     """Say what a file is, where that is plainly not what its name says."""
     start = read_start(path).removeprefix(b"\xef\xbb\xbf").lstrip()
     if not start and path.stat().st_size <= 2048:
-        raise Unreadable("is empty; export it again, or remove it")
+        raise Empty("is empty; export it again, or remove it")
     for signature, reason in (IMPOSTORS | BINARY if text else IMPOSTORS).items():
         if re.match(signature, start):
             raise Unreadable(reason)
@@ -67,19 +67,7 @@ def unpack(path: Path, scratch: Path) -> Path:
 
 
 def detect_encoding(path: Path) -> str:
-    """Ask chardet about the first stretch that is not ASCII, however far into the file it lies."""
     with path.open("rb") as file:
-        first = block = file.read(BLOCK_BYTES)
-        while block and block.isascii():
-            block = file.read(BLOCK_BYTES)
-        evidence = block + file.read(BLOCK_BYTES) if block else first
-    words = [run for run in set(re.findall(rb"[\x80-\xff]{4,}", evidence)) if len(set(run)) > 2]  # not rules or stars
-    choices = ENCODINGS + OTHER_SCRIPTS if len(words) >= 3 else ENCODINGS
-    found = chardet.detect(
-        evidence, max_bytes=len(evidence), include_encodings=choices, prefer_superset=bool(block), compat_names=False
-    )
-    return found["encoding"] or "utf-8"
-
-
-def undecodable(encoding: str) -> Unreadable:
-    return Unreadable(f"is not {encoding} text throughout; set its encoding, or save it as UTF-8")
+        start = file.read(min(DETECTED_BYTES, path.stat().st_size))
+    found = chardet.detect(start, max_bytes=DETECTED_BYTES, include_encodings=ENCODINGS, compat_names=False)
+    return (found["encoding"] or "utf-8").replace("ascii", "utf-8")

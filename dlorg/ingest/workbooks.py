@@ -2,8 +2,9 @@
 
 import re
 import zipfile
-import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from python_calamine import (
@@ -15,15 +16,24 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from dlorg.ingest.cells import Cells, Remarks, scratch_file
+from dlorg.ingest.cells import Cells, Part, Remarks, scratch_file
 from dlorg.ingest.grid import Row, is_blank, read_grid
 from dlorg.ingest.header import filled
 from dlorg.ingest.limits import MAX_SHEET_CELLS, MAX_WORKBOOK_BYTES, Skipped, Unreadable, check_expansion
+from dlorg.ingest.sheet_details import TOO_LARGE, SheetDetails, XlsxDetails, as_shown, ods_details, xls_details
+from dlorg.ingest.text import OLD_OFFICE, read_start
 from dlorg.settings.read import Correction
 
 COVER_ROWS = 40
 COVER_NAME = re.compile(r"(?i)\b(cover|title|notes?|read ?me|about|info|contents|instructions|introduction)\b")
-TOO_LARGE = f"spans more than {MAX_SHEET_CELLS:,} cells; delete stray cells far from the table, or save it as CSV"
+NOISE_DIGITS = 12
+
+
+def workbook_parts(path: Path, correction: Callable[[str], Correction], scratch: Path) -> Iterator[Part]:
+    """Yield each worksheet; `correction` gives the settings for one."""
+    book = Workbook(path, scratch)
+    for name in book.sheets:
+        yield name, partial(book.tables, name, correction(name))
 
 
 class Workbook:
@@ -31,43 +41,61 @@ class Workbook:
         self.scratch = scratch
         try:
             _check_size(path)
+            members = _members(path)
+            self.merges = "content.xml" not in members
+            # Calamine loads all of an ods file as it opens it, so the extents are checked before.
+            self.details = XlsxDetails(path) if members and self.merges else _all_details(path, is_ods=bool(members))
             self.book = _open(path, scratch)
-        except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError, EOFError) as error:
+        except (CalamineError, zipfile.BadZipFile) as error:
             if "password" in str(error).lower():
                 raise Unreadable("is protected by a password; save a copy without one") from None
             raise Unreadable('is damaged, unfinished or no workbook; if it is text, set format = "csv"') from None
         self.sheets = {sheet.name: sheet for sheet in self.book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet}
-        self.merges = not _is_open_document(path)
 
-    def cells(self, name: str, correction: Correction) -> Cells | None:
-        """Return None for a sheet with nothing on it."""
+    def tables(self, name: str, correction: Correction) -> list[Cells]:
+        """Read the tables on a sheet, of which an empty one has none."""
+        details = self.details(name)
         try:
-            sheet = self.book.get_sheet_by_name(name, load_merged_cells=self.merges)
+            loaded = self.book.get_sheet_by_name(name, load_merged_cells=self.merges)
         except CalamineError as error:
             raise Unreadable(TOO_LARGE if "limit" in str(error) else "is a damaged sheet; save it again") from None
-        if sheet.height * sheet.width > MAX_SHEET_CELLS:
+        if loaded.height * loaded.width > MAX_SHEET_CELLS:
             raise Unreadable(TOO_LARGE)
-        if sheet.start is None or all(is_blank(cells) for _, cells in self._rows(sheet)):
-            return None
-        if len(self.sheets) > 1 and correction.header_rows is None and self._is_cover(sheet):
+        sheet = Sheet(loaded, details, self.merges)
+        if loaded.start is None or all(is_blank(cells) for _, cells in sheet.rows()):
+            return []
+        if len(self.sheets) > 1 and correction.header_rows is None and sheet.is_cover():
             raise Skipped("holds notes, not a table; if it is one, set header_rows for it")
         remarks = Remarks(self.scratch)
         if self.sheets[name].visible != SheetVisibleEnum.Visible:
             remarks.note("the sheet is hidden in the workbook")
-        return read_grid(self._rows(sheet), correction, remarks)
+        for row in sorted({row for row, _ in details.unsaved}):
+            remarks.note_line(row + 1, "formulas saved without their values, left empty; open the file and save it")
+        cells = read_grid(sheet.rows(), correction, remarks)
+        cells.from_sheet = True
+        return [cells]
 
-    def _rows(self, sheet: CalamineSheet) -> Iterator[Row]:
-        """A cell that is merged downwards counts for each row that it covers."""
-        top, left = sheet.start or (0, 0)
-        reach = {start: end[0] for start, end in (sheet.merged_cell_ranges if self.merges else ()) if end[0] > start[0]}
+
+class Sheet:
+    def __init__(self, sheet: CalamineSheet, details: SheetDetails, merges: bool) -> None:
+        self.sheet, self.details = sheet, details
+        self.merged_ranges = sheet.merged_cell_ranges if merges else []
+
+    def rows(self) -> Iterator[Row]:
+        """Yield the rows as text. A cell that is merged downwards counts for each row that it covers."""
+        top, left = self.sheet.start or (0, 0)
+        reach = {start: end[0] for start, end in self.merged_ranges if end[0] > start[0]}
         starts: dict[int, list[int]] = {}
         for row, column in reach:
             starts.setdefault(row, []).append(column)
         merged: dict[int, tuple[int, str]] = {}
-        rows: Iterator[Sequence[object]] = sheet.iter_rows(preserve_errors=True)
-        for row, values in enumerate(rows):
-            cells = [value if type(value) is str else _spell(value) for value in values[-sheet.width :]]
-            if row >= top and not is_blank(cells):
+        for row, values in enumerate(self._values()):
+            cells = [value if type(value) is str else _spell(value) for value in values]
+            for column, cell in enumerate(cells) if self.details.formats else ():
+                number_format = self.details.formats.get((row, left + column))
+                if number_format and cell.isdecimal() and type(values[column]) is not str:
+                    cells[column] = as_shown(int(cell), number_format)
+            if merged and row >= top and not is_blank(cells):
                 for column, (last, text) in merged.items():
                     cells[column] = text if row <= last else cells[column]
             for column in starts.get(row, ()):
@@ -75,10 +103,26 @@ class Workbook:
                     merged[column - left] = reach[row, column], cells[column - left]
             yield row + 1, cells if any(cells) else []
 
-    def _is_cover(self, sheet: CalamineSheet) -> bool:
+    def _values(self) -> Iterator[Sequence[object]]:
+        width, done = self.sheet.width, 0
+        try:
+            for values in self.sheet.iter_rows(preserve_errors=True):
+                yield values[-width:]
+                done += 1
+        except BaseException as error:  # a panic in Rust is no Exception, and its class cannot be imported
+            if not isinstance(error, OverflowError | ValueError) and type(error).__name__ != "PanicException":
+                raise
+            raise Unreadable(
+                f"row {done + 1} has a number that is formatted as a date or a duration, but is too large for one; "
+                "correct it, or format it as a number"
+            ) from None
+
+    def is_cover(self) -> bool:
+        """Tell whether the sheet holds a title or notes, and no table."""
+        sheet = self.sheet
         if sheet.height > COVER_ROWS:
             return False
-        rows = [cells for _, cells in self._rows(sheet) if cells]
+        rows = [cells for _, cells in self.rows() if cells]
         widest = max(map(filled, rows))
         if COVER_NAME.search(sheet.name):
             return widest == 1 or (widest == 2 and (filled(rows[0]) == 1 or next(filter(None, rows[0])).endswith(":")))
@@ -108,8 +152,12 @@ def _open(path: Path, scratch: Path) -> CalamineWorkbook:
 def _spell(value: object) -> str:
     if isinstance(value, CellError):
         return value.value
-    if isinstance(value, float):  # a spreadsheet shows 15 digits; what lies beyond is the noise of its arithmetic
-        return f"{value:.0f}" if value.is_integer() and abs(value) < 1e18 else f"{value:.15g}"
+    if isinstance(value, float):
+        if value.is_integer() and abs(value) < 1e18:
+            return f"{value:.0f}"
+        # A spreadsheet shows 15 digits. Where those end early, as in 0.30000000000000004, the rest is noise.
+        shown = f"{value:.15g}"
+        return shown if shown == f"{value:.{NOISE_DIGITS}g}" else repr(value)
     return str(value)
 
 
@@ -124,8 +172,16 @@ def _check_size(path: Path) -> None:
         raise Unreadable(f"is a workbook of more than {MAX_WORKBOOK_BYTES // 10**6} MB unpacked; save it as CSV")
 
 
-def _is_open_document(path: Path) -> bool:
-    if not zipfile.is_zipfile(path):
-        return False
+def _members(path: Path) -> list[str]:
+    if not zipfile.is_zipfile(path) or read_start(path).startswith(OLD_OFFICE):  # which may embed an archive
+        return []
     with zipfile.ZipFile(path) as archive:
-        return "content.xml" in archive.namelist()
+        return archive.namelist()
+
+
+def _all_details(path: Path, *, is_ods: bool) -> Callable[[str], SheetDetails]:
+    found = ods_details(path) if is_ods else {}
+    if not is_ods:
+        with suppress(Exception):  # xlrd has no one class of errors, and calamine will say what is wrong with the file
+            found = xls_details(path)
+    return lambda sheet: found.get(sheet, SheetDetails())

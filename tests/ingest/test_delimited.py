@@ -7,7 +7,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from dlorg.ingest import delimited, text
+from dlorg.ingest import delimited
 from dlorg.ingest.delimited import Delimited
 
 HEADER, BODY = "id,town,price\n", "1,Málaga,1.5\n2,York,20.25\n3,Hull,3\n"
@@ -99,10 +99,31 @@ def test_layouts(read, content, expected):
     assert read(content).columns == expected
 
 
-def test_windows_1252_far_into_a_file(read, monkeypatch):
-    monkeypatch.setattr(text, "BLOCK_BYTES", 4096)
-    columns = read(("town,price\n" + "Bath,1\n" * 5000 + "Málaga,9 €\n").encode("cp1252")).columns
-    assert (len(columns["town"]), columns["town"][-1], columns["price"][-1]) == (5001, "Málaga", "9 €")
+@pytest.mark.parametrize(
+    "details",
+    [
+        ("123-45-6789", "987-65-4321", "555-12-3456"),
+        ("QQ123456C", "AB654321D", "ZX111222A"),
+        ("X1234567L", "12345678", "87654321"),
+        ("RSSMRA85T10A562S", "BNCLGU70A01H501Z", "VRDGPP80M15F205X"),
+        ("12 High Street", "7 Mill Lane", "Flat 2 Rose Court"),
+        ("Hauptstraße 5", "Am Markt 12a", "Ringweg 7"),
+        ('"1600 Elm Ave, Reno, NV 89501"', '"2 Oak St, Boise, ID 83702"', '"77 Bay Rd, Salem, OR 97301"'),
+        ("E-1042", "E-2210", "E-0007"),
+    ],
+)
+def test_the_first_person_of_a_list_is_no_header(read, details):
+    people = ["Ottoline Vask", "Bram Quill", "Ysolde Marr"]
+    lines = "".join(f"{name},{detail}\n" for name, detail in zip(people, details, strict=True))
+    result = read(lines)
+    assert result.columns["column1"] == people and "Vask" not in result.table.model_dump_json()
+    for header in "Kunde,Angabe", "Name,Address 1", "Who,2019-20":
+        assert list(read(f"{header}\n{lines}").columns) == header.split(",")
+
+
+def test_windows_1252_far_into_a_file(read):
+    columns = read(("town,price\n" + "Bath,1\n" * 50_000 + "Málaga,9 €\n").encode("cp1252")).columns
+    assert (len(columns["town"]), columns["town"][-1], columns["price"][-1]) == (50_001, "Málaga", "9 €")
 
 
 @pytest.mark.parametrize(
@@ -116,7 +137,9 @@ def test_windows_1252_far_into_a_file(read, monkeypatch):
         ("shift_jis", "都市の名前 東京都 さいたま市 横浜市 名古屋市 北海道札幌市"),
         ("gbk", "城市名称 北京市 上海市 广州市 深圳市 中华人民共和国"),
         ("euc_kr", "도시이름 서울특별시 부산광역시 인천광역시 대구광역시"),
-        ("cp1252", "town Málaga •••• ———— ÅÄÖÉ Zürich"),
+        ("cp1252", "town Málaga Besançon Århus São-Paulo Zürich"),
+        ("cp1250", "město Říčany Plzeň Třebíč Děčín Přerov"),
+        ("cp1254", "şehir İstanbul Muğla Şanlıurfa Eskişehir"),
     ],
 )
 def test_code_pages_of_other_scripts(read, encoding, towns):

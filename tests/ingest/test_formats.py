@@ -12,11 +12,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from dlorg.ingest import documents
+from dlorg.ingest import json_stream
 from dlorg.sql import connect
 
 RECORDS = [{"id": 1, "town": "Bath"}, {"id": 2, "town": "Málaga"}]
 TABLE = {"id": [1, 2], "town": ["Bath", "Málaga"]}
+POINT = '[1.10, 1e3, {"x": 12345678901234567.89}, "2.0"]'
 LINES = "".join(json.dumps(record) + "\n" for record in RECORDS)
 
 
@@ -38,7 +39,7 @@ LINES = "".join(json.dumps(record) + "\n" for record in RECORDS)
 )
 @pytest.mark.parametrize("block", [7, 1 << 20])
 def test_json_in_any_orientation(read, monkeypatch, name, content, block):
-    monkeypatch.setattr(documents, "BLOCK_BYTES", block)
+    monkeypatch.setattr(json_stream, "BLOCK_BYTES", block)
     assert read(content, name).columns == TABLE
 
 
@@ -67,7 +68,7 @@ def test_json_numbers_are_read_as_in_a_csv_file(read):
     expected = {"sum": ["12345678901234567.89", "1.5"], "version": ["1.10", "1.2"], "rate": [1.5, 2.5e-8]}
     assert read(lines, "t.jsonl").columns == expected
     assert read("sum,version,rate\n" + "\n".join(map(",".join, rows))).columns == expected
-    assert read('[{"point": [0.5, 1e3]}]', "t.json").columns == {"point": ["[0.5, 1000.0]"]}
+    assert read(f'[{{"point": {POINT}}}]', "t.json").columns == {"point": [POINT]}
 
 
 def test_a_bad_json_line_is_kept_but_a_bad_document_is_refused(read):
@@ -172,7 +173,7 @@ def test_parquet_keeps_its_types_and_every_digit(read, tmp_path):
         "zip": ["123", None],
         "n": [1, None],
         "x": [None, 2.0],
-        "far": ["inf", "2.5"],
+        "far": [None, 2.5],
         "small": [0.1, 2.0],
         "sim": ["89440000000000000011", "1"],
         "at": [datetime(2024, 1, 1, 12), None],
@@ -220,30 +221,6 @@ def test_duckdb_gives_its_base_tables(read, tmp_path):
     assert [table.part for table in result.tables] == ["towns", "s.t"]
     assert result.part("towns").columns == TABLE
     assert result.part("s.t").columns == {"sim": ["89440000000000000011"], "n": [5]}
-
-
-def test_a_partitioned_folder_has_all_columns(read, tmp_path):
-    for year, columns in [(2024, {"id": [1]}), (2025, {"id": [2], "coupon": ["x"]})]:
-        (folder := tmp_path / "sales" / f"year={year}").mkdir(parents=True)
-        pq.write_table(pa.table(columns), folder / "p.parquet")
-    (folder / "_SUCCESS").touch()
-    pq.write_table(pa.table({"secret": [1]}), tmp_path / "outside.parquet")
-    (folder / "q.parquet").symlink_to(tmp_path / "outside.parquet")
-    assert read(tmp_path / "sales").columns == {"id": [1, 2], "coupon": [None, "x"], "year": [2024, 2025]}
-    (folder / "r.parquet").write_bytes(b"PAR1 unfinished")
-    assert "year=2025/r.parquet is damaged" in read(tmp_path / "sales").reason
-
-
-def test_text_partitions_get_their_types_together(read, tmp_path):
-    for key, content in [
-        ("New%20York", "zip,n,\n10001,1,\n1,2,3,4\n"),
-        ("__HIVE_DEFAULT_PARTITION__", "n;zip\n2.5;00123\n"),
-    ]:
-        (folder := tmp_path / "sales" / f"town={key}").mkdir(parents=True)
-        (folder / "p.csv").write_text(content)
-    result = read(tmp_path / "sales")
-    assert result.columns == {"zip": ["10001", "00123"], "n": [1.0, 2.5], "town": ["New York", None]}
-    assert json.loads(result.review)["file"] == "town=New%20York/p.csv"
 
 
 @pytest.mark.parametrize("name", ["t.xlsx", "t.xls", "t.ods", "t.parquet", "t.sqlite", "t.duckdb", "t.json"])

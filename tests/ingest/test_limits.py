@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from dlorg.ingest import convert, documents
+from dlorg.ingest import convert, json_stream
 from dlorg.ingest.cells import Cells, Remarks
 from dlorg.ingest.limits import FREE_EXPANSION_BYTES, MAX_CELL_CHARACTERS, MAX_COLUMNS
 from dlorg.settings.read import Correction
@@ -38,11 +38,30 @@ def test_too_deep(read, depth, opening, closing):
 
 
 def test_one_json_value_is_limited_but_a_list_is_not(read, monkeypatch):
-    monkeypatch.setattr(documents, "MAX_JSON_VALUE_CHARACTERS", 1000)
-    monkeypatch.setattr(documents, "BLOCK_BYTES", 100)
+    monkeypatch.setattr(json_stream, "MAX_JSON_VALUE_CHARACTERS", 1000)
+    monkeypatch.setattr(json_stream, "BLOCK_BYTES", 100)
     records = [{"n": n} for n in range(1000)]
     assert read(json.dumps(records), "t.json").columns == {"n": list(range(1000))}
-    assert "one JSON value" in read(json.dumps({"data": records}), "t.json").reason
+    nested = read(json.dumps({"page": 1, "result": {"data": records, "more": False}}, indent=1), "t.json")
+    assert nested.columns == {"n": list(range(1000))} and "more" in nested.review
+    for too_long in [{"data": records}], {str(n): record for n, record in enumerate(records)}:
+        assert "one JSON value" in read(json.dumps(too_long), "t.json").reason
+
+
+def test_a_json_value_of_too_many_items_is_not_decoded(read, monkeypatch):
+    monkeypatch.setattr(json_stream, "MAX_JSON_ITEMS", 500)
+    monkeypatch.setattr(json_stream, "BLOCK_BYTES", 100)
+    assert "one JSON value" in read(json.dumps([{"a": [[]] * 1000}]), "t.json").reason
+
+
+def test_long_texts_that_parquet_repeats(read, tmp_path):
+    def repeated(text, rows):
+        column = pa.DictionaryArray.from_arrays(pa.repeat(pa.scalar(0, pa.int8()), rows), [text])
+        pq.write_table(pa.table({"s": column}), tmp_path / "t.parquet", compression="zstd")
+        return read(tmp_path / "t.parquet")
+
+    assert "expands" in repeated("x" * 10**6, 2000).reason
+    assert repeated("x" * 20_000, 100).table.rows == 100
 
 
 def test_too_much_expansion(read, tmp_path):
@@ -58,6 +77,18 @@ def test_a_stray_cell_far_away(read, tmp_path):
     book.active["A1"] = book.active["XFD1048576"] = 1
     book.save(tmp_path / "b.xlsx")
     assert "stray cells" in read(tmp_path / "b.xlsx").reason
+
+
+def test_a_stray_cell_is_found_before_the_sheet_is_loaded(read, tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["a", "b"])
+    book.active.append([1, 2])
+    book.active["CL1000000"].number_format = "0.0"  # a cell with a style alone takes no room
+    book.save(tmp_path / "b.xlsx")
+    assert read(tmp_path / "b.xlsx").columns == {"a": [1], "b": [2]}
+    book.active["CL1000000"] = 1
+    book.save(tmp_path / "b.xlsx")
+    assert "see row 1,000,000, column 90" in read(tmp_path / "b.xlsx").reason
 
 
 def test_a_wide_table_is_written_in_slices(read, monkeypatch):

@@ -93,6 +93,14 @@ def test_such_a_table_is_no_lake(listing):
         listing(LOGGED["Delta"])
 
 
+@pytest.mark.parametrize("protocol", ["file", "memory"])
+def test_nor_is_a_folder_inside_one(tmp_path, protocol):
+    fs = fsspec.filesystem(protocol, auto_mkdir=True)
+    fs.pipe({f"{tmp_path}/orders/{path}": b"PAR1" for path in LOGGED["Iceberg"]})
+    with pytest.raises(DlorgError, match="part of an Iceberg table"):
+        scan(fs, f"{tmp_path}/orders/data", ReadSettings())
+
+
 def test_links_never_lead_out(tmp_path):
     (lake := tmp_path / "lake").mkdir()
     for path in (tmp_path / "secret.csv", lake / "a.csv"):

@@ -6,7 +6,7 @@ from datetime import date, datetime
 
 import pytest
 
-from dlorg.ingest import cells
+from dlorg.ingest import cells, staging
 from dlorg.ingest.engine import open_cursor
 
 
@@ -35,6 +35,19 @@ CONVERTED = [
     (["−3", "4"], [-3, 4]),
     (["$1,200.50", "-$3", "$-4"], [1200.5, -3.0, -4.0]),
     ([" 7 ", "NA", "#DIV/0!", "n/a"], [7, None, None, None]),
+    (["5%", "7.5 %", "0", "-.5%"], [5.0, 7.5, 0.0, -0.5]),
+    (["$1.2M", "$950K", "$3", "-$1.005 billion"], [1_200_000.0, 950_000.0, 3.0, -1_005_000_000.0]),
+    (["R$ 1.200,50", "R$ 3"], [1200.5, 3.0]),
+    (["12 Kč", "1 300 Kč"], [12, 1300]),
+    (["311.5", ":", "[c]", "…", "x", "inf"], [311.5, None, None, None, None, None]),
+    (["311.5", "320.10 p", ": c", "4*"], [311.5, 320.1, None, 4.0]),
+    (["0.30000000000000004", "1.000000000000000056e-01", "40.712775999999998"], [0.1 + 0.2, 0.1, 40.712776]),
+    (["0.5", ".8620071411132813"], [0.5, 0.86200714111328125]),
+    (["1.5", "1.50", "2"], [1.5, 1.5, 2.0]),
+    (["14 févr. 2024", "1er août 2024"], [date(2024, 2, 14), date(2024, 8, 1)]),
+    (["1. März 2024", "2. Okt. 2024"], [date(2024, 3, 1), date(2024, 10, 2)]),
+    (["3 de mayo de 2024", "4 de enero de 2024"], [date(2024, 5, 3), date(2024, 1, 4)]),
+    (['="0041235"', '=""', "7"], ["0041235", None, "7"]),
     (["TRUE", "false"], [True, False]),
     (["2024-01-31", "0001-01-01"], [date(2024, 1, 31), date(1, 1, 1)]),
     (["31/01/2024", "1/2/2024"], [date(2024, 1, 31), date(2024, 2, 1)]),
@@ -61,11 +74,22 @@ KEPT = [
     (["01/01/2025", "02/01/2025", "03/01/2025"], "day and month are ambiguous"),
     (["31/01/2024", "01/31/2024"], "mixed spellings"),
     (["2023-02-28", "2023-02-30"], "no real dates"),
-    (["1", "2", "3", "about 4"], "row 4"),
+    (["1", "2", "3", "about 4"], 'row 4 holds "about 4"'),
+    (["1", "2", "3", "ask Jo Doe"], 'row 4 holds a value of the form "xxx Xx Xxx"'),
+    (["1", "2", "3", "b. 1984-03-02"], 'form "x. 9999-99-99"'),
     (["1", "9 €"], "mixed spellings or units"),
     (["$1", "£2"], "mixed spellings or units"),
     (["0.5", "1234567890123456789"], None),
-    (["5%", "7.5%"], "percentages"),
+    (["5%", "7.5"], 'such as "9%" and "9.9"'),
+    (["1E01", "2E02", "3E10"], ""),
+    (["0.5", "99999999999999.99"], "more digits"),
+    (["0.5", "0.1234567890123456789"], "more digits"),
+    (["0.5", "1e-400"], None),
+    (["1", "22", "X"], None),
+    (["12 kg", "14 kg"], ""),
+    (["120 s", "140 s"], ""),
+    (["12", "14 b", "7"], None),
+    (["3 listopad 2024", "4 listopad 2024"], ""),  # November in Polish, and October in Croatian
 ]
 
 
@@ -77,7 +101,7 @@ def test_spellings_give_their_values(read, values, expected):
 
 
 def test_spellings_mean_the_same_to_duckdb(read, monkeypatch):
-    monkeypatch.setattr(cells, "SAMPLE_ROWS", 1)
+    monkeypatch.setattr(staging, "SAMPLE_ROWS", 1)
     for values, expected in CONVERTED:
         assert read(column(values), header_rows=1).columns["x"] == expected
     for values, _ in KEPT:
@@ -136,6 +160,22 @@ def test_corrections_settle_the_rest(read):
         None,
     ]
     assert "lacks: absent" in result.notes
+
+
+def test_outline_numbers_stay_text(read):
+    assert read(column(["1.1", "1.2", "1.10"])).columns["x"] == ["1.1", "1.2", "1.10"]
+
+
+def test_flags_and_units_are_kept_apart(read):
+    result = read("geo,2021,share\nAT,311.5,5%\nBE,402.3 e,6%\nCZ,: c,7%\n")
+    assert list(result.columns) == ["geo", "2021", "2021 flag", "share"]
+    assert result.columns["2021 flag"] == [None, "e", "c"]
+    assert [column.unit for column in result.table.columns] == ["", "", "", "%"]
+
+
+def test_no_value_of_a_personal_column_is_named(read):
+    result = read(column(["1", "2", "3", "retired"]), personal={"x": True})
+    assert "row 4 holds something else" in result.notes
 
 
 def test_a_stated_type_never_costs_a_value(read):

@@ -1,0 +1,121 @@
+"""Generated tables come back from each format as they were written."""
+
+import csv
+import json
+import random
+import sqlite3
+from contextlib import closing
+from datetime import date, datetime, timedelta
+
+import duckdb
+import openpyxl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from dlorg.ingest import staging
+
+KINDS = {
+    "count": lambda pick: pick.randint(-(10**14), 10**14),
+    "measure": lambda pick: round(pick.uniform(-1, 1) * 10 ** pick.randint(0, 5), 4),
+    "ratio": lambda pick: float(f"{pick.random() * 10 ** pick.randint(-20, 9):.15g}"),
+    "flag": lambda pick: pick.random() < 0.5,
+    "day": lambda pick: date(1950, 1, 1) + timedelta(pick.randrange(40_000)),
+    "moment": lambda pick: (
+        datetime(2000, 1, 1, 1, 1, 1) + timedelta(days=pick.randrange(9000), seconds=pick.randrange(9000))
+    ),
+    "zip": lambda pick: f"0{pick.randrange(10_000):04}",
+    "well": lambda pick: f"{pick.randint(1, 9)}E{pick.randint(1, 12):02}",
+    "card": lambda pick: str(pick.randrange(10**19, 10**20)),
+    "words": lambda pick: "w" + "".join(pick.choices("ab ,;\"'\n\\é漢|😀<&", k=pick.randrange(9))) + "w",
+}
+# These come back only from formats that tell text from numbers, and that hold 64-bit numbers.
+DECLARED_KINDS = {
+    "long": lambda pick: pick.randint(-(2**63) + 1, 2**63 - 1) // 10,
+    "double": lambda pick: pick.random() * 10 ** pick.randint(-200, 200),
+    "sku": lambda pick: pick.choice(["1.10", "1.1", "12", "5e2", "true"]),
+    "padded": lambda pick: pick.choice([" a", "a ", "e\u0301", "a\xa0b", "a\r\nb"]),
+}
+
+
+def generate(seed, kinds):
+    pick = random.Random(seed)
+    rows = pick.choice([4, 30, 120])
+    columns = {"key": [f"row{n}" for n in range(rows)]}
+    for name in pick.sample(list(kinds), len(kinds)):
+        columns[name] = [None if n > 2 and pick.random() < 0.2 else kinds[name](pick) for n in range(rows)]
+    return columns
+
+
+def rows_of(columns):
+    return list(zip(*columns.values(), strict=True))
+
+
+def records_of(columns):
+    return [dict(zip(columns, row, strict=True)) for row in rows_of(columns)]
+
+
+def write_csv(columns, path):
+    with path.open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file, delimiter="\t" if path.suffix == ".tsv" else ",").writerows([columns, *rows_of(columns)])
+
+
+def write_workbook(columns, path):
+    book = openpyxl.Workbook()
+    for row in [list(columns), *rows_of(columns)]:
+        book.active.append(row)
+    book.save(path)
+
+
+def write_sqlite(columns, path):
+    rows = [[str(value) if isinstance(value, date) else value for value in row] for row in rows_of(columns)]
+    with closing(sqlite3.connect(path)) as database, database:
+        database.execute(f"create table t ({', '.join(columns)})")
+        database.executemany(f"insert into t values ({', '.join('?' * len(columns))})", rows)
+
+
+def write_duckdb(columns, path):
+    with duckdb.connect(path) as database:
+        database.from_arrow(pa.table(columns)).create("t")
+
+
+def write_partitions(write, name):
+    def run(columns, path):
+        for number, rows in enumerate([slice(2), slice(2, None)]):
+            path.mkdir(exist_ok=True)
+            write({key: values[rows] for key, values in columns.items()}, path / f"part-0000{number}.{name}")
+
+    return run
+
+
+def write_parquet(columns, path):
+    pq.write_table(pa.table(columns), path)
+
+
+def write_lines(columns, path):
+    path.write_text("".join(json.dumps(record, default=str) + "\n" for record in records_of(columns)))
+
+
+UNTYPED = {"t.csv": write_csv, "t.tsv": write_csv, "t.xlsx": write_workbook, "csvs": write_partitions(write_csv, "csv")}
+TYPED = {
+    "records.json": lambda columns, path: path.write_text(json.dumps(records_of(columns), default=str)),
+    "columns.json": lambda columns, path: path.write_text(json.dumps(columns, default=str)),
+    "t.jsonl": write_lines,
+    "t.parquet": write_parquet,
+    "t.sqlite": write_sqlite,
+    "t.duckdb": write_duckdb,
+    "parquets": write_partitions(write_parquet, "parquet"),
+}
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("name", [*UNTYPED, *TYPED])
+def test_a_generated_table_comes_back(read, tmp_path, monkeypatch, name, seed):
+    if seed % 2:  # so that DuckDB verifies most rows
+        monkeypatch.setattr(staging, "SAMPLE_ROWS", 2)
+    columns = generate(seed, KINDS | DECLARED_KINDS if name in TYPED else KINDS)
+    (UNTYPED | TYPED)[name](columns, tmp_path / name)
+    found = read(tmp_path / name).columns
+    assert list(found) == list(columns)
+    for column, values in columns.items():
+        assert found[column] == values, column
