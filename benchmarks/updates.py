@@ -57,7 +57,7 @@ def main() -> None:
                 reorganize("lake")
                 new = Lake().snapshot
                 changes = compare_runs(old, new)
-                others = sum(d.usable and not d.is_copy for d in new.datasets) - len(changes.added + changes.changed)
+                others = sum(d.is_listed for d in new.datasets.values()) - len(changes.added + changes.changed)
                 shares.append(1 - len(changes.relisted) / others)
             reorganize("lake", mode="fresh")
         fresh = Lake().snapshot.run.effectiveness

@@ -14,6 +14,8 @@ from dlorg.records.runs import ChangeSet
 from dlorg.store.snapshot import Draft
 from dlorg.store.versioned import CHUNK
 
+METADATA, METADATA_DIGEST = "metadata", "metadata digest"  # the file's rows by path, and which file they are from
+
 
 @dataclass(frozen=True)
 class Descriptions:
@@ -50,22 +52,22 @@ def record_datasets(arrivals: Arrivals, descriptions: Descriptions, rebuild: boo
 
 def _load_metadata(draft: Draft, descriptions: Descriptions) -> list[str]:
     """Keep the metadata file's rows in the draft, and return the paths whose rows have changed."""
-    if (draft.value("metadata digest", str) or "") == descriptions.metadata_digest:
+    if (draft.value(METADATA_DIGEST, str) or "") == descriptions.metadata_digest:
         return []
-    draft.set_value("metadata digest", descriptions.metadata_digest)
+    draft.set_value(METADATA_DIGEST, descriptions.metadata_digest)
     rows = read_metadata(descriptions.metadata) if descriptions.metadata else {}
-    return draft.records("metadata", Notes).assign(rows)
+    return draft.records(METADATA, Notes).assign(rows)
 
 
 def _check_metadata(draft: Draft, file: Path) -> None:
-    paths = list(draft.records("metadata", Notes))
+    paths = list(draft.records(METADATA, Notes))
     if paths and not any(map(draft.id_of, paths)) and not draft.ids_in(paths):
         raise DlorgError(f"--metadata {file}: no path in it is in the lake; write them as {min(draft.paths.values())}")
 
 
 def _with_notes(draft: Draft, datasets: Sequence[Dataset], typed: Mapping[str, Notes]) -> list[Dataset]:
     """What a person typed wins, then the metadata file, then the source."""
-    metadata = draft.records("metadata", Notes).many({path for d in datasets for path in (d.path, d.source)})
+    metadata = draft.records(METADATA, Notes).many({path for d in datasets for path in (d.path, d.source)})
     readings = draft.readings.many({dataset.source for dataset in datasets})
     described = []
     for dataset in datasets:

@@ -39,12 +39,9 @@ def publish(context: RunContext, plan: Plan, catalog: CatalogResult, embedder: s
         changes=str(compare_runs(base, draft)),
         runtime_s=time.time() - context.started,
         warnings=tuple(unmatched_settings(context.settings, draft)),
-        **catalog.model_dump(exclude={"restarts", "plots"}),
+        **catalog.figures,
     )
-    values = {"run": run, "settings": context.settings, "settings digest": context.settings_digest}
-    for name, value in (values | {"catalog result": catalog}).items():
-        draft.set_value(name, value)
-    draft.set_value("base", base.id if base else "")
+    draft.finish(run, context.settings, context.settings_digest, catalog, base)
     publish_draft(workspace, draft, context.settings.keep_runs)
     if (plan.is_whole and draft.number > 1) or draft.number % SWEEP_EVERY == 0:
         sweep_cache(workspace)

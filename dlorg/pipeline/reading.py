@@ -2,7 +2,7 @@
 
 import hashlib
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -11,7 +11,7 @@ from dlorg.ingest.formats import format_of
 from dlorg.ingest.read import read_source, recipe
 from dlorg.parallel import Parallel, batched, map_in_batches
 from dlorg.pipeline.listing import is_as_listed
-from dlorg.pipeline.planning import RETRY, Plan
+from dlorg.pipeline.planning import Plan
 from dlorg.pipeline.workers import Fault, in_worker
 from dlorg.records.base import digest
 from dlorg.records.datasets import Notes
@@ -96,10 +96,7 @@ def read_items(plan: Plan, reader: Reader, parallel: Parallel) -> ReadItems:
         waiting.update(path for (path, _, _), reading in done if not reading)
         store_readings(draft, {path: reading for (path, _, _), reading in done if reading})
     gone = listing.gone if plan.base else ()
-    with draft.transaction():
-        for records in (draft.readings, draft.stamps, draft.records(RETRY, str)):
-            records.delete(gone)
-        draft.lookup(ENTRIES).put_many({f"reading {path}": () for path in gone})
+    drop_readings(draft, gone)
     read = tuple(path for path in plan.due if path not in waiting or (plan.is_whole and path in draft.readings))
     return ReadItems(read, gone, len(waiting))
 
@@ -109,6 +106,13 @@ def store_readings(draft: Draft, readings: Mapping[str, Reading]) -> None:
         draft.readings.write(readings)
         draft.stamps.write({path: reading.stamp for path, reading in readings.items()})
         draft.lookup(ENTRIES).put_many({f"reading {p}": [r.entry] if r.entry else [] for p, r in readings.items()})
+
+
+def drop_readings(draft: Draft, paths: Sequence[str]) -> None:
+    with draft.transaction():
+        draft.readings.delete(paths)
+        draft.stamps.delete(paths)
+        draft.lookup(ENTRIES).put_many({f"reading {path}": () for path in paths})
 
 
 def _checksum(local: Path, item: Item) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -76,6 +76,11 @@ class CatalogResult(Record):
     tables_at_last_rebuild: int
     restarts: tuple[dict[str, float | int], ...] = ()  # a row of the report for each
     plots: dict[str, Plot] = {}
+
+    @property
+    def figures(self) -> dict[str, Any]:
+        """The fields that a `Run` has too."""
+        return {name: value for name, value in self if name in Run.model_fields}
 
 
 class Changes(Record):

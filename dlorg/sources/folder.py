@@ -51,7 +51,7 @@ class Folder:
                 (fsspec.filesystem("file"), lake) if self._is_local else fsspec.url_to_fs(lake, **fresh)
             )
         except (ImportError, ValueError) as error:
-            raise DlorgError(f"cannot open {lake}: {error}; for s3://, install dlorg with the `s3` extra") from None
+            raise DlorgError(f"cannot open {lake}: {error}; s3:// and http:// need the extra of that name") from None
         except OSError as error:
             raise self._out_of_reach(error, error) from None
 

@@ -40,16 +40,16 @@ def last_request(workspace: Workspace) -> Request | None:
     return runs[0].request if runs else None
 
 
-def begin_draft(workspace: Workspace, base: Snapshot | None) -> Draft:
+def begin_draft(workspace: Workspace, base: Snapshot | None, run_id: str = "") -> Draft:
     """Tidy up after a run that was killed, and start the next from `base`. The caller holds the lock."""
     workspace.clear_scratch()
     workspace.database.create()
     if current := workspace.current():
         record_run(workspace.registry, current.run)
     # The number makes ids sort by age, also when the clock is set back.
-    number = run_number(newest_id(workspace)) + 1
-    workspace.database.branch(number, base.number if base else 0)
-    return Draft(f"{number:06d}-{datetime.now(UTC):%Y%m%d-%H%M%S}", workspace.database, workspace.cache)
+    run_id = run_id or f"{run_number(newest_id(workspace)) + 1:06d}-{datetime.now(UTC):%Y%m%d-%H%M%S}"
+    workspace.database.branch(run_number(run_id), base.number if base else 0)
+    return Draft(run_id, workspace.database, workspace.cache)
 
 
 def publish_draft(workspace: Workspace, draft: Draft, keep: int) -> None:

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from dlorg.parallel import batched
 from dlorg.records.catalog import Catalog
 from dlorg.records.datasets import Dataset, Summary
-from dlorg.records.runs import Reading, Run
+from dlorg.records.runs import CatalogResult, Reading, Run
 from dlorg.settings import Settings
 from dlorg.store.cache import Cache
 from dlorg.store.database import Database
@@ -145,6 +145,14 @@ class Draft(Snapshot):
 
     def set_value(self, name: str, value: object, type_: Any = None) -> None:
         self.records("values", type_ or type(value))[name] = value
+
+    def finish(
+        self, run: Run, settings: Settings, settings_digest: str, catalog: CatalogResult, base: Snapshot | None
+    ) -> None:
+        """Write the records that every run has."""
+        values = {"run": run, "settings": settings, "settings digest": settings_digest, "catalog result": catalog}
+        for name, value in (values | {"base": base.id if base else ""}).items():
+            self.set_value(name, value)
 
     def transaction(self) -> AbstractContextManager[object]:
         """Return a context in which many small writes cost one commit."""

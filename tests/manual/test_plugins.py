@@ -23,6 +23,10 @@ def test_each_example_takes_effect(config, sample_lake, tmp_path):
     lake = Lake(tmp_path / "workspace")
     catalog, problem = lake.catalog(), Topics.load(lake.snapshot.topics).problem
 
+    assert (lake.table("/calendar/holidays.csv").notes.title, len(lake.read("/calendar/holidays.csv"))) == (
+        "Public holidays",
+        2,
+    )
     assert run.embedder.endswith("word-counts-1")
     by_table = evaluate(problem, load_plugin("my_plugins:ByTable").initialize(problem))
     assert run.start_effectiveness == pytest.approx(by_table.effectiveness)

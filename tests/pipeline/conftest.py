@@ -25,6 +25,9 @@ class Site:
     def run(self, **options):
         return run_plainly(self.lake, self.workspace, config=self.config, **options)
 
+    def move_workspace(self, place):
+        self.workspace = shutil.copytree(self.workspace, place)
+
     def open(self):
         return Lake(self.workspace)
 

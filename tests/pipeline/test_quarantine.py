@@ -1,6 +1,9 @@
 import json
 import shutil
 
+from dlorg.pipeline.reporting import restore_run
+from dlorg.store.workspace import Workspace
+
 RENTS = "housing/rents.csv"
 
 
@@ -62,3 +65,36 @@ def test_a_users_suite_beside_the_settings_and_data_docs(site, dlorg, tmp_path):
     listed = dlorg("quality", "--json", "--docs", tmp_path / "docs", "--workspace", site.workspace).stdout
     assert [(check["path"], check["column"]) for check in json.loads(listed)] == [(RENTS, "bedrooms")]
     assert "rents" in (tmp_path / "docs" / "index.html").read_text()
+
+
+def test_a_table_that_returns_is_compared_with_its_last_good_version(site):
+    site.run()
+    header, first, *_ = (site.lake / RENTS).read_text().splitlines()
+    (site.lake / RENTS).unlink()
+    assert site.run().changes.removed == (RENTS,)
+    site.write(RENTS, f"{header}\n{first}\n")
+    site.run()
+    table = site.open().table(RENTS)
+    assert (table.reason, table.stale, table.rows) == ("rows fell from 24 to 1", True, 24)
+
+
+def test_a_correction_masks_the_last_good_version_too_and_one_that_matches_nothing_is_named(site):
+    site.run()
+    site.write(RENTS, "<!DOCTYPE html><html><body>Not found</body></html>")
+    assert site.run().run.warnings == ()
+    corrections = [f"[[read.corrections]]\npath = '{path}'\npersonal.district = true\n" for path in (RENTS, "rent.csv")]
+    site.config.write_text("".join(corrections))
+    (warning,) = site.run().run.warnings
+    assert "'rent.csv' in read.corrections" in warning
+    table = site.open().table(RENTS)
+    assert table.stale and [column.name for column in table.profile.columns if column.personal] == ["district"]
+
+
+def test_a_rollback_writes_a_report_without_what_is_restricted_by_now(site):
+    site.run()
+    site.write("fruit.csv", "fruit\napple\n")
+    site.run()
+    site.open().edit.restrict("safety", ["police"])
+    restore_run(Workspace(site.workspace), "1")
+    report = (site.workspace / "report.html").read_text()
+    assert RENTS in report and "fruit" not in report and "reported_crime" not in report
