@@ -96,11 +96,12 @@ def backup(
     Example: dlorg backup monday.zip
     """
     from dlorg.store.backup import write_backup
+    from dlorg.store.history import last_request
     from dlorg.store.workspace import Workspace
 
     space = Workspace(workspace)
-    published = space.current()  # in its lake, the next run would offer the backup to every viewer
-    write_backup(space, outside_lake(file, published.run.request.lake) if published else file)
+    request = last_request(space)  # in its lake, the next run would offer the backup to every viewer
+    write_backup(space, outside_lake(file, request.lake) if request else file)
     print(f"Saved to {file}. It holds password hashes and uploaded data; keep it private.")
 
 

@@ -2,7 +2,7 @@
 
 from dlorg.lake.loaded import LoadedSnapshot
 from dlorg.lake.visible import VisibleRun, words_of
-from dlorg.records.datasets import Dataset, Notes, Summary
+from dlorg.records.datasets import UPLOADS, Dataset, Notes, Summary
 from dlorg.records.people import PageName
 from dlorg.store.curated import Curation
 from dlorg.store.uploads import table_path
@@ -25,6 +25,7 @@ def pending_uploads(loaded: LoadedSnapshot, curation: Curation) -> dict[str, Dat
             id=ids[path],
             path=path,
             source=upload.path,
+            origin=UPLOADS,
             size=upload.size,
             modified=upload.at.timestamp(),
             checksum=upload.checksum,

@@ -7,16 +7,15 @@ from typing import TYPE_CHECKING, BinaryIO
 
 from dlorg.errors import DlorgError, ForbiddenError, NotFoundError
 from dlorg.records.base import Record
-from dlorg.records.datasets import Dataset
+from dlorg.records.datasets import LAKE, UPLOADS, Dataset
 from dlorg.records.people import Upload
 from dlorg.store.curated import read_versions
-from dlorg.store.uploads import FOLDER, read_uploads, table_path
+from dlorg.store.uploads import read_uploads, table_path
 
 if TYPE_CHECKING:
     from dlorg.lake.views import Scope
 
 CHUNK_BYTES = 1 << 20
-SHA256_CHARS = 64
 
 
 class VersionEntry(Record):
@@ -48,9 +47,11 @@ class Originals:
         """Say why the reader cannot have this version of the dataset's file; empty if they can."""
         if not self._view.sees_whole(dataset.source):
             return "another part of this file is restricted"
-        if len(checksum) != SHA256_CHARS:  # a partitioned folder has a shorter digest of its files
-            return "it is a folder" if checksum else "it could not be read"
-        if dataset.stale and not dataset.source.startswith(f"{FOLDER}/"):
+        if dataset.is_folder or dataset.origin not in (LAKE, UPLOADS):
+            return "it is a folder" if dataset.is_folder else "its source has no files"
+        if not checksum:
+            return "it could not be read"
+        if dataset.stale and dataset.origin == LAKE:
             return "a version that was set aside has replaced it"
         if not self._view.clearance.personal:
             return self._masking_refusal(dataset.source, checksum)
@@ -67,7 +68,7 @@ class Originals:
                 raise NotFoundError(f"{dataset.source} has no version {version}")
         if reason := self.refusal(dataset, checksum):
             raise ForbiddenError(f"the file itself cannot be downloaded: {reason}")
-        if dataset.source.startswith(f"{FOLDER}/"):
+        if dataset.origin == UPLOADS:
             return _chunks((self._loaded.workspace.files / checksum).open("rb"))
         return _chunks(self._open_in_lake(dataset))
 

@@ -117,6 +117,7 @@ class View:
             raise DlorgError(f"{dataset.path} can be read once a run has published it; `dlorg run` starts one")
         if not dataset.parquet:
             raise DlorgError(f"{dataset.path} is not a table")
+        self._loaded.workspace.check_entry(dataset.folder, dataset.path)
         return dataset
 
     def masked_columns(self, dataset_id: str) -> tuple[str, ...]:
@@ -243,6 +244,8 @@ class View:
         from dlorg.dedup.table import read_groups
 
         dataset, hidden = self.dataset(dataset_id), self.masked_columns(dataset_id)
+        if dataset.duplicates_folder:
+            self._loaded.workspace.check_entry(dataset.duplicates_folder, dataset.path)
         groups = read_groups(dataset, dataset.duplicates_folder, limit, offset) if dataset.duplicates_folder else []
         return [
             # A key is a hash of the values, against which guesses could be checked.

@@ -17,7 +17,7 @@ function sharedLength(one, other) {
 // Gives each node whose heading would read like another's a `hint`: its text from the word on which the two differ.
 function tellApart(nodes) {
   const whole = (node) => node.path || node.label;
-  for (const twins of Map.groupBy(nodes, (node) => clip(heading(node))).values()) {
+  for (const twins of Map.groupBy(nodes, (node) => node.kind + clip(heading(node))).values()) {
     for (const node of twins.length > 1 ? twins : []) {
       const shared = Math.max(...twins.map((other) => (other === node ? 0 : sharedLength(whole(node), whole(other)))));
       const start = whole(node).slice(0, shared).replace(/[\p{L}\p{N}]{0,20}$/u, "").length;
