@@ -2,7 +2,6 @@
 
 import shutil
 import sqlite3
-import tempfile
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
@@ -16,12 +15,13 @@ from dlorg.lake.loaded import LoadedSnapshot
 from dlorg.lake.view import View
 from dlorg.records.datasets import Notes
 from dlorg.records.people import Claim, User
-from dlorg.records.tables import Table
 from dlorg.settings import describe
-from dlorg.store import groupings, notes, page_names, processes, restrictions, uploads
+from dlorg.store import groupings, holds, notes, page_names, processes, restrictions, uploads
+from dlorg.store.accounts import Accounts
 from dlorg.store.audit import editing
 from dlorg.store.curated import Curation
 
+GENERATED = "its generated label"
 NOTE_FIELDS = [field for field in Notes.model_fields if field != "processes"]
 
 
@@ -54,7 +54,7 @@ class Curator:
         if catalog.pages[page_id].of_copies:
             raise DlorgError("a page of copies keeps its name; rename the page above it")
         under = page_names.tables_under(snapshot.catalog)[page_id]
-        with self._editing("rename page", f"{page_id}: {name}") as db:
+        with self._editing("rename page", f"{catalog.pages[page_id].label} to {name.strip() or GENERATED}") as db:
             for placed_on, old in self._view.page_names:
                 if placed_on == page_id:
                     page_names.remove_page_name(db, old)
@@ -125,7 +125,9 @@ class Curator:
     def remove_process(self, process_id: int) -> None:
         if process_id not in self._view.processes:
             raise NotFoundError(f"no process {process_id}")
-        with self._editing("remove process", str(process_id)) as db:
+        process = self._view.processes[process_id]
+        outputs = ", ".join(filter(None, map(self._view.known_path, process.outputs)))
+        with self._editing("remove process", f"{process.description} ({outputs})") as db:
             processes.remove_process(db, process_id)
 
     def upload(
@@ -142,35 +144,39 @@ class Curator:
         A name that is taken gets a number, unless the file is a `new_version`; older versions are kept either way.
         The file is restricted to `teams`, if given, and like every dataset that it is `derived_from`.
         """
+        from dlorg.lake.uploading import NewVersion, read_file
+
         path = uploads.upload_path(name or Path(file).name)
         _check_lists(teams)
         if not self._person.may("administrator") and not set(teams) <= set(self._person.teams):
             raise DlorgError("an upload can be restricted only to teams that you are in")
-        self._ids(derived_from)
+        inputs = self._ids(derived_from)
         if not Path(file).is_file():
             raise DlorgError(f"{file} is no file; give the path of one")
-        if new_version:
+        if new_version and teams:
+            raise DlorgError(f"a new version of {path} keeps its restrictions; leave out the teams")
+        workspace = self._workspace
+        with self.draft() as draft, workspace.lock("uploads"), workspace.registry.read() as reader:
+            path = path if new_version else uploads.unused_path(reader, path)
             self._check_whole_file(path)
-        with self.draft() as draft:
             shutil.copyfile(file, draft)
-            tables = self._inspect(draft, path)
-            kept = uploads.keep_file(self._workspace.files, draft)
-        with self._editing("upload", path) as db:
-            if not new_version:
-                path = uploads.unused_path(db, path)
-            elif teams:
-                raise DlorgError(f"a new version of {path} keeps its restrictions; leave out the teams")
-            if teams:
-                restrictions.restrict(db, path, teams)
-            restrictions.inherit(db, path, derived_from)
-            return list(uploads.add_upload(db, path, kept, tables, self._user))
+            with read_file(workspace, self._snapshot, draft, path) as found:
+                uploads.check_new_version(reader, path, found.tables)
+                kept = uploads.keep_file(workspace.files, draft)
+                version = NewVersion(reader, self._snapshot, found.sightings(path, kept.name))
+                with self._editing("upload", _upload_subject(path, teams, derived_from)) as db:
+                    if teams:
+                        restrictions.restrict(db, path, teams)
+                    version.store(db, inputs)
+                    uploads.add_upload(db, path, kept, found.tables, self._user)
+                version.remember(reader)
+        return [new.path for new in version.seen]
 
     @contextmanager
     def draft(self) -> Iterator[Path]:
-        """Yield a place for a file on its way in. It is not the scratch folder, which a run may empty meanwhile."""
-        self._workspace.files.mkdir(exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=self._workspace.files, prefix=".draft-") as folder:
-            yield Path(folder, "file")
+        """Yield a place for a file on its way in."""
+        with uploads.draft_folder(self._workspace.files) as folder:
+            yield folder / "file"
 
     def retire(self, path: str) -> None:
         """Take an upload out of the catalog with the next run. Its files and notes are kept."""
@@ -181,18 +187,27 @@ class Curator:
         with self._editing("retire upload", source) as db:
             uploads.retire_upload(db, source)
 
-    def restrict(self, path: str, teams: Collection[str], *, ahead: bool = False) -> None:
-        """Show a folder, file or sheet only to these teams and to administrators.
+    def restrict(self, path: str, teams: Collection[str], *, ahead: bool = False) -> list[str]:
+        """Show a folder, file or sheet only to these teams and to administrators, and return what deserves a word.
 
         A mistyped path would leave the data open, so one that covers nothing is refused, unless `ahead` of its data.
         """
+        from dlorg.lake.uploading import apply_new_rule
+
         self._person.require("administrator")
         _check_lists(teams)
         path = path.removeprefix("./").rstrip("/")
-        if not path or not (ahead or any(path in restrictions.enclosing(known) for known in self._view.ids)):
+        if not path or not (ahead or self._has_datasets(path)):
             raise DlorgError(f"no dataset lies at or under {path!r}; give a path inside the lake, as search shows it")
-        with self._editing("restrict", f"{path} to {', '.join(teams) or 'administrators'}") as db:
+        with self._editing("restrict", f"{path} to {_audience(teams)}") as db:
+            earlier = restrictions.read_rules(db).get(path)
             restrictions.restrict(db, path, teams)
+        apply_new_rule(self._workspace, self._snapshot)
+        staffed = {team for user in Accounts(self._workspace.registry).users() for team in user.teams}
+        remarks = [f"Nobody is in the team {team!r} yet." for team in sorted(set(teams) - staffed)]
+        if earlier is not None and earlier != set(teams):
+            remarks.append(f"This replaces the restriction of {path} to {_audience(earlier)}.")
+        return remarks
 
     def lift(self, path: str) -> None:
         self._person.require("administrator")
@@ -202,10 +217,25 @@ class Curator:
             restrictions.lift(db, path)
 
     def release(self, path: str) -> None:
-        """Free a dataset from the restrictions of the places that it was moved or computed from."""
+        """Free one dataset, with the rows that it has now, from the restrictions of other places than its own.
+
+        For the new name of a restricted folder, stop holding the files that arrive in it.
+        """
+        from dlorg.lake.uploading import read_unpublished
+
         self._person.require("administrator")
-        with self._editing("release", self._view.table(path).path) as db:
-            restrictions.release(db, path)
+        if path not in self._view.ids:
+            with self._editing("release folder", path) as db:
+                if not holds.release_folder(db, path.rstrip("/")):
+                    raise NotFoundError(f"{path!r} is no dataset and no held folder; the Restrictions page lists both")
+            return
+        dataset = self._view.table(path)
+        waiting = [upload for upload in self._curation.uploads if upload.path == dataset.source]
+        with read_unpublished(self._workspace, self._snapshot, waiting) as unpublished:
+            versions = {dataset.checksum: dataset.parquet}
+            versions |= {new.checksum: new.parquet for new in unpublished if new.id == dataset.id}
+            with self._editing("release", path) as db:
+                holds.release(db, dataset.id, versions)
 
     def _editing(self, action: str, subject: str) -> AbstractContextManager[sqlite3.Connection]:
         return editing(self._workspace.registry, self._user, action, subject)
@@ -224,21 +254,37 @@ class Curator:
             raise DlorgError(f"{path} has no column {min(unknown)!r}")
 
     def _check_whole_file(self, source: str) -> None:
-        if not self._view.sees_whole(source):
+        """Refuse to change an upload of which this person could not see all, before or after."""
+        if (teams := self._view.clearance.teams) is None:
+            return
+        if not self._curation.restrictions.allows_place(source, teams):
+            raise DlorgError(f"{source} is restricted to teams that you are not in; ask an administrator")
+        with self._workspace.registry.read() as db:
+            versions = [upload for upload in uploads.read_uploads(db, source) if not upload.unreadable]
+        if versions and not self._view.sees_whole(source, versions[-1].checksum):
             raise DlorgError(f"part of {source} is restricted; ask an administrator")
 
-    def _inspect(self, file: Path, path: str) -> list[Table]:
-        """What a run will find in the file."""
-        from dlorg.ingest.read import read_source
+    def _has_datasets(self, path: str) -> bool:
+        with self._workspace.registry.read() as db:
+            ids = restrictions.rows_under(db, "datasets", "id", path)
+            if path in self._view.ids or any(key in self._view.paths for (key,) in ids):
+                return True
+        # After a rollback, the catalog shows folders that the lake no longer has.
+        return bool(self._snapshot.ids_in([path])) or any(known.startswith(f"{path}/") for known in self._view.ids)
 
-        out = file.with_name("tables")
-        out.mkdir()
-        tables = read_source(file, path, out, self._snapshot.settings.read)
-        return [table for table in tables if table.status != "skipped"] or [tables[0].replace(part="")]
+
+def _audience(teams: Collection[str]) -> str:
+    return ", ".join(sorted(teams)) or "administrators"
+
+
+def _upload_subject(path: str, teams: Collection[str], derived_from: Sequence[str]) -> str:
+    limits = [f"restricted to {_audience(teams)}"] if teams else []
+    limits += [f"restricted like {', '.join(derived_from)}"] if derived_from else []
+    return ", ".join([path, *limits])
 
 
 def _check_lists(*lists: Iterable[str]) -> None:
-    """A text would pass for a list of its letters."""
+    """Refuse a text where a list belongs, since it would be taken for a list of its letters."""
     for names in lists:
         if isinstance(names, str):
             raise DlorgError(f"{names!r} stands where a list belongs; write [{names!r}]")

@@ -45,7 +45,7 @@ class Originals:
 
     def refusal(self, dataset: Dataset, checksum: str) -> str:
         """Say why the reader cannot have this version of the dataset's file; empty if they can."""
-        if not self._view.sees_whole(dataset.source):
+        if not self._view.sees_whole(dataset.source, checksum):
             return "another part of this file is restricted"
         if dataset.is_folder or dataset.origin not in (LAKE, UPLOADS):
             return "it is a folder" if dataset.is_folder else "its source has no files"
@@ -55,9 +55,6 @@ class Originals:
             return "a version that was set aside has replaced it"
         if not self._view.clearance.personal:
             return self._masking_refusal(dataset.source, checksum)
-        sheets = [path for path in self._curation.restrictions.teams if path.startswith(f"{dataset.source}#")]
-        if checksum != dataset.checksum and not all(map(self._view.allows, sheets)):
-            return "an older version may hold restricted sheets"
         return ""
 
     def read(self, dataset: Dataset, version: int | None) -> Iterator[bytes]:

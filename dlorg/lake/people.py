@@ -4,11 +4,11 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from dlorg.lake.views import Scope
-from dlorg.records.people import Event, Token, User
+from dlorg.records.people import Event, Hold, Token, User
 from dlorg.store.accounts import Accounts
 from dlorg.store.audit import list_events
+from dlorg.store.holds import list_holds
 from dlorg.store.registry import Registry
-from dlorg.store.restrictions import enclosing
 
 
 class Account:
@@ -34,7 +34,7 @@ class RestrictionReport(NamedTuple):
     teams: list[str]
     empty_teams: list[str]  # those that nobody is in
     datasets: int  # how many it covers
-    followed: list[str]  # ids of those that are covered because of where they came from
+    held: list[Hold]  # what it covers away from its own path
     open_copies: list[str]  # ids of copies of its tables that no restriction covers
 
 
@@ -77,13 +77,15 @@ class Administration:
         return self._scope().curation.restrictions.teams.get(path.removeprefix("./").rstrip("/"))
 
     def restrictions(self) -> list[RestrictionReport]:
-        view, _, curation = self._scope()
+        view, loaded, curation = self._scope()
+        with self._registry.read() as db:
+            holds = list_holds(db, loaded.snapshot, view.pending)
         rules, staffed = curation.restrictions, set(self.teams())
-        covering = {path: places for path in view.ids if (places := rules.covering(path))}
+        covering = {path: places for key, path in view.paths.items() if (places := rules.covering(key))}
         reports = []
         for place, teams in rules.teams.items():
-            covered = [path for path, places in covering.items() if place in places]
-            families = [family for path in covered if (family := view.table(path).family)]
+            covered = [view.ids[path] for path, places in covering.items() if place in places]
+            families = [s.family for _, s in loaded.snapshot.summaries.stream(covered) if s.family]
             copies = {member.path for family in families for member in family.members if member.path not in covering}
             reports.append(
                 RestrictionReport(
@@ -91,7 +93,7 @@ class Administration:
                     teams=sorted(teams),
                     empty_teams=sorted(teams - staffed),
                     datasets=len(covered),
-                    followed=[view.ids[path] for path in covered if place not in enclosing(path)],
+                    held=[hold for hold in holds if hold.rule == place],
                     open_copies=[view.ids[path] for path in sorted(copies)],
                 )
             )

@@ -123,18 +123,16 @@ class View:
     def masked_columns(self, dataset_id: str) -> tuple[str, ...]:
         return () if self.clearance.personal else personal_columns(self.dataset(dataset_id))
 
-    def allows(self, path: str) -> bool:
-        return self._curation.restrictions.allows(path, self.clearance.teams)
-
-    def sees_whole(self, source: str) -> bool:
-        """Tell whether neither a file nor any sheet of it is hidden."""
-        parts = [*self._snapshot.ids_in([source]), *(key for key, d in self._uploads.items() if d.source == source)]
-        return self.allows(source) and self._run.hidden.isdisjoint(parts)
+    def sees_whole(self, source: str, checksum: str) -> bool:
+        """Tell whether neither a file nor any sheet of this version of it is hidden."""
+        teams = self.clearance.teams
+        return teams is None or self._curation.restrictions.allows_file(source, checksum, teams)
 
     def teams(self, dataset_id: str) -> list[list[str]]:
         """List the teams of each restriction that covers a dataset."""
+        self.path_of(dataset_id)
         rules = self._curation.restrictions
-        return [sorted(rules.teams[place]) for place in sorted(rules.covering(self.path_of(dataset_id)))]
+        return [sorted(rules.teams[place]) for place in sorted(rules.covering(dataset_id))]
 
     def upload_is_published(self, dataset_id: str) -> bool | None:
         """Tell whether a run has read the newest version of an upload. None means that the dataset is no upload."""

@@ -19,14 +19,9 @@ from dlorg.store.page_names import tables_under
 def visible_run(loaded: LoadedSnapshot, curation: Curation, teams: frozenset[str] | None) -> "VisibleRun":
     """Return the one object that serves all readers from whom the same datasets are hidden."""
     rules = curation.restrictions
-    is_limited = not all(rules.allows(path, teams) for path in rules.teams)
-
-    def find_hidden() -> frozenset[str]:
-        # After a rollback, a dataset may be published under a path that it has since left for a restricted one.
-        places = [*loaded.paths.items(), *curation.paths.items()]
-        return frozenset(key for key, path in places if not rules.allows(path, teams))
-
-    hidden = loaded.hidden_ids.get((curation.revision, teams), find_hidden) if is_limited else frozenset()
+    is_limited, hidden = False, frozenset[str]()
+    if teams is not None and (is_limited := rules.limits(teams)):
+        hidden = loaded.hidden_ids.get((rules.token, teams), lambda: rules.hidden(teams, loaded.snapshot))
     key = (is_limited, hidden, frozenset(curation.not_copies))
     return loaded.visible_runs.get(key, lambda: VisibleRun(loaded, *key))
 

@@ -14,6 +14,7 @@ from dlorg.records.runs import Reading
 from dlorg.store.database import Database
 from dlorg.store.identity import identify
 from dlorg.store.registry import Registry
+from dlorg.store.row_samples import load_sample
 from dlorg.store.snapshot import UNREAD, Draft, DraftDatasets
 from dlorg.store.uploads import table_path
 from dlorg.store.versioned import CHUNK
@@ -75,10 +76,9 @@ def identify_datasets(draft: Draft, items: ReadItems, registry: Registry) -> Arr
                 taken.add(path)
                 yield dataset.replace(path=path)
 
-    new = list(found())
-    others = [d for d in draft.datasets.values() if d.source not in passed]
-    others = [d.replace(checksum=draft.readings[d.source].checksum) for d in others]
-    ids = [d.id for d in identify(registry, [*new, *others])[: len(new)]]
+    sampled = ((dataset, load_sample(dataset.parquet)) for dataset in found())
+    # When every item is gone through, the registry may also know files that the run before did not.
+    ids = identify(registry, sampled, lambda source: not items.is_whole and source not in passed, draft.datasets)
     arrivals = open_arrivals(draft, tuple(ids), tuple(sorted(set(earlier).difference(ids))))
     for batch in batched(zip(ids, found(), strict=True), CHUNK):
         published = draft.datasets.many(key for key, _ in batch)

@@ -21,6 +21,7 @@ from dlorg.settings.read import ReadSettings
 from dlorg.sources.base import Item, Source
 from dlorg.sources.folder import without_secrets
 from dlorg.store.cache import Cache
+from dlorg.store.row_samples import save_sample
 from dlorg.store.snapshot import ENTRIES, Draft
 from dlorg.store.versioned import CHUNK
 
@@ -34,6 +35,7 @@ class ReadItems:
     read: tuple[str, ...]
     gone: tuple[str, ...]
     waiting: int  # items that were still being written
+    is_whole: bool  # `read` is every item that has a reading
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,7 @@ class Reader:
             name = path if PurePosixPath(path).suffix or reading.is_folder else path + local.suffix
             entry = self.cache.entry("read", reading.checksum, recipe(name, self.settings))
             is_new = not self.cache.is_intact(entry)
-            parse = partial(read_source, local, name, settings=self.settings)
+            parse = partial(_parse, local, name, self.settings)
             tables = (
                 in_worker(partial(self.cache.fill, entry, list[Table], parse), self.memory_mb)
                 if is_new
@@ -78,6 +80,14 @@ class Reader:
         """Return whether neither the item nor the way to read it has changed, and its entry is whole."""
         entry = self.cache.entry("read", known.checksum, recipe(known.path, self.settings))
         return (known.stamp, known.entry) == (item.version, entry.name) and self.cache.is_intact(entry)
+
+
+def _parse(local: Path, name: str, settings: ReadSettings, out: Path) -> list[Table]:
+    tables = read_source(local, name, out, settings)
+    for table in tables:
+        if table.parquet:
+            save_sample(out / table.parquet)
+    return tables
 
 
 def read_items(plan: Plan, reader: Reader, parallel: Parallel) -> ReadItems:
@@ -98,7 +108,7 @@ def read_items(plan: Plan, reader: Reader, parallel: Parallel) -> ReadItems:
     gone = listing.gone if plan.base else ()
     drop_readings(draft, gone)
     read = tuple(path for path in plan.due if path not in waiting or (plan.is_whole and path in draft.readings))
-    return ReadItems(read, gone, len(waiting))
+    return ReadItems(read, gone, len(waiting), plan.is_whole)
 
 
 def store_readings(draft: Draft, readings: Mapping[str, Reading]) -> None:

@@ -94,6 +94,20 @@ class Upload(Record):
     user: str
     at: datetime
     tables: tuple[Table, ...]
+    unreadable: bool = False  # it could not replace the version before it, and is passed over
+
+
+Why = Literal["moved", "computed", "inherited", "folder", "replaced", "rows", "bytes", "version"]
+
+
+class Hold(Record):
+    """A dataset that a restriction hides although it lies elsewhere, or a renamed folder in which it hides all."""
+
+    rule: str  # the restricted path
+    dataset: str  # its id; empty for a folder
+    path: str
+    why: Why
+    origin: str  # the restricted dataset or folder that it came from, or has something of
 
 
 class Version(Record):

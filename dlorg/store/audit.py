@@ -23,7 +23,12 @@ def editing(registry: Registry, user: str, action: str, subject: str) -> Iterato
     """Yield an audited transaction whose changes every reader takes up with its next request."""
     with audited(registry, user, action, subject) as db:
         yield db
-        db.execute("UPDATE revision SET id = ?", (uuid.uuid4().hex,))
+        revise(db)
+
+
+def revise(db: sqlite3.Connection) -> None:
+    """Make every reader load people's work again."""
+    db.execute("UPDATE revision SET id = ?", (uuid.uuid4().hex,))
 
 
 def log(registry: Registry, user: str, action: str, subject: str = "") -> None:

@@ -5,15 +5,13 @@ import sqlite3
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Sequence
 from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
 
 from dlorg.errors import DlorgError
-from dlorg.records.datasets import Dataset
 from dlorg.store.audit import editing, revision
-from dlorg.store.identity import identify
+from dlorg.store.reconciling import reconcile
 from dlorg.store.registry import Registry
 from dlorg.store.uploads import keep_file
 from dlorg.store.workspace import Workspace
@@ -54,8 +52,7 @@ def restore_backup(workspace: Workspace, file: Path, user: str, *, replace: bool
             _unpack(file, restored, workspace.files)
         except (zipfile.BadZipFile, zlib.error, KeyError, sqlite3.DatabaseError) as error:
             raise DlorgError(f"{file} is damaged, or is not a backup ({error}); try another") from None
-        if snapshot := workspace.current():
-            _adopt_ids(restored, list(snapshot.datasets.values()))
+        reconcile(restored, workspace)
         with editing(restored, user, "restore", file.name) as db:
             db.execute("DELETE FROM tokens")  # some may have been revoked since
         replaced = workspace.root / f"before-restore-{datetime.now(UTC):%Y%m%d-%H%M%S-%f}.zip" if has_work else None
@@ -63,6 +60,7 @@ def restore_backup(workspace: Workspace, file: Path, user: str, *, replace: bool
             write_backup(workspace, replaced)
         with restored.read() as source, workspace.registry.read() as target:
             source.backup(target)
+        workspace.request_recheck()
         workspace.request_recheck()
     return replaced
 
@@ -89,20 +87,3 @@ def _unpack(file: Path, registry: Registry, files: Path) -> None:
                 shutil.copyfileobj(packed, out)
             if keep_file(files, draft).name != checksum:
                 raise zipfile.BadZipFile("an upload differs from its checksum")
-
-
-def _adopt_ids(registry: Registry, published: Sequence[Dataset]) -> None:
-    """A workspace that was built anew knows the same datasets under other ids. Move people's work over to those."""
-    matched = identify(registry, published)
-    with registry.write() as db:
-        db.execute("PRAGMA defer_foreign_keys = ON")
-        known = {dataset_id for (dataset_id,) in db.execute("SELECT id FROM datasets")}
-        db.execute("CREATE TEMP TABLE renamed (old TEXT PRIMARY KEY, new TEXT)")
-        pairs = [(old.id, new.id) for old, new in zip(matched, published, strict=True) if new.id not in known]
-        db.executemany("INSERT INTO renamed VALUES (?, ?)", pairs)
-        references = db.execute(
-            """SELECT t.name, k."from" FROM sqlite_schema t, pragma_foreign_key_list(t.name) k
-               WHERE t.type = 'table' AND k."table" = 'datasets'"""
-        ).fetchall()
-        for table, column in [*references, ("datasets", "id")]:
-            db.execute(f'UPDATE "{table}" SET "{column}" = new FROM renamed WHERE "{column}" = old')

@@ -18,13 +18,21 @@ from dlorg.store.restrictions import Restrictions
 from dlorg.store.snapshot import Snapshot
 from dlorg.store.uploads import read_uploads
 
+# The paths that a run may not know: of datasets that have left the lake, are uploads, or figure in people's work.
+MENTIONED_PATHS = """
+SELECT id, path FROM datasets WHERE id IN (
+    SELECT id FROM datasets WHERE NOT present
+    UNION SELECT d.id FROM uploads u CROSS JOIN datasets d ON d.source = u.path
+    UNION SELECT dataset FROM notes UNION SELECT dataset FROM members UNION SELECT dataset FROM page_tables
+) ORDER BY present, rowid"""
+
 
 class Curation:
     def __init__(self, registry: Registry) -> None:
         with registry.read() as db, db:
             db.execute("BEGIN")  # one consistent state, whatever is being edited
             self.revision = revision(db)
-            self.paths: dict[str, str] = dict(db.execute("SELECT id, path FROM datasets ORDER BY present, rowid"))
+            self.paths: dict[str, str] = dict(db.execute(MENTIONED_PATHS))
             self.restrictions = Restrictions(db)
             self.verdicts = read_verdicts(db)
             self.page_names = read_page_names(db)
@@ -38,7 +46,7 @@ class Curation:
         """A process describes a dataset only if whoever sees that dataset sees the whole process."""
         descriptions: dict[str, dict[str, None]] = defaultdict(dict)
         for process in self.processes:
-            rules = {key: self.restrictions.covering(self.paths[key]) for key in process.inputs + process.outputs}
+            rules = {key: self.restrictions.covering(key) for key in process.inputs + process.outputs}
             needed = set().union(*rules.values())
             for key, own in rules.items():
                 if own == needed:
@@ -52,10 +60,11 @@ class Curation:
         return digest(sorted(self.notes.items()), rules, [name.id for name in self.page_names], sorted(self.not_copies))
 
 
-def restricted_ids(registry: Registry, snapshot: Snapshot) -> set[str]:
-    with registry.read() as db:
-        restrictions = Restrictions(db)
-    return {key for key, path in snapshot.paths.items() if restrictions.covering(path)} if restrictions.teams else set()
+def restricted_ids(registry: Registry, snapshot: Snapshot) -> frozenset[str]:
+    """Return the ids of the datasets that somebody may not see."""
+    with registry.read() as db, db:
+        db.execute("BEGIN")
+        return Restrictions(db).hidden(frozenset(), snapshot)
 
 
 def with_page_names(registry: Registry, catalog: Catalog) -> Catalog:

@@ -44,5 +44,17 @@ class Registry:
                 db.executescript(f"BEGIN; {script.read_text()}; PRAGMA user_version = {number}; COMMIT")
 
 
+@contextmanager
+def atomic(db: sqlite3.Connection) -> Iterator[None]:
+    """Make the statements succeed or fail together, inside a transaction or as one. The first must be a write."""
+    db.execute("SAVEPOINT atomic")
+    try:
+        yield
+    except BaseException:
+        db.rollback()
+        raise
+    db.execute("RELEASE atomic")
+
+
 def _version(db: sqlite3.Connection) -> int:
     return db.execute("PRAGMA user_version").fetchone()[0]

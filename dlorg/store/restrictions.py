@@ -1,39 +1,38 @@
-"""Which teams may see which folders and datasets."""
+"""Which teams may see which datasets.
+
+A rule names a path, as an administrator wrote it. It covers the datasets that lie at or under that path, and those
+that have a hold on such a place (see `holds.py`).
+"""
 
 import json
-import re
 import sqlite3
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
+from functools import cached_property
+from typing import NamedTuple
+
+from dlorg.records.base import digest
+from dlorg.store.snapshot import Draft, Snapshot
+
+NO_RULES = frozenset[str]()
 
 
-def enclosing(path: str) -> list[str]:
-    """The path's folders, its file if it is a sheet, and the path itself."""
-    return [path[: mark.start()] for mark in re.finditer("[/#]", path) if mark.start()] + [path]
+class Place(NamedTuple):
+    """Where a dataset lies. For a folder or a whole file, both paths are the same."""
+
+    source: str
+    path: str
+
+    @property
+    def enclosing(self) -> list[str]:
+        """The paths whose rules cover it: its folders, its file and itself."""
+        folders = [self.source[:end] for end, letter in enumerate(self.source) if letter == "/" and end]
+        return list(dict.fromkeys([*folders, self.source, self.path]))
 
 
-class Restrictions:
-    """A reader must be in one of the teams of every restriction that covers a path."""
-
-    def __init__(self, db: sqlite3.Connection) -> None:
-        rows = db.execute("SELECT path, teams FROM restrictions ORDER BY path")
-        self.teams = {path: frozenset(json.loads(teams)) for path, teams in rows}
-        self._origins: dict[str, list[str]] = defaultdict(list)
-        for path, origin in db.execute("SELECT path, origin FROM origins"):
-            self._origins[path].append(origin)
-
-    def origins(self, path: str) -> list[str]:
-        """The paths that it was moved from or computed from."""
-        return [origin for place in enclosing(path) for origin in self._origins.get(place, ())]
-
-    def covering(self, path: str) -> set[str]:
-        """The restricted paths that enclose this one or one of its origins."""
-        if not self.teams:
-            return set()
-        return {place for start in (path, *self.origins(path)) for place in enclosing(start) if place in self.teams}
-
-    def allows(self, path: str, teams: frozenset[str] | None) -> bool:
-        return teams is None or all(teams & self.teams[place] for place in self.covering(path))
+def read_rules(db: sqlite3.Connection) -> dict[str, frozenset[str]]:
+    """Return the teams of each restricted path."""
+    return {path: frozenset(json.loads(teams)) for path, teams in db.execute("SELECT * FROM restrictions ORDER BY 1")}
 
 
 def restrict(db: sqlite3.Connection, path: str, teams: Collection[str]) -> None:
@@ -44,47 +43,97 @@ def lift(db: sqlite3.Connection, path: str) -> None:
     db.execute("DELETE FROM restrictions WHERE path = ?", (path,))
 
 
-def inherit(db: sqlite3.Connection, path: str, sources: Iterable[str]) -> None:
-    """Make the restrictions of the sources, present and future, hold for the path."""
-    _add_origins(db, Restrictions(db), path, sources)
+def rows_under(db: sqlite3.Connection, table: str, columns: str, path: str) -> sqlite3.Cursor:
+    """Select the rows of a table of places that a rule on the path covers. "0" is the character after "/"."""
+    covered = "path = ?1 OR source = ?1 OR (source >= ?1 || '/' AND source < ?1 || '0')"
+    return db.execute(f"SELECT {columns} FROM {table} WHERE {covered}", (path,))
 
 
-def _add_origins(db: sqlite3.Connection, restrictions: Restrictions, path: str, sources: Iterable[str]) -> None:
-    rows = [(path, origin) for source in sources for origin in (source, *restrictions.origins(source))]
-    db.executemany("INSERT OR IGNORE INTO origins VALUES (?, ?)", rows)
+class Restrictions:
+    """The rules and holds of one moment. A reader needs a team of every rule that covers a dataset."""
+
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self.teams = read_rules(db)
+        covering: dict[str, set[str]] = defaultdict(set)
+        # By dataset id and checksum. None stands for a version that only administrators may see.
+        self._withheld: dict[tuple[str, str], set[str | None]] = defaultdict(set)
+        for rule in self.teams:
+            for (key,) in rows_under(db, "datasets", "id", rule):
+                covering[key].add(rule)
+            for key, released in rows_under(db, "holds", "dataset, released", rule):
+                if not released:
+                    covering[key].add(rule)
+            for key, checksum in rows_under(db, "withheld_versions", "dataset, checksum", rule):
+                self._withheld[key, checksum].add(rule)
+        for key, checksum in db.execute("SELECT * FROM unrestored_versions"):
+            self._withheld[key, checksum].add(None)
+        self._covering = {key: frozenset(rules) for key, rules in covering.items()}
+        self._in_files: dict[str, set[str]] = defaultdict(set)  # the ids in each version of a file, by its checksum
+        self._sources: dict[str, set[str]] = defaultdict(set)
+        self._newest: dict[str, str] = {}
+        if ids := [*self._covering, *(key for key, _ in self._withheld)]:
+            self._load_files(db, ids)
+        self._hidden: dict[tuple[frozenset[str], str], frozenset[str]] = {}
+
+    def _load_files(self, db: sqlite3.Connection, ids: list[str]) -> None:
+        query = """SELECT d.id, d.source, d.checksum, v.checksum FROM json_each(?) j JOIN datasets d ON d.id = j.value
+                   LEFT JOIN versions v ON v.dataset = d.id"""
+        for key, source, newest, checksum in db.execute(query, (json.dumps(ids),)):
+            self._newest[key] = newest
+            self._sources[key].add(source)
+            self._in_files[checksum or newest].add(key)
+
+    @cached_property
+    def token(self) -> str:
+        """A text that changes only when what somebody may see can have changed."""
+        sets: tuple[Mapping, ...] = (self.teams, self._covering, self._withheld)
+        return digest([sorted((key, sorted(map(repr, values))) for key, values in some.items()) for some in sets])
+
+    def covering(self, dataset_id: str) -> frozenset[str]:
+        """Return the paths of the rules that cover a dataset, in every version."""
+        return self._covering.get(dataset_id, NO_RULES)
+
+    def limits(self, teams: frozenset[str]) -> bool:
+        """Whether anything may be hidden from a reader in these teams."""
+        return not all(self._allows(rules, teams) for rules in (self.teams, *self._withheld.values()))
+
+    def allows_place(self, path: str, teams: frozenset[str]) -> bool:
+        """Whether the rules on a folder or a file, and on the folders above it, let these teams in."""
+        return self._allows(self.teams.keys() & Place(path, path).enclosing, teams)
+
+    def allows_file(self, source: str, checksum: str, teams: frozenset[str]) -> bool:
+        """Whether these teams may see all of one version of a file, with every sheet that it has."""
+        return self.allows_place(source, teams) and all(
+            self._allows({*self.covering(key), *self._withheld.get((key, checksum), ())}, teams)
+            for key in self._in_files.get(checksum, ())
+            if source in self._sources[key]
+        )
+
+    def hidden(self, teams: frozenset[str], snapshot: Snapshot) -> frozenset[str]:
+        """Return the ids that a reader in these teams may not see, also of datasets that the snapshot lacks."""
+        if (teams, snapshot.id) not in self._hidden:
+            self._hidden[teams, snapshot.id] = frozenset(self._find_hidden(teams, snapshot))
+        return self._hidden[teams, snapshot.id]
+
+    def _find_hidden(self, teams: frozenset[str], snapshot: Snapshot) -> set[str]:
+        closed = {rule for rule, allowed in self.teams.items() if teams.isdisjoint(allowed)}
+        hidden = {key for key, rules in self._covering.items() if not closed.isdisjoint(rules)}
+        for (key, checksum), rules in self._withheld.items():
+            if key not in hidden and not self._allows(rules, teams):
+                shown = snapshot.datasets.get(key)
+                if checksum == (shown.checksum if shown else self._newest.get(key)):
+                    hidden.add(key)
+        if closed and not isinstance(snapshot, Draft):
+            hidden.update(_published_under(closed, snapshot, hidden))
+        return hidden
+
+    def _allows(self, rules: Collection[str | None], teams: frozenset[str]) -> bool:
+        return all(rule is not None and teams & self.teams[rule] for rule in rules)
 
 
-def follow_changes(
-    db: sqlite3.Connection, before: Mapping[str, tuple[str, str]], now: Mapping[str, tuple[str, str]]
-) -> None:
-    """Keep restrictions on what may be the same data. Both give each dataset's path and layout, by id.
-
-    A file that was renamed and edited at once looks new, so it inherits from those with its columns that have just
-    vanished. A folder that was renamed inherits too, for the files that land in it later.
-    """
-    restrictions = Restrictions(db)
-    if not restrictions.teams:
-        return
-    old_places, new_places = (
-        {place for path, _ in side.values() for place in enclosing(path)} for side in (before, now)
-    )
-    vanished, heirs = defaultdict(list), defaultdict(set)
-    for key, (path, layout) in before.items():
-        if key not in now and restrictions.covering(path):
-            vanished[layout].append(path)
-        for folder in enclosing(path)[:-1] if key in now else ():
-            renamed = now[key][0].removesuffix(path.removeprefix(folder))
-            if folder not in new_places and renamed not in old_places and restrictions.covering(folder):
-                heirs[renamed].add(folder)
-    for key, (path, layout) in now.items():
-        if key not in before and layout in vanished:
-            heirs[path].update(
-                old for old in vanished[layout] if restrictions.covering(old) - restrictions.covering(path)
-            )
-    for path, sources in heirs.items():
-        _add_origins(db, restrictions, path, sources)
-
-
-def release(db: sqlite3.Connection, path: str) -> None:
-    """Leave the path with only the restrictions of the place where it is."""
-    db.executemany("DELETE FROM origins WHERE path = ?", [(place,) for place in enclosing(path)])
+def _published_under(rules: set[str], snapshot: Snapshot, hidden: set[str]) -> list[str]:
+    """Return the other ids whose paths in the run are restricted. After a rollback, they may have left those."""
+    starts = tuple(rules)
+    ids = [key for key, path in snapshot.paths.items() if path.startswith(starts) and key not in hidden]
+    found = snapshot.summaries.stream(ids)
+    return [key for key, summary in found if rules.intersection(Place(summary.source, summary.path).enclosing)]

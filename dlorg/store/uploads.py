@@ -5,9 +5,10 @@ import itertools
 import json
 import os
 import sqlite3
+import tempfile
 import time
-import uuid
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 
 from dlorg.errors import DlorgError
@@ -32,6 +33,14 @@ def unused_path(db: sqlite3.Connection, path: str) -> str:
     return next(free for free in itertools.chain([path], numbered) if free.casefold() not in taken)
 
 
+@contextmanager
+def draft_folder(files: Path) -> Iterator[Path]:
+    """Yield a folder for files on their way in. It is not the scratch folder, which a run may empty meanwhile."""
+    files.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=files, prefix=".draft-") as folder:
+        yield Path(folder)
+
+
 def keep_file(files: Path, draft: Path) -> Path:
     """Move a finished file to its place under `files`, and return that."""
     with draft.open("rb+") as file:
@@ -44,21 +53,27 @@ def table_path(path: str, table: Table) -> str:
     return f"{path}#{table.part}" if table.part else path
 
 
-def add_upload(db: sqlite3.Connection, path: str, file: Path, tables: Sequence[Table], user: str) -> dict[str, str]:
-    """Return its datasets' ids by path. They are given now, so that people can describe it before a run has seen it."""
+def check_new_version(db: sqlite3.Connection, path: str, tables: Sequence[Table]) -> None:
+    """Refuse a file that would leave the upload with no table, or with nothing that can be read."""
+    current = next((upload for upload in read_uploads(db) if upload.path == path), None)
+    if current and _usefulness(tables) < _usefulness(current.tables):
+        reason = next((table.reason for table in tables if table.reason), "it holds no table")
+        raise DlorgError(f"this file cannot replace {path}: {reason}; the current version is kept")
+
+
+def _usefulness(tables: Sequence[Table]) -> int:
+    """Return 2 if there is a table, 1 for a document, and 0 if nothing could be read."""
+    return max(1 + bool(table.parquet) if table.status == "ok" else 0 for table in tables)
+
+
+def add_upload(db: sqlite3.Connection, path: str, file: Path, tables: Sequence[Table], user: str) -> None:
     found = json.dumps([table.model_dump() for table in tables])
     row = (path, file.name, file.stat().st_size, user, time.time(), found)
     db.execute("INSERT INTO uploads (path, checksum, size, user, at, tables) VALUES (?, ?, ?, ?, ?, ?)", row)
-    ids = {}
-    for place in (table_path(path, table) for table in tables):
-        known = db.execute("SELECT id FROM datasets WHERE path = ? ORDER BY present DESC", (place,)).fetchone()
-        ids[place] = known[0] if known else uuid.uuid4().hex[:12]
-        db.execute(
-            """INSERT INTO datasets (id, path, source, checksum, layout, present) VALUES (?, ?, ?, '', '', true)
-               ON CONFLICT DO UPDATE SET present = true""",
-            (ids[place], place, path),
-        )
-    return ids
+    db.execute(
+        "DELETE FROM unrestored_versions WHERE checksum = ? AND dataset IN (SELECT id FROM datasets WHERE source = ?)",
+        (file.name, path),
+    )
 
 
 def retire_upload(db: sqlite3.Connection, path: str) -> None:
@@ -67,10 +82,10 @@ def retire_upload(db: sqlite3.Connection, path: str) -> None:
 
 
 def read_uploads(db: sqlite3.Connection, path: str | None = None) -> list[Upload]:
-    """The newest version of each upload, or every version of one, oldest first."""
+    """Return the newest readable version of each upload, or every version of one, oldest first."""
     if path is None:
-        query = "SELECT * FROM uploads WHERE id IN (SELECT max(id) FROM uploads GROUP BY path) AND NOT retired"
-        rows = db.execute(f"{query} ORDER BY id")
+        newest = "SELECT max(id) FROM uploads WHERE NOT unreadable GROUP BY path"
+        rows = db.execute(f"SELECT * FROM uploads WHERE id IN ({newest}) AND NOT retired ORDER BY id")
     else:
         rows = db.execute("SELECT * FROM uploads WHERE path = ? ORDER BY id", (path,))
     return [Upload(**{**row, "tables": json.loads(row["tables"])}) for row in rows]

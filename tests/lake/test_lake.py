@@ -68,9 +68,7 @@ def test_a_result_is_restricted_like_its_inputs_and_saved_again_as_a_version(tow
     lake = town.open()
     first, second = (lake.save(lake.read(DEALS)[:rows], "few.parquet", "Take a few", script="") for rows in (2, 3))
     assert (first.id, second.rows, len(lake.processes())) == (second.id, 3, 1)
-    restrictions = Curation(lake.workspace.registry).restrictions
-    assert restrictions.allows(first.path, frozenset({"treasury"}))
-    assert not restrictions.allows(first.path, frozenset())
+    assert Curation(lake.workspace.registry).restrictions.covering(first.id) == {"secret"}
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from dlorg.store.accounts import Accounts
 from dlorg.store.audit import audited, list_events
 from dlorg.store.page_names import place_names
 from dlorg.store.registry import Registry
-from dlorg.store.restrictions import Restrictions, inherit, restrict
+from dlorg.store.restrictions import Restrictions, restrict
 
 PASSWORD = "a long test password"
 
@@ -40,28 +40,6 @@ def test_an_edit_that_fails_is_neither_kept_nor_logged(registry):
         raise ZeroDivisionError
     with registry.read() as db:
         assert not Restrictions(db).teams and not list_events(registry, 10)
-
-
-@pytest.mark.parametrize(
-    ("path", "teams", "allowed"),
-    [
-        ("hr/staff.csv", {"hr"}, True),
-        ("hr/staff.csv", set(), False),
-        ("hr2/staff.csv", set(), True),
-        ("hr/pay.xlsx#2025", {"hr"}, False),
-        ("hr/pay.xlsx#2025", {"pay"}, False),
-        ("hr/pay.xlsx#2025", {"hr", "pay"}, True),
-        ("/uploads/second.xlsx#Sheet", set(), False),
-        ("/uploads/second.xlsx#Sheet", {"board"}, True),
-    ],
-)
-def test_every_restriction_above_a_path_or_its_sources_holds(registry, path, teams, allowed):
-    with registry.write() as db:
-        inherit(db, "/uploads/first.csv", ["hr/staff.csv"])
-        inherit(db, "/uploads/second.xlsx", ["/uploads/first.csv"])
-        restrict(db, "hr", ["hr", "board"])
-        restrict(db, "hr/pay.xlsx", ["pay"])
-        assert Restrictions(db).allows(path, frozenset(teams)) is allowed
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ from dlorg.errors import DlorgError
 from dlorg.records.people import User
 from dlorg.store.accounts import Accounts
 from dlorg.store.backup import restore_backup, write_backup
+from dlorg.store.curated import Curation
 from tests.lake.town import DEALS, INVOICES, ROUTES, SUPPLIERS
 
 PASSWORD = "a long test password"
@@ -34,7 +35,7 @@ def assert_kept(lake, invoices=INVOICES):
     assert len(lake.duplicates(invoices)) == table.duplicates.groups - 1
     assert [page.label for page in lake.catalog().pages.values()].count("Our own name") == 1
     assert [process.inputs for process in lake.processes()] == [(table.id,)]
-    assert lake.view._curation.restrictions.covering(DEALS) == {"secret"}
+    assert Curation(lake.workspace.registry).restrictions.covering(lake.table(DEALS).id) == {"secret"}
 
 
 def test_edits_survive_a_new_row_a_rename_and_a_rebuild(town):
@@ -118,6 +119,10 @@ def test_restrictions_survive_a_renamed_folder_and_a_file_renamed_and_edited_at_
     town.move("secret", "archive/vault")
     town.write("archive/notes.csv", "topic,minutes", "roads,5")
     town.write("archive/vault/later.csv", "bidder,price", "north,5")
-    covering = town.run().view._curation.restrictions.covering
+    lake = town.run()
+
+    def covering(path):
+        return Curation(lake.workspace.registry).restrictions.covering(lake.table(path).id)
+
     assert (covering("lines.csv"), covering("archive/vault/later.csv")) == ({ROUTES}, {"secret"})
     assert not covering("archive/notes.csv") and not covering("transport/bus_delays.csv")

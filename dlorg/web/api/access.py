@@ -3,10 +3,11 @@
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Body, Query, Request, Response
+from fastapi.responses import JSONResponse
 from pydantic import Field
 
 from dlorg.records.base import Record
-from dlorg.records.people import Event, Name, Role, Token, User
+from dlorg.records.people import Event, Hold, Name, Role, Token, User
 from dlorg.web.entries import Link
 from dlorg.web.site import Site
 from dlorg.web.visits import Administrator, Member, Viewer
@@ -24,7 +25,8 @@ class Restriction(Record):
     teams: list[str]
     empty_teams: list[str]  # those that nobody is in
     count: int  # datasets that it covers
-    followed: list[Link]  # covered because they were moved or computed from there
+    held: list[Hold]  # what it covers away from its own path, and why
+    followed: list[Link]  # the datasets among those
     open_copies: list[Link]  # copies of its tables that no restriction covers
 
 
@@ -110,22 +112,24 @@ def restrictions(visit: Administrator) -> list[Restriction]:
             teams=rule.teams,
             empty_teams=rule.empty_teams,
             count=rule.datasets,
-            followed=links(rule.followed),
+            held=rule.held,
+            followed=links([hold.dataset for hold in rule.held if hold.dataset]),
             open_copies=links(rule.open_copies),
         )
         for rule in visit.access.administration.restrictions()
     ]
 
 
-@router.put("/restrictions", status_code=204)
+@router.put("/restrictions", status_code=204, responses={200: {"description": "Done, with `remarks` to read"}})
 def restrict(
     visit: Administrator,
     path: Annotated[str, Body(description="A folder, a file or a sheet")],
     teams: Teams = (),
     ahead: Annotated[bool, Body(description="Accept a path that holds no dataset yet")] = False,
-) -> None:
+) -> Response:
     """Show a path only to these teams and to administrators."""
-    visit.access.edit.restrict(path, teams, ahead=ahead)
+    remarks = visit.access.edit.restrict(path, teams, ahead=ahead)
+    return JSONResponse({"remarks": remarks}) if remarks else Response(status_code=204)
 
 
 @router.delete("/restrictions", status_code=204)
@@ -135,8 +139,14 @@ def lift(visit: Administrator, path: str) -> None:
 
 @router.post("/datasets/{dataset_id}/release", status_code=204)
 def release(visit: Administrator, dataset_id: str) -> None:
-    """Free a dataset from the restrictions of the places that it was moved or computed from."""
+    """Free one held dataset, with the rows that it has now."""
     visit.access.edit.release(visit.view.path_of(dataset_id))
+
+
+@router.post("/restrictions/release", status_code=204)
+def release_path(visit: Administrator, path: str) -> None:
+    """Do the same by path, or stop holding the files that arrive in a restricted folder that was renamed."""
+    visit.access.edit.release(path)
 
 
 @router.get("/audit")

@@ -1,0 +1,137 @@
+"""Hash a table's cells, and keep a few of its rows by which it can be recognized later.
+
+The registry stores these hashes for good, so the way a cell is hashed must never change.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import NamedTuple
+from zlib import crc32
+
+import numpy as np
+
+BLOCK_CELLS = 250_000
+SAMPLED_FROM_CELLS = 20_000
+SAMPLE_ROWS = 12
+SAMPLE_COLUMNS = 24
+MIN_LIKENESS = 0.6
+COMMON_VALUE = 20  # a value in more samples than this does not point to one of them
+
+# What differs between formats: zeros that end a fraction, and the midnight of a date.
+_PADDED = re.compile(r"(\d{4}-\d\d-\d\d)[ t]00:00:00(?:\.0+)?z?|([-\d: ]*\d)(?:\.0+|(\.\d*[1-9])0+)z?")
+
+
+class Block(NamedTuple):
+    """Consecutive rows of a table, as 32-bit hashes. A missing cell is 0."""
+
+    names: np.ndarray  # [columns]
+    cells: np.ndarray  # [rows, columns]
+    texts: Mapping[int, str] = {}  # by hash; empty for a block from the registry
+
+
+def read_blocks(parquet: Path, block_cells: int = BLOCK_CELLS) -> Iterator[Block]:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    with pq.ParquetFile(parquet) as file:
+        names = np.array([_hash(_plain(name)) for name in file.schema_arrow.names], np.uint32)
+        for batch in file.iter_batches(max(block_cells // max(len(names), 1), 50), use_threads=False):
+            cells, texts = np.zeros((batch.num_rows, len(names)), np.uint32), dict[int, str]()
+            for position, column in enumerate(batch.columns):
+                values = column.cast(pa.large_string()).to_pylist()
+                plain = {value: _plain(value or "") for value in set(values)}
+                hashes = {value: _hash(text) for value, text in plain.items()}
+                texts.update(zip(hashes.values(), plain.values(), strict=True))
+                cells[:, position] = [hashes[value] for value in values]
+            if cells.size:
+                yield Block(names, cells, texts)
+
+
+def _plain(text: str) -> str:
+    text = text.strip().casefold()
+    if text.endswith(("0", "0z")) and (padded := _PADDED.fullmatch(text)):
+        return padded[1] or padded[2] + (padded[3] or "")
+    return text
+
+
+def _hash(text: str) -> int:
+    return crc32(text.encode())
+
+
+def scramble(values: np.ndarray) -> np.ndarray:
+    """Spread hashes over 64 bits, so that sums of them do not cancel. Zero stays zero."""
+    wide = values.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+    wide = (wide ^ (wide >> np.uint64(31))) * np.uint64(0xD6E8FEB86659FD93)
+    return wide ^ (wide >> np.uint64(32))
+
+
+def hash_rows(cells: np.ndarray) -> np.ndarray:
+    """Return one hash for each row, whatever the order of the columns."""
+    return scramble(cells).sum(axis=1)
+
+
+def sample_rows(parquet: Path | None) -> bytes:
+    """Return the rows that hold the smallest hashes of their columns, which an edit elsewhere leaves the same."""
+    block = next(read_blocks(parquet, SAMPLED_FROM_CELLS), None) if parquet else None
+    if block is None:
+        return b""
+    cells = block.cells[:, :SAMPLE_COLUMNS]
+    ranks = scramble(cells) - np.uint64(1)  # a missing cell wraps around, and comes last
+    order = np.lexsort((np.broadcast_to(hash_rows(cells)[:, None], cells.shape), ranks), axis=0)
+    rows = list(dict.fromkeys(order[:SAMPLE_ROWS].ravel().tolist()))[:SAMPLE_ROWS]
+    return bytes([cells.shape[1]]) + cells[rows].astype("<u4").tobytes()
+
+
+def save_sample(parquet: Path) -> None:
+    """Put a table's sample beside it, so that the process that read the table does this work too."""
+    parquet.with_suffix(".sample").write_bytes(sample_rows(parquet))
+
+
+def load_sample(parquet: Path | None) -> bytes:
+    """Return the saved sample, or take one of a table that was read without."""
+    if parquet and (saved := parquet.with_suffix(".sample")).exists():
+        return saved.read_bytes()
+    return sample_rows(parquet)
+
+
+def sampled_cells(sample: bytes) -> np.ndarray:
+    return np.frombuffer(sample, "<u4", offset=1).reshape(-1, sample[0])
+
+
+def likeness(one: bytes, other: bytes) -> float:
+    """Return the share of one sample's cells that the other has in the same rows, in the better direction."""
+    if not one or not other or not 0.5 <= one[0] / other[0] <= 2:
+        return 0.0
+    rows, other_rows = ([set(row) - {0} for row in sampled_cells(sample).tolist()] for sample in (one, other))
+    return max(_share_found(rows, other_rows), _share_found(other_rows, rows))
+
+
+def _share_found(rows: list[set[int]], others: list[set[int]]) -> float:
+    shares = [max(len(row & other) for other in others) / len(row) for row in rows if row]
+    # Half of a row is what any two tables with the same keys or categories have in common.
+    return sum(share for share in shares if share > 0.5) / max(len(shares), 1)
+
+
+def alike_pairs(old: Mapping[str, bytes], new: Mapping[int, bytes]) -> list[tuple[float, str, int]]:
+    """Return the likeness and the keys of each old and new sample that seem to come from one table."""
+    holders = defaultdict(list)
+    for key, sample in old.items():
+        for value in _values(sample):
+            holders[value].append(key)
+    pairs = []
+    for position, sample in new.items() if holders else ():
+        votes: dict[str, float] = defaultdict(float)
+        for value in _values(sample):
+            if len(keys := holders.get(value, [])) <= COMMON_VALUE:
+                for key in keys:
+                    votes[key] += 1 / len(keys)
+        for key in sorted(votes, key=votes.__getitem__)[-3:]:
+            if (alike := likeness(old[key], sample)) >= MIN_LIKENESS:
+                pairs.append((alike, key, position))
+    return pairs
+
+
+def _values(sample: bytes) -> set[int]:
+    return set(sampled_cells(sample).ravel().tolist()) - {0} if sample else set()

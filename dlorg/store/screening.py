@@ -1,0 +1,179 @@
+"""Hold each new or changed dataset that has the rows or the bytes of a restricted one."""
+
+import sqlite3
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from functools import cached_property, lru_cache
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from dlorg.records.datasets import Dataset
+from dlorg.records.people import Why
+from dlorg.store import fingerprints, holds
+from dlorg.store.registry import atomic
+from dlorg.store.restrictions import Place, read_rules, rows_under
+from dlorg.store.row_samples import Block, hash_rows, read_blocks, sampled_cells
+from dlorg.store.shared_rows import Match, find_matches, without_known
+from dlorg.store.sightings import Sighting
+
+CANDIDATES = 12  # restricted blocks that are compared with a block in vain, for each set of rules
+OPEN_TABLES = 8  # that are searched for the rows of one match
+KNOWN_BLOCKS = 200  # of an earlier version or an open table; rows beyond them count as not known
+UNREADABLE = (OSError, ValueError)  # what a damaged file under `derived/` raises
+
+
+class Screening:
+    """Reads the rules and holds once, so it serves one run, upload or restore."""
+
+    def __init__(
+        self,
+        db: sqlite3.Connection,
+        seen: Mapping[str, Sighting],
+        published: Mapping[str, Dataset],
+    ) -> None:
+        """`seen` are the versions that were just read. `published` are those that readers could see until now."""
+        self.db, self.rules, self.seen, self.published = db, frozenset(read_rules(db)), seen, published
+        self.covering: dict[str, set[str]] = defaultdict(set)  # the rules that hide each dataset now
+        self.protecting: dict[str, dict[str, Place]] = defaultdict(dict)  # those that its rows fall under, and where
+        self.restricted: set[str] = set()  # the datasets all of whose rows are restricted now
+        self.ever_held: dict[str, set[str]] = defaultdict(set)
+        for rule in self.rules:
+            for key, source, path in rows_under(db, "datasets", "id, source, path", rule):
+                self._note(key, rule, Place(source, path), is_own=True, is_released=False)
+            for key, why, source, path, released in rows_under(db, "holds", "*", rule):
+                self._note(key, rule, Place(source, path), is_own=why not in holds.COPIED, is_released=released)
+            for (key,) in rows_under(db, "withheld_versions", "dataset", rule):
+                self.ever_held[key].add(rule)
+        self._rules_in_use = frozenset[str]().union(*self.protecting.values())
+        self._rows_of = lru_cache(maxsize=OPEN_TABLES + 1)(_read_known)
+
+    def _note(self, key: str, rule: str, place: Place, *, is_own: bool, is_released: bool) -> None:
+        self.ever_held[key].add(rule)
+        if not is_released:
+            self.covering[key].add(rule)
+        if is_own:
+            self.protecting[key].setdefault(rule, place)
+        if is_own and not is_released:
+            self.restricted.add(key)
+
+    def remember_restricted(self) -> None:
+        """Fingerprint the versions that lack it: new ones, and those from before a restriction or an upgrade."""
+        query = """SELECT dataset FROM fingerprinted_versions f JOIN datasets d ON d.id = f.dataset
+                   WHERE d.checksum = f.checksum"""
+        for key in self.restricted - {key for (key,) in self.db.execute(query)}:
+            new, old = self.seen.get(key), self.published.get(key)
+            if old and not (new and new.checksum == old.checksum):
+                with suppress(*UNREADABLE):
+                    fingerprints.remember_rows(self.db, key, old.checksum, old.parquet)
+            if new:
+                fingerprints.remember_rows(self.db, key, new.checksum, new.parquet)
+
+    def remember_published(self, datasets: Mapping[str, Dataset]) -> None:
+        """Fingerprint the restricted datasets as one run has them."""
+        for key in self.restricted:
+            if dataset := datasets.get(key):
+                with suppress(*UNREADABLE):
+                    fingerprints.remember_rows(self.db, key, dataset.checksum, dataset.parquet)
+
+    def hold_copies(self, changed: Iterable[Sighting]) -> None:
+        for new in changed:
+            for why, places in self.find_copied(new):
+                with atomic(self.db):
+                    holds.hold(self.db, new.id, why, places)
+                self.ever_held[new.id].update(self.covering[new.id])
+
+    def find_copied(self, new: Sighting) -> Iterator[tuple[Why, list[Place]]]:
+        """Yield the places of the restricted datasets that this version has something of, until no rule is left."""
+        self.covering[new.id].update(self.rules.intersection(new.place.enclosing))
+        if self._rules_in_use <= self.covering[new.id]:
+            return
+        version = (new.id, new.checksum)
+        is_released = self.db.execute("SELECT 1 FROM released_versions WHERE (dataset, checksum) = (?, ?)", version)
+        for key in () if is_released.fetchone() else self._with_same_bytes(new):
+            if self._missing_rules(new, key):
+                yield "bytes", self._cover(new, key)
+        for block in read_blocks(new.parquet) if new.parquet else ():
+            misses = Counter[frozenset[str]]()
+            unknown: dict[frozenset[str], tuple[Block, list[np.ndarray]]] = {}
+            for block_key, key in fingerprints.candidate_blocks(self.db, block):
+                if not (rules := self._missing_rules(new, key)) or misses[rules] >= CANDIDATES:
+                    continue
+                if rules not in unknown:
+                    unknown[rules] = self._set_own_rows_aside(new, block, rules)
+                restricted = fingerprints.read_block(self.db, block_key)
+                if restricted and self._holds_rows(new, *unknown[rules], restricted):
+                    yield "rows", self._cover(new, key)
+                else:
+                    misses[rules] += 1
+
+    def _missing_rules(self, new: Sighting, restricted_id: str) -> frozenset[str]:
+        return frozenset(self.protecting.get(restricted_id, {}).keys() - self.covering[new.id])
+
+    def _cover(self, new: Sighting, restricted_id: str) -> list[Place]:
+        places = [self.protecting[restricted_id][rule] for rule in self._missing_rules(new, restricted_id)]
+        self.covering[new.id].update(self.protecting[restricted_id])
+        return places
+
+    def _with_same_bytes(self, new: Sighting) -> list[str]:
+        """Return the datasets that have had this checksum, unless an open one has it too, as a licence may."""
+        rows = self.db.execute(
+            """SELECT DISTINCT d.id, d.part, d.present AND d.screened AND d.checksum = ?1
+               FROM versions v JOIN datasets d ON d.id = v.dataset WHERE v.checksum = ?1 AND v.size AND d.id != ?2""",
+            (new.checksum, new.id),
+        ).fetchall()
+        # A sheet is compared with the same sheet, but a workbook that was not read as one has them all.
+        shown = {part for key, part, is_current in rows if is_current and key not in self.ever_held}
+        return [key for key, part, _ in rows if part not in shown and (part == new.part or not new.parquet)]
+
+    def _set_own_rows_aside(self, new: Sighting, block: Block, rules: frozenset[str]) -> tuple[Block, list[np.ndarray]]:
+        """Return the block less the rows that its dataset showed before or was released with, and those rows."""
+        own = fingerprints.released_rows(self.db, new.id)
+        if rules.isdisjoint(self.ever_held.get(new.id, ())) and (old := self.published.get(new.id)):
+            own += self._rows_of(old.parquet)
+        hashes = hash_rows(block.cells)
+        is_new = np.ones(len(hashes), bool)
+        for cells in own:
+            is_new &= ~np.isin(hashes, hash_rows(cells))
+        return block._replace(cells=block.cells[is_new]), own
+
+    def _holds_rows(self, new: Sighting, block: Block, own: list[np.ndarray], restricted: Block) -> bool:
+        for match in find_matches(block, restricted):
+            rows = match.rows
+            for cells in own:
+                rows = without_known(rows, cells)
+            for cells in self._open_rows(new, block, match) if len(rows) else ():
+                if not len(rows := without_known(rows, cells)):
+                    break
+            if len(rows):
+                return True
+        return False
+
+    def _open_rows(self, new: Sighting, block: Block, match: Match) -> Iterator[np.ndarray]:
+        """Yield the rows of the open tables that are likeliest to show the match already, such as a lookup table."""
+        ids, starts, values = self._samples
+        if not ids:
+            return
+        columns = block.cells[:, match.columns].T
+        hits = [np.add.reduceat(np.isin(values, column[column != 0]), starts, dtype=int) for column in columns]
+        scores = np.log1p(hits).sum(axis=0) * (np.count_nonzero(hits, axis=0) >= min(2, len(columns)))
+        best = (ids[position] for position in np.argsort(-scores, kind="stable")[: np.count_nonzero(scores)])
+        for key in islice((key for key in best if key != new.id and key not in self.ever_held), OPEN_TABLES):
+            is_screened = self.db.execute("SELECT screened FROM datasets WHERE id = ?", (key,)).fetchone()[0]
+            if shown := (self.seen.get(key) if is_screened else None) or self.published.get(key):
+                yield from self._rows_of(shown.parquet)
+
+    @cached_property
+    def _samples(self) -> tuple[list[str], np.ndarray, np.ndarray]:
+        """The ids of the lake's tables, and where their sampled cells start among all. Only a match loads them."""
+        rows = self.db.execute("SELECT id, cells FROM datasets JOIN samples ON dataset = id WHERE present").fetchall()
+        cells = [np.empty(0, np.uint32), *(sampled_cells(sample).ravel() for _, sample in rows)]
+        return [key for key, _ in rows], np.cumsum([len(some) for some in cells])[:-1], np.concatenate(cells)
+
+
+def _read_known(parquet: Path | None) -> list[np.ndarray]:
+    with suppress(*UNREADABLE):
+        return [block.cells for block in islice(read_blocks(parquet), KNOWN_BLOCKS)] if parquet else []
+    return []
