@@ -39,6 +39,11 @@ PROMPTS = {
         "Tables:\n- school name, grade, enrollment\n- district, math score, reading score\n- cohort, graduation rate",
         "Schools: enrollment, test scores, graduation",
     ),
+    "subject": (
+        "Say in at most eight plain words what a table is about, and then its field of knowledge.",
+        "permit no. work type: roofing, demolition. contractor. est cost",
+        "Building permits; housing and construction",
+    ),
     "column": (
         "Say in one short sentence what a column of a table holds.",
         "Table: fleet. vehicle, fuel, mileage\nColumn: fuel: diesel, petrol, electric",
@@ -84,6 +89,10 @@ class Llm:
     def write_label(self, entries: Sequence[str]) -> str:
         """Name a page from a line about each of its entries; empty on failure."""
         return self._ask("label", "Tables:\n" + "\n".join(f"- {entry}" for entry in entries))
+
+    def name_subject(self, table: str) -> str:
+        """Say what a table, given by its names, columns and values, is about; empty on failure."""
+        return self._ask("subject", table)
 
     def summarize_column(self, table: str, column: str) -> str:
         """Say in a sentence what a column holds; empty on failure."""

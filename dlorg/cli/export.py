@@ -1,11 +1,14 @@
 """`dlorg export`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from dlorg.cli.options import CATALOG_FIELDS, DEFAULT_WORKSPACE, WorkspaceOption, outside_lake
+
+if TYPE_CHECKING:
+    from dlorg.lake import Lake
 
 commands = typer.Typer()
 
@@ -27,10 +30,23 @@ def export(
     out = outside_lake(out, snapshot.run.request.lake)
     if what == "catalog":
         out.write_text(lake.catalog().model_dump_json(indent=2, include=CATALOG_FIELDS) + "\n", encoding="utf-8")
-    elif what == "organization":
-        out.write_bytes(snapshot.organization.read_bytes())
     else:
-        from dlorg.embed.topics import Topics
-        from dlorg.optimizer.files import write_instance
+        _export_columns(lake, what, out)
 
-        write_instance(out, Topics.load(snapshot.topics).problem)
+
+def _export_columns(lake: "Lake", what: str, out: Path) -> None:
+    """Write the thesis's problem or its organization, which are worked out when they are asked for."""
+    from dlorg.embed.cache import CachedEmbedder
+    from dlorg.embed.load import load_embedder
+    from dlorg.optimizer.evaluate import evaluate
+    from dlorg.optimizer.files import write_instance, write_organization
+    from dlorg.pipeline.columns import lake_problem, published_organization
+
+    snapshot, workspace = lake.snapshot, lake.workspace
+    embedder = CachedEmbedder(load_embedder(snapshot.settings.embedder, workspace.models), workspace.vectors)
+    problem = lake_problem(snapshot, snapshot.settings, embedder, workspace)
+    if what == "instance":
+        write_instance(out, problem)
+    else:
+        write_organization(out, organization := published_organization(snapshot, problem))
+        print(f"Effectiveness {evaluate(problem, organization).effectiveness:.4f}, of {problem.columns:,} columns")

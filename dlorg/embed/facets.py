@@ -10,9 +10,9 @@ from functools import lru_cache
 from itertools import chain, islice, zip_longest
 from pathlib import PurePosixPath
 
+from dlorg.embed.folders import telling_folders
 from dlorg.embed.generic import CALENDAR, is_generic, is_when_or_where, without_suffix
 from dlorg.embed.words import is_readable, key_phrases, plain, word_set
-from dlorg.records.base import digest
 from dlorg.records.datasets import Dataset
 
 VALUES_PER_TABLE, VALUES_PER_COLUMN = 14, 6
@@ -83,21 +83,6 @@ class Facets:
         return list(dict.fromkeys(first)) or [self.outline]
 
 
-def fingerprint(dataset: Dataset) -> str:
-    """A hash of all that `facets_of` reads. It takes a small part of the time, so an update skips most tables."""
-    profiles = dataset.profile.columns if dataset.profile else ()
-    values = [(c.personal, c.meaning, [value for value, _ in c.top_values[:_VALUES_READ]]) for c in profiles]
-    columns = [(column.name, column.type) for column in dataset.columns]
-    about = (
-        dataset.source,
-        dataset.mixed_folders,
-        dataset.table.part,
-        dataset.public_caption,
-        dataset.notes.model_dump_json(),
-    )
-    return digest(repr((about, columns, values)))[:16]
-
-
 @lru_cache(maxsize=100_000)
 def header_of(name: str) -> str:
     return "" if _UNNAMED.fullmatch(name) else plain(name[:TEXT_CHARS])
@@ -107,7 +92,7 @@ def facets_of(dataset: Dataset) -> Facets:
     notes = dataset.notes
     stem = PurePosixPath(dataset.source).name.partition(".")[0]
     place = [part for part in (dataset.table.part, stem) if not _UNNAMED.fullmatch(part)]
-    texts = (notes.title, notes.category, *notes.tags, *place, *reversed(dataset.subject_folders))
+    texts = (notes.title, notes.category, *notes.tags, *place, *telling_folders(dataset.source))
     prose = " ".join(filter(None, (notes.description, dataset.public_caption, *notes.processes)))
     names = (plain(_HASH.sub(" ", text)) for text in texts)
     return Facets(tuple(dict.fromkeys(name for name in names if len(name) > 2)), prose[:TEXT_CHARS], _columns(dataset))

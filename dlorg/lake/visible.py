@@ -124,37 +124,24 @@ class VisibleRun:
         return [summary.replace(family=self.family(summary)) for _, summary in found]
 
     def _make_catalog(self) -> Catalog:
+        from dlorg.discovery.catalog import show_catalog
+
         loaded = self._loaded
         families = loaded.census.families
         lead_of = {key: lead for lead, ids in families.items() for key in ids if key not in self.hidden}
-        members = [s.replace(family=self.family(s)) for _, s in loaded.snapshot.summaries.stream(lead_of)]
+        snapshot, settings = loaded.snapshot, loaded.snapshot.settings.catalog
+        members = [s.replace(family=self.family(s)) for _, s in snapshot.summaries.stream(lead_of)]
         members.sort(key=lambda summary: summary.path)
         # A copy is listed once it stands alone, or stands in for a hidden lead.
         beside = defaultdict(list)
         for member in members:
             if member.path != lead_of[member.id] and (not member.family or member.family.lead == member.path):
-                beside[lead_of[member.id]].append(member.path)
-        return with_copies(self._own_pages(beside), members, loaded.snapshot.settings.catalog.page_size)
-
-    def _own_pages(self, beside: dict[str, list[str]]) -> Catalog:
-        snapshot = self._loaded.snapshot
-        catalog = snapshot.catalog
-        if beside:
-            pages = {
-                key: page.replace(
-                    tables=(*(p for lead in page.own_tables for p in (lead, *beside.get(lead, ()))), *page.cross_listed)
-                )
-                for key, page in catalog.pages.items()
-            }
-            catalog = catalog.replace(pages=pages)
+                beside[snapshot.id_of(lead_of[member.id]) or ""].append(member.id)
         # Even with nothing hidden today, a label may still tell of a restricted table that has left the lake.
-        if not self._is_limited:
-            return catalog
-        from dlorg.discovery.catalog import restrict_catalog
-
-        listed = {path for page in catalog.pages.values() for path in page.own_tables}
-        datasets = snapshot.datasets.many(key for key, path in self.paths.items() if path in listed)
-        return restrict_catalog(catalog, list(datasets.values()), self._loaded.describer, snapshot.settings.catalog)
+        catalog = show_catalog(
+            snapshot.pages, snapshot.descriptions, self.paths, settings, restricted=self._is_limited, beside=beside
+        )
+        return with_copies(catalog, members, settings.page_size)
 
     def _related(self, path: str, k: int, personal: bool) -> Related:
         return self._loaded.index.related(path, k, visible=self.index_filter, personal=personal)

@@ -1,10 +1,10 @@
 """How two runs differ. It costs the difference, not the lake."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 
 from dlorg.parallel import batched
-from dlorg.records.catalog import Catalog
+from dlorg.records.catalog import StoredPage
 from dlorg.records.datasets import Summary
 from dlorg.records.runs import Changes
 from dlorg.store.snapshot import Snapshot
@@ -45,18 +45,10 @@ def _kind(before: Summary | None, after: Summary | None) -> str:
 
 def _relisted(old: Snapshot, new: Snapshot) -> list[str]:
     """Return the ids of the datasets that are no longer on a page with the same id and label."""
-    before, after = _places(old.catalog), _places(new.catalog)
-    paths = old.paths.load()
-    return [
-        key
-        for key, path in new.paths.load().items()
-        if (places := before.get(paths.get(key, ""))) and not places & after[path]
-    ]
+    changed = new.pages.changed_since(old.number)
+    before, after = _places(old.pages.many(changed)), _places(new.pages.many(changed))
+    return [key for key, place in before.items() if after.get(key) != place and key in new.paths]
 
 
-def _places(catalog: Catalog) -> defaultdict[str, set[tuple[str, str]]]:
-    places = defaultdict(set)
-    for page_id, page in catalog.pages.items():
-        for path in page.own_tables:
-            places[path].add((page_id, page.label))
-    return places
+def _places(pages: Mapping[str, StoredPage]) -> dict[str, tuple[str, str]]:
+    return {key: (page_id, page.label) for page_id, page in pages.items() for key in page.tables}

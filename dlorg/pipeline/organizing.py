@@ -1,196 +1,229 @@
-"""From datasets to an organization: made anew, or carried on from the published one."""
+"""From changed datasets to the catalog: worked into the published one, or made anew."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from itertools import chain
 
-import numpy as np
-from numpy.typing import NDArray
-
-from dlorg.discovery.catalog import build_catalog
-from dlorg.embed.base import Embedder
-from dlorg.embed.topics import Topics, build_topics
-from dlorg.errors import DlorgError
+from dlorg.discovery.catalog import describing
+from dlorg.discovery.catalog.context import weigh_by_context
+from dlorg.discovery.catalog.dividing import Annealer, Cutter
+from dlorg.discovery.catalog.evaluation import chances_of_finding
+from dlorg.discovery.catalog.hierarchy import EXACT_LIMIT, Hierarchy, problem_of
+from dlorg.discovery.catalog.items import Items
+from dlorg.discovery.catalog.labellers import Rewording, load_labeller
+from dlorg.discovery.catalog.labels import label_pages
+from dlorg.discovery.catalog.paging import Layout, Pager
+from dlorg.discovery.catalog.projects import group_projects
+from dlorg.discovery.catalog.stored import StoredCatalog, replace_catalog
+from dlorg.discovery.catalog.update import Update
+from dlorg.embed.base import Embedder, Vectors
 from dlorg.llm import connect_llm
-from dlorg.optimizer.evaluate import Evaluation, evaluate
-from dlorg.optimizer.files import read_organization, write_organization
-from dlorg.optimizer.linkage import upgma
-from dlorg.optimizer.organization import Organization
-from dlorg.optimizer.problem import Problem
-from dlorg.optimizer.solution import Solution
-from dlorg.optimizer.solve import solve
-from dlorg.optimizer.update import update
-from dlorg.parallel import Parallel
+from dlorg.parallel import batched
 from dlorg.pipeline.context import RunContext
 from dlorg.pipeline.planning import Plan
-from dlorg.plugins import load_plugin
-from dlorg.records.catalog import Catalog
-from dlorg.records.datasets import Dataset
-from dlorg.records.runs import CatalogResult, Plot
-from dlorg.report.plots import draw
-from dlorg.store.snapshot import Draft, Snapshot
+from dlorg.records.base import digest
+from dlorg.records.catalog import ROOT, Description, FolderPlace, StoredPage
+from dlorg.records.runs import CatalogResult, ChangeSet
+from dlorg.store.snapshot import Draft
 
-# A column whose vector turned further than this is placed again, as a new one.
-SAME_COLUMN_COSINE = 0.9
-
-
-@dataclass(frozen=True)
-class Embedding:
-    topics: Topics
-    old_column: NDArray[np.int64] | None  # each column's index in the published run, or -1; None to start anew
+BATCH = 500  # datasets that are held at a time
+KEPT_SHARE = 0.7  # of the tables, before and after: with fewer in common, the old pages no longer suit the lake
+MOST_GROWTH = 2  # times the tables that the pages were made for
+RESTARTS, DEEP_EFFORT = 2, 5
 
 
 @dataclass(frozen=True)
-class Outcome:
-    solution: Solution
-    evaluation: Evaluation
-    start: Evaluation | None  # of the tree that a whole search started from
-    is_fresh: bool  # it replaces the published catalog
+class Classified:
+    """The datasets whose descriptions have been brought up to date, by id."""
+
+    listed: tuple[str, ...]
+    unlisted: tuple[str, ...]  # removed, set aside, or a copy
+    differing: tuple[str, ...]  # those whose description is not as it was
+    is_whole: bool  # every dataset was described
+    suits_pages: bool  # the published pages can take the change
 
 
-def listed(draft: Draft) -> list[Dataset]:
-    return sorted((dataset for dataset in draft.datasets.values() if dataset.is_listed), key=lambda d: d.path)
+@dataclass(frozen=True)
+class Start:
+    items: Items
+    hierarchy: Hierarchy
 
 
-def embed(context: RunContext, plan: Plan, embedder: Embedder) -> Embedding:
-    members, llm = listed(plan.draft), connect_llm(context.settings.llm, context.workspace.models)
-    if plan.base and not plan.rebuild and _can_carry_on(context, plan.base, members, embedder.name):
-        old = Topics.load(plan.base.topics)
-        topics = build_topics(members, embedder, old, llm)
-        return Embedding(topics, _match_columns(old, topics))
-    return Embedding(build_topics(members, embedder, None, llm), None)
+@dataclass(frozen=True)
+class Restart:
+    """One annealing of the whole catalog. It says all that a worker needs besides the start."""
+
+    number: int
+    seed: int
+    page_size: int
+    effort: float
+    moves: int | None
+    time_limit_s: float | None
 
 
-def _can_carry_on(context: RunContext, base: Snapshot, members: Sequence[Dataset], embedder: str) -> bool:
-    """People learn a catalog, so it is kept unless it was made in another way, or for a much smaller lake."""
-    run, before, now = base.run, base.settings, context.settings
-    return (
-        context.request.mode != "fresh"
-        and context.effort.method == run.request.effort.method == "anneal"
-        and embedder == run.embedder
-        and (before.catalog, before.llm, before.optimizer.initializer)
-        == (now.catalog, now.llm, now.optimizer.initializer)
-        and len(members) <= 2 * min(run.tables_at_last_rebuild, sum(dataset.id in base.paths for dataset in members))
+@dataclass(frozen=True)
+class Annealed:
+    restart: Restart
+    layout: Layout
+    effectiveness: float
+    moves: int
+    runtime_s: float
+    trace: tuple[tuple[float, float], ...]  # (seconds, value) on the first page
+
+
+def stored_catalog(draft: Draft) -> StoredCatalog:
+    return StoredCatalog(
+        pages=draft.records("pages", StoredPage),
+        descriptions=draft.records("descriptions", Description),
+        listings=draft.records("listings", tuple[str, ...]),
+        folders=draft.records("folder places", FolderPlace),
     )
 
 
-def _match_columns(old: Topics, new: Topics) -> NDArray[np.int64]:
-    index = {column: number for number, column in enumerate(old.columns)}
-    old_column = np.array([index.get(column, -1) for column in new.columns])
-    cosines = np.einsum("ij,ij->i", old.problem.units[old_column], new.problem.units)
-    return np.where(cosines >= SAME_COLUMN_COSINE, old_column, -1)
+def classify(context: RunContext, plan: Plan, changes: ChangeSet, embedder: Embedder) -> Classified:
+    """Describe the changed datasets, or all of them if they would now be described in another way."""
+    draft, settings = plan.draft, context.settings
+    recipe = digest(describing.VERSION, embedder.name, settings.catalog, settings.llm, settings.optimizer.initializer)
+    is_same_recipe = draft.value("catalog recipe", str) == recipe
+    is_whole = changes.rebuild or not is_same_recipe
+    draft.set_value("catalog recipe", recipe)
+    llm, descriptions = connect_llm(settings.llm, context.workspace.models), draft.records("descriptions", Description)
+    listed, unlisted, differing = [], list(changes.removed), []
+    descriptions.delete(changes.removed)
+    for batch in batched(draft.datasets.items() if is_whole else draft.datasets.stream(changes.changed), BATCH):
+        # A copy is described too, since it stands in for a lead that a reader may not see.
+        usable = {key: dataset for key, dataset in batch if dataset.is_listed or (dataset.usable and dataset.is_copy)}
+        found = describing.describe(list(usable.values()), embedder, settings.catalog, llm)
+        differing += descriptions.write(dict(zip(usable, found, strict=True)))
+        descriptions.delete(key for key, _ in batch if key not in usable)
+        for key, dataset in batch:
+            (listed if dataset.is_listed else unlisted).append(key)
+    suits_pages = is_same_recipe and _suits_pages(context, plan, listed, unlisted)
+    return Classified(tuple(listed), tuple(unlisted), tuple(differing), is_whole, suits_pages)
 
 
-def carry_on(context: RunContext, base: Snapshot, embedding: Embedding) -> Solution:
-    """Fit the changed columns into the published organization."""
-    assert embedding.old_column is not None
-    published = read_organization(base.organization)
-    if np.array_equal(embedding.old_column, np.arange(published.columns)):
-        return Solution(published, evaluate(embedding.topics.problem, published).effectiveness)
-    return update(embedding.topics.problem, published, embedding.old_column, context.effort.seed or 0)
+def _suits_pages(context: RunContext, plan: Plan, listed: Sequence[str], unlisted: Sequence[str]) -> bool:
+    """People learn a catalog, so it is kept unless it was made in another way, or for a very different lake."""
+    base, listings = plan.base, plan.draft.records("listings", tuple[str, ...])
+    if base is None or context.request.mode == "fresh":
+        return False
+    before = base.pages[ROOT].size
+    kept = before - len(listings.many(unlisted))
+    now = kept + len(listed) - len(listings.many(listed))
+    return (
+        context.effort.method == base.run.request.effort.method == "anneal"
+        and kept >= KEPT_SHARE * max(before, now)
+        and now <= MOST_GROWTH * base.run.tables_at_last_rebuild
+    )
 
 
-def initialize(context: RunContext, problem: Problem) -> Organization:
-    name = context.settings.optimizer.initializer
-    if name == "upgma":
-        return upgma(problem)
-    plugin = load_plugin(name)
-    start = plugin.initialize(problem) if hasattr(plugin, "initialize") else None
-    if not isinstance(start, Organization) or start.columns != problem.columns:
-        raise DlorgError(
-            f"the initializer {name!r} needs `initialize(problem)` to return an Organization of its columns"
-        )
-    return start
+def update(context: RunContext, plan: Plan, classified: Classified) -> CatalogResult:
+    """Work the change into the published pages."""
+    base, draft = plan.base, plan.draft
+    assert base
+    with draft.transaction():
+        changing = Update(stored_catalog(draft), context.settings.catalog, _rewording(context, draft))
+        changing.apply(classified.listed, classified.unlisted, base.descriptions.many(classified.differing))
+    draft.retain("organization", [])
+    kept = base.run.model_dump(include={"effectiveness", "start_effectiveness", "tables_at_last_rebuild"})
+    return CatalogResult(kind="update", pages=len(draft.pages), **kept)
 
 
-def search(context: RunContext, problem: Problem, start: Organization, parallel: Parallel | None = None) -> Solution:
-    effort = context.effort
-    deep = context.request.mode == "deep" and context.request.effort.time_limit_s is None and effort.moves is None
-    return solve(
-        problem,
-        effort.method or "anneal",
-        start=start,
-        time_limit_s=context.settings.watch.deep_time_limit_s if deep else effort.time_limit_s,
-        moves=effort.moves,
-        seed=effort.seed or 0,
-        restarts=context.settings.optimizer.restarts,
-        parallel=parallel,
+def listed_items(draft: Draft, classified: Classified) -> Items:
+    """Return all listed tables, in order of their paths."""
+    unchanged = () if classified.is_whole else draft.records("listings", tuple[str, ...])
+    ids = set(chain(unchanged, classified.listed)).difference(classified.unlisted)
+    return weigh_by_context(Items.of(draft.descriptions.stream(sorted(ids, key=draft.paths.load().__getitem__))))
+
+
+def build_start(context: RunContext, draft: Draft, classified: Classified) -> Start:
+    """Group the tables into projects, and build the tree that annealing starts from."""
+    from dlorg.pipeline.columns import initialize
+
+    items = group_projects(listed_items(draft, classified), [name.datasets for name in context.curation.page_names])
+    problem = problem_of(items)
+    return Start(items, Hierarchy.of(initialize(context.settings, problem, EXACT_LIMIT), problem))
+
+
+def plan_restarts(context: RunContext) -> list[Restart]:
+    settings, effort, limit_s = context.settings, context.effort, context.effort.time_limit_s
+    is_deep = context.request.mode == "deep"
+    if is_deep and context.request.effort.time_limit_s is None and effort.moves is None:
+        limit_s = settings.watch.deep_time_limit_s
+    count, size, times = (
+        settings.optimizer.restarts or RESTARTS,
+        settings.catalog.page_size,
+        DEEP_EFFORT if is_deep else 1,
+    )
+    # Restarts may have to take turns, so each has its share of the time.
+    share_s = limit_s and limit_s / count
+    return [Restart(n + 1, (effort.seed or 0) + n, size, times, effort.moves, share_s) for n in range(count)]
+
+
+def anneal(start: Start, restart: Restart) -> Annealed:
+    began, items, page_size = time.monotonic(), start.items, restart.page_size
+    annealer = Annealer(
+        items, page_size, start.hierarchy, restart.seed, restart.effort, restart.moves, restart.time_limit_s
+    )
+    layout = Pager(items, annealer, page_size).lay_out_lake()
+    effectiveness = float(chances_of_finding(layout.pages, items).mean())
+    return Annealed(restart, layout, effectiveness, annealer.moves_made, time.monotonic() - began, annealer.trace)
+
+
+def fold(context: RunContext, draft: Draft, start: Start) -> Layout:
+    """Return the start's own tree as labelled pages."""
+    size = context.settings.catalog.page_size
+    return _labelled(
+        context, draft, Pager(start.items, Cutter(start.items, size, start.hierarchy), size).lay_out_lake()
     )
 
 
 def choose(
-    context: RunContext,
-    problem: Problem,
-    carried: Solution | None,
-    start: Organization | None,
-    searched: Solution | None,
-) -> Outcome:
-    """Score both from scratch. The search's result replaces the published organization only for a clear gain."""
-    baseline = evaluate(problem, start) if start else None
-    kept = Outcome(carried, evaluate(problem, carried.organization), baseline, False) if carried else None
-    if searched:
-        new = Outcome(searched, evaluate(problem, searched.organization), baseline, True)
-        margin = 1 + context.settings.optimizer.clear_gain
-        if not kept or new.evaluation.effectiveness > margin * kept.evaluation.effectiveness:
-            return new
-    assert kept
-    return kept
+    context: RunContext, draft: Draft, start: Start, restarts: Sequence[Annealed], updated: CatalogResult | None
+) -> CatalogResult:
+    """Store the best restart's pages. They replace those that were just `updated` only for a clear gain."""
+    from dlorg.report.plots import draw
 
-
-def fold(context: RunContext, plan: Plan, embedding: Embedding, outcome: Outcome, embedder: Embedder) -> CatalogResult:
-    draft, base, settings = plan.draft, plan.base, context.settings.catalog
-    if context.effort.method != "anneal":  # a baseline shows its own organization
-        settings = settings.model_copy(update={"objective": "effectiveness"})
-    members, solution = listed(draft), outcome.solution
-    previous = _published_catalog(base, list(draft.datasets.values()))
-    llm = connect_llm(context.settings.llm, context.workspace.models)
-    catalog = build_catalog(
-        members, embedding.topics, solution.organization, embedder, settings, previous, llm, refold=outcome.is_fresh
-    )
-    draft.set_value("catalog", catalog)
-
-    def save(out: Path) -> None:
-        embedding.topics.save(out / "topics.npz")
-        write_organization(out / "organization.json", solution.organization)
-
-    draft.cache.fill(entry := draft.cache.entry("organization", draft.id), None, save)
-    draft.retain("organization", [entry.name])
-    plots = draw(embedding.topics.problem, solution, outcome.evaluation, outcome.start)
-    start = outcome.start.effectiveness if outcome.start else base.run.start_effectiveness if base else 0.0
-    return CatalogResult(
-        kind="fresh" if outcome.is_fresh else "update",
-        effectiveness=outcome.evaluation.effectiveness,
-        start_effectiveness=start,
-        pages=len(catalog.pages),
-        tables_at_last_rebuild=base.run.tables_at_last_rebuild if base and not outcome.is_fresh else len(members),
-        restarts=tuple(
-            {
-                "seed": r.seed,
-                "effectiveness": round(r.effectiveness, 4),
-                "moves": r.moves,
-                "seconds": round(r.runtime_s, 1),
-            }
-            for r in sorted(solution.restarts, key=lambda restart: -restart.effectiveness)[:50]
-        ),
-        plots={key: Plot(title=plot.title, url=plot.url) for key, plot in plots.items()},
-    )
-
-
-def _published_catalog(base: Snapshot | None, datasets: Sequence[Dataset]) -> Catalog | None:
-    """The published catalog in today's paths. A family's place passes to its new lead."""
-    if not base:
-        return None
-    now = {
-        old: dataset.family.lead if dataset.family else dataset.path
-        for dataset in datasets
-        if (old := base.paths.get(dataset.id))
+    items, best = start.items, max(restarts, key=lambda annealed: annealed.effectiveness)
+    layout = _labelled(context, draft, best.layout)
+    chances: dict[str, Vectors] = {
+        "Result": chances_of_finding(layout.pages, items),
+        "Starting tree": chances_of_finding(fold(context, draft, start).pages, items),
     }
-    catalog, pages, housed = base.catalog, {}, set[str]()
-    for page_id, page in catalog.pages.items():
-        # A removed table keeps its entry, which tells that the page has changed, under a path that no file can have.
-        paths = {path: now.get(path, f"//{path}") for path in page.tables}
-        residents = dict.fromkeys(paths[path] for path in page.own_tables if paths[path] not in housed)
-        guests = dict.fromkeys(paths[path] for path in page.cross_listed if paths[path] not in residents)
-        housed.update(residents)
-        pages[page_id] = page.replace(tables=(*residents, *guests), cross_listed=tuple(guests))
-    return catalog.replace(pages=pages)
+    result = CatalogResult(
+        kind="fresh",
+        effectiveness=float(chances["Result"].mean()),
+        start_effectiveness=float(chances["Starting tree"].mean()),
+        pages=len(layout.pages),
+        tables_at_last_rebuild=len(items.ids),
+        restarts=tuple(restart_row(a.restart.seed, a.effectiveness, a.moves, a.runtime_s) for a in restarts),
+        plots=draw([annealed.trace for annealed in restarts], chances, "The chance of finding each table's page"),
+    )
+    if updated:
+        kept = float(chances_of_finding(draft.pages.load(), items).mean())
+        if result.effectiveness <= (1 + context.settings.optimizer.clear_gain) * kept:
+            return updated.replace(effectiveness=kept, restarts=result.restarts, plots=result.plots)
+    store(context, draft, layout, items)
+    draft.retain("organization", [])
+    return result
+
+
+def restart_row(seed: int, effectiveness: float, moves: int, runtime_s: float) -> dict[str, float | int]:
+    return {"seed": seed, "effectiveness": round(effectiveness, 4), "moves": moves, "seconds": round(runtime_s, 1)}
+
+
+def store(context: RunContext, draft: Draft, layout: Layout, items: Items) -> None:
+    with draft.transaction():
+        replace_catalog(stored_catalog(draft), layout, items, context.settings.catalog, _rewording(context, draft))
+
+
+def _labelled(context: RunContext, draft: Draft, layout: Layout) -> Layout:
+    label_pages(layout.pages, list(layout.pages), draft.descriptions, context.settings.catalog.label_chars)
+    return layout
+
+
+def _rewording(context: RunContext, draft: Draft) -> Rewording | None:
+    settings = context.settings
+    labeller = load_labeller(settings.catalog, connect_llm(settings.llm, context.workspace.models))
+    return labeller and Rewording(labeller, lambda ids: draft.datasets.many(ids).values(), settings.catalog.label_chars)

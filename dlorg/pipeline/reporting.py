@@ -2,6 +2,7 @@
 
 from itertools import islice
 
+from dlorg.discovery.catalog import show_catalog
 from dlorg.pipeline.changes import compare_runs
 from dlorg.records.catalog import Catalog
 from dlorg.records.datasets import Dataset
@@ -59,12 +60,8 @@ def _select(snapshot: Snapshot, changes: Changes) -> set[str]:
 
 def _catalog(workspace: Workspace, snapshot: Snapshot, shown: list[Dataset], is_restricted: bool) -> Catalog:
     if is_restricted:
-        from dlorg.discovery.catalog import restrict_catalog
-        from dlorg.embed.cache import CachedEmbedder
-        from dlorg.embed.load import load_embedder
-
-        embedder = CachedEmbedder(load_embedder(snapshot.settings.embedder, workspace.models), workspace.vectors)
-        catalog = restrict_catalog(snapshot.catalog, [dataset for dataset in shown if dataset.is_listed], embedder)
+        paths, settings = {dataset.id: dataset.path for dataset in shown}, snapshot.settings.catalog
+        catalog = show_catalog(snapshot.pages, snapshot.descriptions, paths, settings, restricted=True)
     else:
         catalog = with_page_names(workspace.registry, snapshot.catalog)
     return with_copies(catalog, shown, snapshot.settings.catalog.page_size)

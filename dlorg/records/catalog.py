@@ -1,5 +1,6 @@
 """The labelled pages that people browse, as they are shown and as they are stored."""
 
+from collections.abc import Mapping
 from typing import Literal
 
 from dlorg.records.base import Record
@@ -17,7 +18,6 @@ class Page(Record):
     tables: tuple[str, ...] = ()  # dataset paths: its own, then the cross-listed ones
     cross_listed: tuple[str, ...] = ()  # those of `tables` that live on another page and are listed here as well
     of_copies: bool = False  # it lists the copies of tables above it, and is no topic
-    outdated: bool = False  # its tables have changed since the label was written
 
     @property
     def own_tables(self) -> tuple[str, ...]:
@@ -28,21 +28,45 @@ class Page(Record):
 class Catalog(Record):
     root: str
     pages: dict[str, Page]
-    digests: dict[str, str] = {}  # by dataset id: tells the next update which tables have changed
 
 
 class StoredPage(Record):
-    """A page as a run stores it, by dataset ids."""
+    """A page as a run stores it, by dataset ids. discovery/catalog/terms.py says what a term is."""
 
     label: str
+    kind: PageKind = "subject"
     parent: str = ""
     children: tuple[str, ...] = ()
     tables: tuple[str, ...] = ()  # those that live here
     cross_listed: tuple[str, ...] = ()
+    sole_tables: tuple[str, ...] = ()  # those of `tables` that have a folder to themselves, whose name describes them
+    size: int = 0  # the number of tables that live here or below
+    heading: tuple[str, ...] = ()  # the terms before the label's colon, which lead a new table here
+    name: str = ""  # the term for a project's folder or file
+    evidence: dict[str, str] = {}  # each term of the built-in label, with a table here or below that bears it out
+    reworded: bool = False  # a plug-in or a language model wrote the label, so it may owe any word to any table
+    outdated: bool = False  # a table has changed or left since the label was reworded
+
+    def shown(self, paths: Mapping[str, str]) -> Page:
+        """Return the page with the paths that `paths` gives for its ids."""
+        twice = tuple(paths[table] for table in self.cross_listed)
+        tables = (*(paths[table] for table in self.tables), *twice)
+        return Page(label=self.label, children=self.children, tables=tables, cross_listed=twice)
 
 
 class Description(Record):
     """What the catalog knows of one table. It depends on that table alone, so it tells nothing of any other."""
 
     path: str
+    source: str
     terms: dict[str, float]  # what a label may say of it, and how true each is, from 0 to 1
+    personal: int = 0  # the number of its personal columns
+    links: tuple[str, ...] = ()  # the things that it holds keys of, or is named after
+    vector: str = ""  # its direction as int8 values, in base 64
+
+
+class FolderPlace(Record):
+    """Where a folder's next table belongs. With neither field set, its tables are placed one by one."""
+
+    page: str = ""
+    table: str = ""  # the folder's only table so far

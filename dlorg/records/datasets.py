@@ -82,7 +82,6 @@ class Dataset(Record):
     duplicates_folder: Path | None = None
     sketch_folder: Path | None = None
     family: Family | None = None
-    mixed_folders: tuple[str, ...] = ()  # those of `folders` whose names say nothing of their tables' subjects
     notes: Notes = Notes()
 
     @property
@@ -96,11 +95,6 @@ class Dataset(Record):
     @property
     def folders(self) -> tuple[str, ...]:
         return folders_of(self.source)
-
-    @property
-    def subject_folders(self) -> list[str]:
-        """The names of those that may tell its subject."""
-        return [folder.rpartition("/")[2] for folder in self.folders if folder not in self.mixed_folders]
 
     @property
     def has_personal_columns(self) -> bool:

@@ -8,7 +8,7 @@ from dlorg.settings.base import Section
 class OptimizerSettings(Section):
     initializer: str = "upgma"  # or module:attribute
     restarts: int | None = Field(default=None, ge=1)  # side by side; by default the optimizer chooses
-    clear_gain: float = Field(default=0.03, ge=0)  # the share by which a deep run must beat the published catalog
+    clear_gain: float = Field(default=0.1, ge=0)  # the share by which a deep run must beat the published catalog
 
 
 class WatchSettings(Section):

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from dlorg.parallel import batched
-from dlorg.records.catalog import Catalog
+from dlorg.records.catalog import ROOT, Catalog, Description, StoredPage
 from dlorg.records.datasets import Dataset, Summary
 from dlorg.records.runs import CatalogResult, Reading, Run
 from dlorg.settings import Settings
@@ -57,6 +57,8 @@ class Snapshot:
         self.paths: Records[str] = self.records("paths", str)  # by dataset id
         self.readings: Records[Reading] = self.records("readings", Reading)  # by the path of the file or folder
         self.stamps: Records[str] = self.records("stamps", str)  # likewise: the version that was read
+        self.pages: Records[StoredPage] = self.records("pages", StoredPage)
+        self.descriptions: Records[Description] = self.records("descriptions", Description)  # by dataset id
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Travel to another process as a path, without what has been loaded."""
@@ -82,19 +84,13 @@ class Snapshot:
 
     @cached_property
     def catalog(self) -> Catalog:
-        return self._required("catalog", Catalog)
+        """The whole catalog, for someone who may see everything. It loads every page and path."""
+        paths = self.paths.load()
+        return Catalog(root=ROOT, pages={key: page.shown(paths) for key, page in self.pages.items()})
 
     @property
     def index(self) -> Path:
         return self.cache.root / self.retained("index")[0]
-
-    @property
-    def topics(self) -> Path:
-        return self.cache.root / self.retained("organization")[0] / "topics.npz"
-
-    @property
-    def organization(self) -> Path:
-        return self.topics.with_name("organization.json")
 
     def id_of(self, path: str) -> str | None:
         return next(iter(self.lookup("datasets").ids(f"path {path}")), None)

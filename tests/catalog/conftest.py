@@ -2,7 +2,7 @@ import pytest
 
 from dlorg.embed.cache import CachedEmbedder
 from dlorg.embed.load import load_embedder
-from tests.catalog.shelves import catalog_of, tables_about
+from tests.catalog.lakes import Library, catalog_of, tables_about
 
 
 @pytest.fixture(scope="session")
@@ -24,3 +24,10 @@ def town(subjects):
 @pytest.fixture(scope="session")
 def catalog(town, embedder):
     return catalog_of(town, embedder)
+
+
+@pytest.fixture
+def library(town, embedder):
+    library = Library(embedder)
+    library.make(town)
+    return library

@@ -5,10 +5,10 @@ import os
 import numpy as np
 import pytest
 
-from dlorg.embed.topics import build_topics
+from dlorg.embed.topics import build_problem
 from dlorg.llm import connect_llm, prune_answers
 from dlorg.settings.llm import LlmSettings
-from tests.catalog.shelves import catalog_of, dataset
+from tests.catalog.lakes import catalog_of, dataset
 
 
 def test_it_is_off_by_default(tmp_path):
@@ -59,9 +59,7 @@ def test_it_writes_labels_and_summaries_without_personal_values_or_other_keys(en
     llm = endpoint.connect()
     catalog = catalog_of(lake, embedder, llm=llm)
     assert all(page.label.startswith("Shelf: number") for key, page in catalog.pages.items() if key != catalog.root)
-    assert not np.allclose(
-        build_topics(lake, embedder, llm=llm).problem.vectors, build_topics(lake, embedder).problem.vectors
-    )
+    assert not np.allclose(build_problem(lake, embedder, llm=llm).vectors, build_problem(lake, embedder).vectors)
     sent = str(endpoint.requests).lower()
     assert "plumber" in sent and "for-this-one" in sent
     assert "marker" not in sent and "for-another-service" not in sent

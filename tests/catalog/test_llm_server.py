@@ -9,7 +9,7 @@ import pytest
 
 from dlorg.llm import connect_llm
 from dlorg.settings.llm import LlmSettings
-from tests.catalog.shelves import catalog_of, tables_about
+from tests.catalog.lakes import catalog_of, tables_about
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 SERVER = os.environ.get("DLORG_TEST_TRANSFORMERS")

@@ -1,28 +1,50 @@
-from dlorg.discovery.catalog import restrict_catalog
-from tests.catalog.shelves import all_labels, assert_sound, catalog_of, dataset, paths_below
+import pytest
+
+from dlorg.discovery.catalog import show_catalog
+from tests.catalog.lakes import Library, all_labels, dataset, home, paths_below, under
 
 
-def test_pages_keep_their_ids_and_hold_only_visible_tables(catalog, town, embedder):
-    visible = [found for number, found in enumerate(town) if number % 6 != 1 and number != 0]
-    restricted = restrict_catalog(catalog, visible, embedder)
-    assert_sound(restricted, visible)
+def test_pages_keep_their_ids_and_hold_only_visible_tables(library, catalog, town):
+    restricted = library.shown([found for number, found in enumerate(town) if number % 6 != 1 and number != 0])
     assert "crime" in all_labels(catalog) and "crime" not in all_labels(restricted)
-    assert not restricted.digests and not any(page.outdated for page in restricted.pages.values())
     for key, page in restricted.pages.items():
         if paths_below(restricted, key) == paths_below(catalog, key):
             assert page.label == catalog.pages[key].label
 
 
-def test_no_word_of_a_hidden_table_stays_in_a_label(town, embedder):
-    secret = dataset("layoffs.csv", {"budget": [], "expenditure": [], "fund": []})
-    lake = [*town[:24], secret]
-    catalog = catalog_of(lake, embedder)
+class Paths:
+    def label(self, draft):
+        return " ".join(sorted(draft.paths))
+
+
+@pytest.mark.parametrize("labeller", ["", "tests.catalog.test_restrict:Paths"])
+@pytest.mark.parametrize("path", ["layoffs.csv", "layoffs/plan.csv"])
+def test_no_word_of_a_hidden_table_stays_in_a_label(town, embedder, labeller, path):
+    secret = dataset(path, {"budget": [], "expenditure": [], "fund": []})
+    library, lake = Library(embedder, labeller=labeller), town[:24]
+    catalog = library.make([*lake, secret])
     assert any("layoffs" in page.label.lower() and len(page.own_tables) > 1 for page in catalog.pages.values())
-    assert "layoffs" not in restrict_catalog(catalog, lake[:-1], embedder).model_dump_json().lower()
-    # The label may outlive the table, as an update rewrites only a few.
-    outlived = catalog_of(lake[:-1], embedder, catalog)
-    assert "layoffs" not in all_labels(restrict_catalog(outlived, lake[:-1], embedder))
+    assert "layoffs" not in library.shown(lake).model_dump_json().lower()
+    library.update(lake)  # a reworded label outlives the table
+    assert "layoffs" not in all_labels(library.shown(lake))
 
 
-def test_a_reader_who_sees_nothing_gets_an_empty_first_page(catalog, embedder):
-    assert_sound(restrict_catalog(catalog, [], embedder), [])
+def test_a_project_s_label_owes_nothing_to_its_hidden_tables(town, embedder):
+    plain = under("study", [dataset("a.csv", {"id": None}), dataset("b.csv", {"id": None, "x": None})])
+    secret = under("study", [dataset(f"c{n}.csv", {"tumor": [], "biopsy": [], "oncology": []}) for n in range(3)])
+    library, lake = Library(embedder), [found for number, found in enumerate(town[:30]) if number % 6 != 5]
+    assert "cancer" in all_labels(library.make([*lake, *plain, *secret]))
+    assert not any(
+        word in all_labels(library.shown([*lake, *plain])) for word in ("cancer", "health", "disease", "tumor")
+    )
+
+
+def test_a_copy_stands_in_for_a_hidden_lead(library, catalog, town):
+    paths = {found.id: found.path for found in town[1:]} | {"copy": "copy.csv"}
+    stored, beside = library.stored, {town[0].id: ["copy"]}
+    shown = show_catalog(stored.pages, stored.descriptions, paths, library.settings, restricted=True, beside=beside)
+    assert home(shown, "copy.csv") == home(catalog, town[0].path)
+
+
+def test_a_reader_who_sees_nothing_gets_an_empty_first_page(library):
+    assert list(library.shown([]).pages) == ["root"]

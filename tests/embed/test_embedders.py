@@ -13,9 +13,9 @@ from dlorg.embed import cache
 from dlorg.embed.cache import CachedEmbedder
 from dlorg.embed.load import check_embedder, load_embedder
 from dlorg.embed.minilm import model_files
-from dlorg.embed.topics import build_topics
+from dlorg.embed.topics import build_problem
 from dlorg.errors import DlorgError
-from tests.catalog.shelves import all_labels, catalog_of, dataset, tables_about
+from tests.catalog.lakes import all_labels, catalog_of, dataset, tables_about
 
 ODD_TEXTS = ["", "   ", "zzqx", "東京", "\ud800", "word " * 5000]
 VEC = "3 2\napple 1 0 \npear 0 2\nParis -1 0\n"
@@ -70,7 +70,7 @@ def test_pretrained_vectors_are_summed_over_a_column_s_distinct_values(tmp_path)
     assert_usable(embedder)
     assert embedder.embed(["apple Paris"]).any()  # they cancel
     columns = {"value": ["Apple", "Apple", "pear pie"], "pear": [None] * 3, "city": ["Paris"] * 3, "x": ["zz"] * 3}
-    vectors = build_topics([stored(tmp_path, "a.csv", columns)], embedder).problem.vectors
+    vectors = build_problem([stored(tmp_path, "a.csv", columns)], embedder).vectors
     assert vectors[:3].tolist() == [[1, 2], [0, 2], [-1, 0]] and vectors[3].any()
 
 

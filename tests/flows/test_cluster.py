@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from distributed import Client, LocalCluster
 
 from dlorg import Lake
+from tests.catalog.lakes import labelled_tables
 from tests.flows.servers import eventually
 from tests.pipeline.running import run_plainly
 
@@ -39,5 +40,5 @@ def test_a_cluster_gives_the_local_result_though_a_worker_is_killed(dlorg, sampl
 
     assert {"Read batch", "Embed texts", "Annealing restart"} <= done_there
     local, spread = Lake(tmp_path / "local"), Lake(tmp_path / ".dlorg")
-    assert spread.snapshot.organization.read_text() == local.snapshot.organization.read_text()
+    assert labelled_tables(spread.catalog()) == labelled_tables(local.catalog())
     assert spread.search("late buses") == local.search("late buses")

@@ -10,6 +10,7 @@ import pytest
 from dlorg import Lake
 from dlorg.optimizer.evaluate import evaluate
 from dlorg.optimizer.files import read_instance, read_organization
+from tests.catalog.lakes import labelled_tables
 from tests.flows.servers import serving
 
 
@@ -48,7 +49,7 @@ def test_a_later_ui_has_every_task_and_artifact(server):
     assert {task["state_type"] for task in [run, *tasks]} == {"COMPLETED"}
     names = [task["name"] for task in tasks]
     assert {"Read files", "Check quality", "Build the UPGMA tree", "Publish", "Report"} < set(names)
-    assert sum(name.startswith("Annealing restart") for name in names) > 1
+    assert {"Restart 1, seed 0", "Restart 2, seed 1"} < set(names)
     keys = {artifact["key"] for artifact in server.of_run("artifacts", run)}
     assert {"summary", "set-aside", "quality", "changes", "restarts", "convergence", "success-probability"} < keys
 
@@ -60,12 +61,13 @@ def test_the_server_refuses_strangers_and_other_sites(server):
     assert server.api.post("/flows/filter", headers={"Origin": server.address}).status_code == 200
 
 
-def test_the_exports_give_the_published_figure(home, dlorg):
-    for what in ("instance", "organization", "catalog"):
-        dlorg("export", what, "--out", what, cwd=home)
+def test_the_exports_give_the_figure_that_they_print(home, dlorg):
+    said = {
+        what: dlorg("export", what, "--out", what, cwd=home).stdout for what in ("instance", "organization", "catalog")
+    }
     (run,) = json.loads(dlorg("history", "--json", cwd=home).stdout)
     again = evaluate(read_instance(home / "instance"), read_organization(home / "organization"))
-    assert again.effectiveness == pytest.approx(run["effectiveness"], abs=1e-4)
+    assert again.effectiveness == pytest.approx(float(said["organization"].split()[1].rstrip(",")), abs=1e-4)
     assert run["effectiveness"] > run["start_effectiveness"]
     pages = json.loads((home / "catalog").read_text())["pages"].values()
     assert max(len(page["children"]) + len(page["tables"]) for page in pages) <= 10
@@ -99,7 +101,7 @@ def test_an_unchanged_lake_starts_no_flow(home, dlorg):
 def test_the_same_seed_and_moves_give_the_same_result(home, server, dlorg, sample_lake, tmp_path):
     dlorg("run", sample_lake, "--moves", 20_000, cwd=tmp_path)
     first, second = (Lake(folder / ".dlorg").snapshot for folder in (home, tmp_path))
-    assert first.organization.read_text() == second.organization.read_text()
+    assert labelled_tables(first.catalog) == labelled_tables(second.catalog)
 
 
 @pytest.mark.parametrize(("embedder", "method"), [("fasttext", "anneal"), ("fasttext:words.vec", "fast-sa")])

@@ -1,10 +1,7 @@
 import pytest
 
 from dlorg import Lake
-from dlorg.embed.topics import Topics
 from dlorg.errors import DlorgError
-from dlorg.optimizer.evaluate import evaluate
-from dlorg.plugins import load_plugin
 from tests.manual.pages import blocks
 from tests.pipeline.running import run_plainly
 
@@ -21,15 +18,17 @@ def config(tmp_path, monkeypatch):
 def test_each_example_takes_effect(config, sample_lake, tmp_path):
     run = run_plainly(sample_lake, tmp_path / "workspace", config=config).run
     lake = Lake(tmp_path / "workspace")
-    catalog, problem = lake.catalog(), Topics.load(lake.snapshot.topics).problem
+    catalog = lake.catalog()
 
     assert (lake.table("/calendar/holidays.csv").notes.title, len(lake.read("/calendar/holidays.csv"))) == (
         "Public holidays",
         2,
     )
     assert run.embedder.endswith("word-counts-1")
-    by_table = evaluate(problem, load_plugin("my_plugins:ByTable").initialize(problem))
-    assert run.start_effectiveness == pytest.approx(by_table.effectiveness)
+    config.write_text(config.read_text().replace("my_plugins:ByTable", "upgma"))
+    assert (
+        run.start_effectiveness != run_plainly(sample_lake, tmp_path / "other", config=config).run.start_effectiveness
+    )
     assert run.effectiveness >= run.start_effectiveness
     assert {catalog.pages[child].label.isupper() for child in catalog.pages[catalog.root].children} == {True}
     assert lake.related("finance/invoices.csv").joinable

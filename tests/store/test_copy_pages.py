@@ -5,7 +5,7 @@ from dlorg.records.catalog import Catalog, Page
 from dlorg.records.duplicates import Family
 from dlorg.settings.catalog import CatalogSettings
 from dlorg.store.copy_pages import with_copies
-from tests.catalog.shelves import assert_sound, dataset
+from tests.catalog.lakes import assert_sound, dataset
 
 
 @given(st.integers(2, 5), st.lists(st.integers(0, 40), min_size=1, max_size=5), st.booleans())

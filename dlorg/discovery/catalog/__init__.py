@@ -1,6 +1,5 @@
-"""Fold an organization into labelled pages."""
+"""Classify tables, and arrange them on labelled pages."""
 
-from dlorg.discovery.catalog.build import arrange, build_catalog
-from dlorg.discovery.catalog.restrict import restrict_catalog
+from dlorg.discovery.catalog.showing import arrange, show_catalog
 
-__all__ = ["arrange", "build_catalog", "restrict_catalog"]
+__all__ = ["arrange", "show_catalog"]

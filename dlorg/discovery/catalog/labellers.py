@@ -1,17 +1,21 @@
-"""Who has the last word on a label: the built-in writer, an LLM, or a user's plug-in."""
+"""Who has the last word on a label: a language model, or a user's plug-in."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, MutableMapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Protocol, runtime_checkable
 
-from dlorg.discovery.catalog.labels import shorten, write_label
-from dlorg.discovery.catalog.terms import Descriptions
-from dlorg.discovery.catalog.tree import Node
-from dlorg.embed.facets import Facets
+from dlorg.discovery.catalog.cross_listing import pages_up_from
+from dlorg.discovery.catalog.labels import shorten, tables_below
+from dlorg.embed.facets import Facets, facets_of
 from dlorg.errors import DlorgError
 from dlorg.llm import Llm
 from dlorg.plugins import load_plugin
+from dlorg.records.catalog import StoredPage
+from dlorg.records.datasets import Dataset
 from dlorg.settings.catalog import CatalogSettings
+
+PAGE_SAMPLE = 120
 
 
 @dataclass(frozen=True)
@@ -37,50 +41,43 @@ class LlmLabeller:
         self._llm = llm
 
     def label(self, draft: Draft) -> str:
-        entries = list(dict.fromkeys(facets.content[:140] for facets in draft.tables))[:14]
-        answer = self._llm.write_label([draft.label, *entries])
+        entries = list(dict.fromkeys(facets.content[:140] for facets in draft.tables))
+        answer = self._llm.write_label([draft.label, *entries[:: 1 + len(entries) // 15]])
         heading, _, examples = answer.partition(":")
         return answer if 0 < len(heading.split()) <= 6 and examples.strip() else ""
 
 
-class Writer:
-    def __init__(self, descriptions: Descriptions, settings: CatalogSettings, llm: Llm | None = None) -> None:
-        self._descriptions, self._max_chars = descriptions, settings.label_chars
-        self._labeller: Labeller | None = LlmLabeller(llm) if llm else None
-        if settings.labeller:
-            self._labeller = load_plugin(settings.labeller)
-            if not isinstance(self._labeller, Labeller):
-                raise DlorgError(
-                    f"the labeller {settings.labeller!r} needs a `label(draft)` method; see docs/catalog.md"
-                )
-
-    def label_new_pages(self, root: Node) -> None:
-        """Level by level, so that an LLM's limited calls go to the pages that everybody sees."""
-        level = [root]
-        while level:
-            new = [(node, parent) for parent in level for node in parent.children if not node.label]
-            for node, parent in new:
-                node.label, node.outdated = self.built_in(node, parent), False
-            for node, parent in new:
-                self._revise(node, parent)
-            level = [node for parent in level for node in parent.children]
-
-    def relabel(self, node: Node, parent: Node) -> None:
-        node.label, node.outdated = self.built_in(node, parent), False
-        self._revise(node, parent)
-
-    def _revise(self, node: Node, parent: Node) -> None:
-        if self._labeller:
-            tables = self._descriptions.examples(node.members())
-            paths = tuple(self._descriptions.datasets[table].path for table in tables)
-            facets = tuple(description.meaning.facets for description in self._descriptions.of(tables))
-            answer = " ".join(str(self._labeller.label(Draft(node.label, paths, facets)) or "").split())
-            if answer and shorten(answer, self._max_chars) not in _neighbours(node, parent):
-                node.label = shorten(answer, self._max_chars)
-
-    def built_in(self, node: Node, parent: Node) -> str:
-        return write_label(self._descriptions, node.members(), _neighbours(node, parent), self._max_chars)
+def load_labeller(settings: CatalogSettings, llm: Llm | None) -> Labeller | None:
+    if not settings.labeller:
+        return LlmLabeller(llm) if llm else None
+    labeller = load_plugin(settings.labeller)
+    if not isinstance(labeller, Labeller):
+        raise DlorgError(f"the labeller {settings.labeller!r} needs a `label(draft)` method; see docs/catalog.md")
+    return labeller
 
 
-def _neighbours(node: Node, parent: Node) -> Sequence[str]:
-    return [other.label for other in (parent, *parent.children) if other.label and other is not node]
+@dataclass(frozen=True)
+class Rewording:
+    """Offers new labels to a labeller. `load` gives the datasets of some ids."""
+
+    labeller: Labeller
+    load: Callable[[Sequence[str]], Iterable[Dataset]]
+    room: int
+
+    def apply(self, pages: MutableMapping[str, StoredPage], page_ids: Iterable[str]) -> None:
+        """Go from the top down, so that a language model's limited calls go to the pages that everybody sees."""
+        for page_id in sorted(page_ids, key=lambda page_id: len(list(pages_up_from(pages, page_id)))):
+            page = pages[page_id]
+            datasets = list(self.load(_sample(pages, page, PAGE_SAMPLE)))
+            draft = Draft(page.label, tuple(dataset.path for dataset in datasets), tuple(map(facets_of, datasets)))
+            answer = shorten(" ".join(str(self.labeller.label(draft) or "").split()), self.room)
+            neighbours = (page.parent, *pages[page.parent].children)
+            if answer and answer not in (pages[other].label for other in neighbours):
+                pages[page_id] = page.replace(label=answer, reworded=True)
+
+
+def _sample(pages: MutableMapping[str, StoredPage], page: StoredPage, most: int) -> list[str]:
+    """Return some tables from each entry of the page."""
+    share = max(1, (most - len(page.tables)) // max(1, len(page.children)))
+    limit = None if page.size <= most else share
+    return [*page.tables, *(t for child in page.children for t in islice(tables_below(pages, pages[child]), limit))]

@@ -1,154 +1,239 @@
-"""Write "Heading: example, example" for a page, from the terms of the tables below it."""
+"""Write "Heading: example, example" for a page, from its own tables and from the labels of its sub-pages.
+
+Every term comes with a table that bears it out, so a label can be checked later without reading the others.
+"""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from itertools import combinations
+from collections.abc import Callable, Iterator, Mapping, MutableMapping, Sequence
+from itertools import islice
+from typing import NamedTuple
 
-import numpy as np
-
-from dlorg.discovery.catalog.terms import Descriptions, display
-from dlorg.embed.base import Vectors
-from dlorg.embed.generic import is_generic
-from dlorg.embed.subjects import FIELD, SUBJECT, TOPIC, lineages
+from dlorg.discovery.catalog.terms import NAME, broader, depth_of, display, is_within, literal, truth_in
+from dlorg.embed.folders import telling_folders
 from dlorg.embed.words import stems
+from dlorg.records.catalog import ROOT, Description, StoredPage
 
-CANDIDATES, MAX_EXAMPLES = 40, 5
-MANY = 10  # tables: a page of so many gets more examples, and broader ones
-
-# What a heading is worth if it covers the page, and what is left of that if it is a pair or a neighbour has it.
-LEVEL_MERITS, PHRASE_MERIT = {FIELD: 0.8, SUBJECT: 1.0, TOPIC: 0.95}, 0.5
-NAME_MERITS = (0.55, 0.62)  # of one word, and of several: a file's name makes a better example than heading
-PAIRED, REPEATED = 0.78, 0.65
-LEAST_PART = 0.12  # of a page's tables, which each half of a pair must cover alone
-
-CONCAVITY = 6  # how much more a table that the label fits badly counts than one that it fits well
-STRAY_WEIGHT = 0.4  # of a table that the heading does not cover, in the choice of examples
-
-Evidence = dict[str, np.ndarray]  # for each term, how truly it describes each of a page's tables, from 0 to 1
+BORNE_OUT = 0.15  # the truth from which a table is evidence for a term
+SEARCHED = 200  # tables that are asked for evidence of a heading
+MOST_EXAMPLES = 7
+OTHER, UNCLEAR, WORKING, UNNAMED = "Other subjects", "Tables that tell little", "Working files and old copies", "Tables"
 
 
-def write_label(descriptions: Descriptions, members: Sequence[int], taken: Sequence[str], max_chars: int) -> str:
-    """`taken` holds the labels of the parent and then the siblings, from which this one must differ."""
-    tables = descriptions.examples(members)
-    evidence: Evidence = defaultdict(lambda: np.zeros(len(tables)))
-    names: set[str] = set()
-    for number, description in enumerate(descriptions.of(tables)):
-        names |= description.names
-        for term, truth in description.terms.items():
-            evidence[term][number] = truth
-    is_series = len(members) > 2 * len(tables) and len(tables) < 3  # any other label for it would mislead
-    avoided = [] if is_series else [label.lower().partition(": ") for label in taken]
-    titles = {term: evidence[term] for term in evidence if is_series and term in names and " " in term}
-    parts = _heading(titles or evidence, names, [heading for heading, _, _ in avoided], max_chars // 2)
-    heading = " and ".join(parts)[:max_chars]
-    said = {example for other, _, rest in avoided[1:] if other == heading for example in rest.split(", ")}
-    candidates = _candidates(evidence, names, parts)
-    candidates = [term for term in candidates if _under(parts, term) not in said] or candidates
-    examples = _examples(descriptions, descriptions.directions(tables), parts, candidates, max_chars - len(heading))
-    label = f"{display(heading)}: {', '.join(map(display, examples))}" if examples else display(heading)
-    return _distinct(label[0].upper() + label[1:], taken, max_chars)
+class Voice(NamedTuple):
+    """What one entry of a page, a table or a sub-page, would have the label say."""
+
+    weight: float
+    terms: dict[str, float]  # with how truly each describes the entry
+    evidence: dict[str, str]
 
 
-def _distinct(label: str, taken: Sequence[str], max_chars: int) -> str:
-    """Pages of tables that are all alike can differ only by a number."""
-    found, number = label, 0 if label in taken[:1] else 1
-    while found in taken:
-        number += 1
-        suffix = f" (part {number})"
-        found = shorten(label, max_chars - len(suffix)) + suffix
-    return found
+class LabelWriter:
+    def __init__(self, pages: Mapping[str, StoredPage], descriptions: Mapping[str, Description], room: int) -> None:
+        self._pages, self._descriptions, self._room = pages, descriptions, room
+
+    def labelled(self, page: StoredPage) -> StoredPage:
+        """Return the page with its built-in label. Its sub-pages must have theirs."""
+        if not page.parent:
+            return page
+        above = self._pages[page.parent].heading if page.parent in self._pages else ()
+        voices = [*map(self._page_voice, page.children), *(self._table_voice(table, page) for table in page.tables)]
+        evidence = self._evidence(page, (*page.heading, *filter(None, [page.name])))
+        heading = [term for term in page.heading if term in evidence]
+        name = page.name if page.name in evidence else ""
+        if page.kind in ("subject", "project") and not heading and not name:
+            evidence = _choose_heading(voices, above)
+            heading = list(evidence)
+        if page.kind == "run":
+            evidence = self._ends(page)
+            start = " to ".join(term[1:][-(self._room // 2 - 2) :] for term in evidence) or UNNAMED
+        else:
+            start = self._start(page, heading, name, voices)
+        examples = _examples(voices, [*above, *heading, name], [] if name else heading, start, self._room - len(start))
+        label = f"{start}: {', '.join(map(display, examples))}" if examples else start
+        return page.replace(
+            label=shorten(label if page.kind == "run" else label[0].upper() + label[1:], self._room),
+            heading=tuple(heading),
+            evidence=evidence | examples,
+            reworded=False,
+            outdated=False,
+        )
+
+    def repaired(self, page: StoredPage, is_doubtful: Callable[[str], bool]) -> StoredPage:
+        """Return the page with other evidence in place of doubtful tables, or with a new label if there is none."""
+        doubted = [term for term, table in page.evidence.items() if is_doubtful(table)]
+        found = self._evidence(page, doubted)
+        return page.replace(evidence=page.evidence | found) if len(found) == len(doubted) else self.labelled(page)
+
+    def distinct(self, page: StoredPage, taken: Sequence[str]) -> StoredPage:
+        """Return the page with a label that none of its neighbours has, by naming its first table if need be."""
+        first = next(tables_below(self._pages, page), "")
+        if page.label not in taken or first not in self._descriptions:
+            return page
+        path = self._descriptions[first].path
+        for piece in (path.rpartition("/")[2], path):
+            suffix = f" (from {piece[-(self._room // 2) :]})"
+            label = shorten(page.label, self._room - len(suffix)) + suffix
+            if label not in taken:
+                break
+        return page.replace(label=label, evidence=page.evidence | {literal(piece): first})
+
+    def _start(self, page: StoredPage, heading: list[str], name: str, voices: list[Voice]) -> str:
+        """Return the label's part before the colon."""
+        if page.kind == "working":
+            return WORKING
+        if page.kind == "other":
+            if page.parent != ROOT and self._pages[page.parent].kind != "other":
+                return "Other"
+            is_clear = [max(voice.terms.values(), default=0) >= 0.5 for voice in voices]
+            return UNCLEAR if 2 * sum(is_clear) < len(voices) else OTHER
+        texts = list(map(display, heading))
+        joint = "; " if any(" and " in text for text in texts) else " and "
+        subject = joint.join(filter(None, ((", " if joint == " and " else joint).join(texts[:-1]), *texts[-1:])))
+        if name and subject and not stems(subject) <= stems(display(name)):
+            return f"{subject} ({display(name)})"
+        return display(name) or subject or UNCLEAR
+
+    def _evidence(self, page: StoredPage, terms: Sequence[str]) -> dict[str, str]:
+        """Return a table that bears out each term, for those that have one."""
+        best: dict[str, tuple[float, str]] = dict.fromkeys(terms, (0.0, ""))
+        for table in islice(tables_below(self._pages, page), SEARCHED):
+            if all(truth >= 0.5 for truth, _ in best.values()):
+                break
+            if description := self._descriptions.get(table):
+                best = {term: max(found, (truth_in(description, term), table)) for term, found in best.items()}
+        return {term: table for term, (truth, table) in best.items() if truth >= BORNE_OUT}
+
+    def _ends(self, page: StoredPage) -> dict[str, str]:
+        """Return the names of the first and the last table of a run."""
+        first = last = page
+        while first.children:
+            first = self._pages[first.children[0]]
+        while last.children and not last.tables:
+            last = self._pages[last.children[-1]]
+        ends = [table for table in (*first.tables[:1], *last.tables[-1:]) if table in self._descriptions]
+        paths = [self._descriptions[table].path for table in ends]
+        names = [path.rpartition("/")[2] for path in paths]
+        return dict(zip(map(literal, names if len(set(names)) == len(names) else paths), ends, strict=True))
+
+    def _table_voice(self, table: str, page: StoredPage) -> Voice:
+        description = self._descriptions.get(table)
+        terms = dict(description.terms) if description else {}
+        if description and table in page.sole_tables and (folders := telling_folders(description.source)):
+            terms[literal(folders[0])] = 1.0
+        return Voice(1.0, terms, dict.fromkeys(terms, table))
+
+    def _page_voice(self, page_id: str) -> Voice:
+        """A sub-page offers its name or heading, and then its examples, the first ones most."""
+        page = self._pages[page_id]
+        if page.kind == "working":
+            return Voice(0.0, {}, {})
+        leading = {page.name: 1.0} | dict.fromkeys(page.heading, 0.85 if page.name else 1.0)
+        # A phrase from a column or two is too slight to speak for a sub-page, and so is a name inside a project.
+        marks = "/" if page.name or page.kind == "run" else "/="
+        evidence = {term: table for term, table in page.evidence.items() if term in leading or term[0] in marks}
+        evidence = evidence or {term: table for term, table in page.evidence.items() if term[0] != "="}
+        terms = {term: leading.get(term, 0.42 * 0.96**place) for place, term in enumerate(evidence)}
+        for term in list(terms):
+            for above in broader(term):
+                terms[above] = max(terms.get(above, 0), 0.8 * terms[term])
+                evidence.setdefault(above, evidence[term])
+        return Voice(page.size ** (0.35 if page.name else 0.8 if page.heading else 0.2), terms, evidence)
 
 
-def shorten(label: str, max_chars: int) -> str:
-    """Cut after a whole example if possible, or else after a whole word."""
-    if len(label) <= max_chars:
-        return label
-    start = label[: max_chars + 1]
-    return (start.rpartition(",")[0] or start.rpartition(" ")[0] or label[:max_chars]).rstrip(" :")
+def tables_below(pages: Mapping[str, StoredPage], page: StoredPage) -> Iterator[str]:
+    """Yield the tables that live on a page or below it, loading only as many pages as are needed."""
+    yield from page.tables
+    for child in page.children:
+        yield from tables_below(pages, pages[child])
 
 
-def coverage(cosines: Vectors) -> Vectors:
-    """How well a label speaks for its tables, from its cosine to each (the last axis). At most zero."""
-    return -np.exp(-CONCAVITY * cosines).mean(axis=-1)
+def _choose_heading(voices: list[Voice], above: Sequence[str]) -> dict[str, str]:
+    """Return the narrowest term that is true of most of the page, or none, with its evidence."""
+    support: dict[str, float] = defaultdict(float)
+    for voice in voices:
+        for term, truth in voice.terms.items():
+            if truth >= BORNE_OUT and not any(is_within(other, term) for other in above):
+                support[term] += voice.weight * truth * (0.8, 0.85, 1.0, 1.0)[depth_of(term)]
+    best = max(support, key=support.__getitem__, default="")
+    if not best or support[best] < 0.25 * sum(voice.weight for voice in voices):
+        return {}
+    return {best: max(voices, key=lambda voice: voice.terms.get(best, 0)).evidence[best]}
 
 
-def _heading(evidence: Evidence, names: set[str], taken: list[str], room: int) -> list[str]:
-    """The narrowest term that covers the page, or else the best pair."""
-    merits = {term: _merit(term, names) for term in evidence}
-    terms = sorted(evidence, key=lambda term: -evidence[term].sum() * merits[term])[:CANDIDATES]
-    few = len(evidence[terms[0]]) < 4  # two names of files say what a page holds only if it holds little else
-    halves = [term for term in terms if term.count(" ") < 2 and (term in lineages() or (few and term in names))][:12]
-    pairs = [
-        [first, second]
-        for first, second in combinations(halves, 2)
-        if len(f"{first} and {second}") <= room
-        and not (_nested(first, second) or _share_word(first, second))
-        and np.maximum(evidence[second] - evidence[first], 0).mean() >= LEAST_PART
-    ]
-    repeats = set(map(stems, taken))
-    broader = {name for part in (taken[0].split(" and ") if taken else ()) for name in lineages().get(part, ())[:-1]}
+def _examples(voices: list[Voice], known: list[str], heading: list[str], start: str, room: int) -> dict[str, str]:
+    """Return the terms that speak for most entries that the label does not yet speak for, with their evidence.
 
-    def merit(parts: list[str]) -> float:
-        covered = np.max([evidence[part] * merits[part] for part in parts], axis=0).mean()
-        is_repeat = stems(" ".join(parts)) in repeats
-        return covered * PAIRED ** (len(parts) - 1) * REPEATED ** (is_repeat + 2 * len(broader.intersection(parts)))
+    `known` holds the terms that the reader has met on the way here, and `heading` those that concepts must be part of.
+    """
+    speakers = defaultdict(list)
+    for number, voice in enumerate(voices):
+        for term, truth in voice.terms.items():
+            if truth >= 0.3 and not any(is_within(part, term) for part in known if part):
+                speakers[term].append((number, truth * _merit(term, heading)))
+    said, covered, chosen = set(stems(start)), [0.0] * len(voices), dict[str, str]()
 
-    return max([*([term] for term in terms), *pairs], key=merit)
+    def gain(term: str) -> float:
+        return sum(voices[number].weight * worth * (1 - covered[number]) for number, worth in speakers[term])
 
-
-def _merit(term: str, names: set[str]) -> float:
-    if term in lineages():
-        return LEVEL_MERITS[len(lineages()[term])]
-    return NAME_MERITS[" " in term] if term in names else PHRASE_MERIT
-
-
-def _candidates(evidence: Evidence, names: set[str], heading: list[str]) -> list[str]:
-    """The terms that are true of enough of the page, the truest first."""
-    headed = np.max([evidence[part] for part in heading], axis=0)
-    weights = STRAY_WEIGHT + (1 - STRAY_WEIGHT) * headed / headed.max()
-    is_large = len(weights) >= MANY
-    support = {
-        term: float(truths @ weights) * (0.5 if is_large and term not in lineages() and term not in names else 1)
-        for term, truths in evidence.items()
-        if len(lineages().get(term, ())) != FIELD and not any(term in lineages().get(part, (part,)) for part in heading)
-    }
-    least = min(0.7 + len(weights) / 80 if is_large else 0.5, 0.8 * max(headed.max(), *support.values(), 0))
-    return sorted((term for term in support if support[term] >= least), key=lambda term: -support[term])[:CANDIDATES]
-
-
-def _examples(
-    descriptions: Descriptions, directions: Vectors, heading: list[str], terms: list[str], room: int
-) -> list[str]:
-    """Add the term that most improves the label's coverage, taking a label's vector as the sum of its terms'."""
-    vectors = descriptions.embed(heading + terms) - descriptions.subjects.centre / 2
-    label, vectors = vectors[: len(heading)].sum(axis=0), vectors[len(heading) :]
-    texts = [_under(heading, term) for term in terms]
-    left = [number for number, text in enumerate(texts) if not _share_word(text, " ".join(heading))]
-    chosen: list[int] = []
-    while len(chosen) < MAX_EXAMPLES and (left := [number for number in left if len(texts[number]) + 2 <= room]):
-        trials = np.vstack([label, label + vectors[left]])
-        scores = coverage(trials @ directions.T / (np.linalg.norm(trials, axis=1, keepdims=True) + 1e-9))
-        if scores[1:].max() <= scores[0] and len(chosen) >= (4 if len(directions) >= MANY else 2):
+    while len(chosen) < MOST_EXAMPLES and speakers:
+        best = max(speakers, key=gain)
+        if gain(best) < 0.08:
             break
-        best = left.pop(int(scores[1:].argmax()))
-        chosen.append(best)
-        label, room = label + vectors[best], room - len(texts[best]) - 2
-        left = [n for n in left if not (_nested(terms[n], terms[best]) or _share_word(texts[n], texts[best]))]
-    return [texts[number] for number in sorted(chosen)]
+        is_slight = best[0] not in "/=" and gain(best) < 0.35 and len(chosen) > 1
+        text, found = display(best), speakers.pop(best)
+        is_repeat = stems(text) <= said or (best[0] not in "/=" and not stems(text).isdisjoint(said))
+        if len(text) + 2 > room or is_slight or is_repeat or any(is_within(other, best) for other in chosen):
+            continue
+        chosen[best] = voices[max(found, key=lambda speaker: speaker[1])[0]].evidence[best]
+        room -= len(text) + 2
+        said |= stems(text)
+        for number, worth in found:
+            covered[number] += (1 - covered[number]) * min(worth, NAME) * 0.85
+    return chosen
 
 
-def _under(heading: list[str], term: str) -> str:
-    """Under `schools`, `school attendance` is `attendance`."""
-    first, _, rest = term.partition(" ")
-    repeats = term in lineages() and len(heading) == 1 and stems(first) == stems(heading[0])
-    return rest if repeats and rest and not is_generic(rest) and not rest.startswith("and ") else term
+def _merit(term: str, heading: list[str]) -> float:
+    """Return how good an example a term makes. A concept outside the heading would make the page seem a mixture."""
+    if not depth_of(term):
+        return 1.0
+    concepts = list(filter(depth_of, heading))
+    if concepts and not any(is_within(term, part) for part in concepts):
+        return 0.0
+    return (0.6, 0.9, 1.0)[depth_of(term) - 1]
 
 
-def _nested(first: str, second: str) -> bool:
-    return first in lineages().get(second, ()) or second in lineages().get(first, ())
+def shorten(label: str, room: int) -> str:
+    """Cut a label after a whole example if possible, or else after a whole word."""
+    if len(label) <= room:
+        return label
+    start = label[: room + 1]
+    return (start.rpartition(",")[0] or start.rpartition(" ")[0] or label[:room]).rstrip(" :")
 
 
-def _share_word(first: str, second: str) -> bool:
-    """`hunt` and `hunting` count as one word."""
-    pairs = (sorted((one, other), key=len) for one in stems(first) for other in stems(second))
-    return any(short == long or (len(short) > 3 and long.startswith(short)) for short, long in pairs)
+def label_pages(
+    pages: MutableMapping[str, StoredPage],
+    page_ids: Sequence[str],
+    descriptions: Mapping[str, Description],
+    room: int,
+    is_doubtful: Callable[[str], bool] = lambda _: False,
+) -> list[str]:
+    """Label those of the pages that have no label or have lost its evidence, and return the ids of the changed ones.
+
+    Each page must come after those below it.
+    """
+    writer, written = LabelWriter(pages, descriptions, room), dict[str, None]()
+    for page_id in page_ids:
+        page = pages[page_id]
+        pages[page_id] = writer.repaired(page, is_doubtful) if page.label else writer.labelled(page)
+        if pages[page_id].label != page.label:
+            written[page_id] = None
+        taken = [pages[page_id].label, *(pages[child].label for child in page.children if child not in written)]
+        for child in filter(written.__contains__, page.children):
+            pages[child] = writer.distinct(pages[child], taken)
+            taken.append(pages[child].label)
+    return list(written)
+
+
+def bottom_up(pages: Mapping[str, StoredPage], page_id: str = ROOT) -> list[str]:
+    """Return the ids of a page and all below it, each after its sub-pages."""
+    return [*(below for child in pages[page_id].children for below in bottom_up(pages, child)), page_id]

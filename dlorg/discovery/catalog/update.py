@@ -1,151 +1,248 @@
-"""Bring a catalog up to date while disturbing few tables: people have learnt where things are."""
+"""Bring a stored catalog up to date while disturbing few tables: people have learnt where things are.
+
+Only the pages on the way to a changed table, and their sub-pages, are loaded.
+"""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator, Mapping, MutableMapping
 
-import numpy as np
-
-from dlorg.discovery.catalog.fold import fold_by_meaning
-from dlorg.discovery.catalog.guests import Readers, invite_guests
-from dlorg.discovery.catalog.labellers import Writer
-from dlorg.discovery.catalog.labels import coverage
-from dlorg.discovery.catalog.restrict import unsupported_words
-from dlorg.discovery.catalog.terms import Descriptions
-from dlorg.discovery.catalog.tree import Node, assign_ids
-from dlorg.embed.base import unit
-from dlorg.embed.words import plain
+from dlorg.discovery.catalog import navigation
+from dlorg.discovery.catalog.cross_listing import BELONGS_TOO, cross_list, pages_up_from
+from dlorg.discovery.catalog.dividing import Annealer, Entry
+from dlorg.discovery.catalog.items import Items
+from dlorg.discovery.catalog.labellers import Rewording
+from dlorg.discovery.catalog.labels import label_pages
+from dlorg.discovery.catalog.paging import Pager
+from dlorg.discovery.catalog.projects import group_projects, holders_of
+from dlorg.discovery.catalog.stored import StoredCatalog
+from dlorg.discovery.catalog.terms import depth_of, is_within, truth_of_heading
+from dlorg.records.catalog import ROOT, Description, StoredPage
 from dlorg.settings.catalog import CatalogSettings
 
-DISTURBED_SHARE, DISTURBED_PER_CHANGE = 0.045, 3  # the allowance is the larger of the two
-FITS = 0.2  # a table's cosine to a label, from which it may move in
-CLEAR_GAIN = 0.1  # in coverage, summed over a page's tables, for which a label is rewritten
+SHARED = 0.6  # the mean truth from which a concept heads a page of newcomers
 
 
-class Allowance:
-    """Counts the unchanged tables that lose a listing, or whose page gets another label."""
+class _LoadedPages(MutableMapping[str, StoredPage]):
+    """Loads each stored page once, and notes which are written."""
 
-    def __init__(self, limit: float, exempt: Collection[int]) -> None:
-        self._limit, self._disturbed = limit + len(exempt), set(exempt)
+    def __init__(self, stored: MutableMapping[str, StoredPage]) -> None:
+        self._stored, self._loaded, self.written = stored, dict[str, StoredPage](), set[str]()
 
-    def spend(self, tables: Collection[int]) -> None:
-        self._disturbed.update(tables)
+    def __getitem__(self, page_id: str) -> StoredPage:
+        if page_id not in self._loaded:
+            self._loaded[page_id] = self._stored[page_id]
+        return self._loaded[page_id]
 
-    def try_spend(self, tables: Collection[int]) -> bool:
-        fresh = set(tables) - self._disturbed
-        allowed = not fresh or len(self._disturbed) + len(fresh) <= self._limit
-        self.spend(fresh if allowed else ())
-        return allowed
+    def __setitem__(self, page_id: str, page: StoredPage) -> None:
+        self._loaded[page_id] = page
+        self.written.add(page_id)
+
+    def __delitem__(self, page_id: str) -> None:
+        self._loaded.pop(page_id)
+        self._stored.pop(page_id, None)
+        self.written.discard(page_id)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter({*self._stored, *self._loaded})
+
+    def __len__(self) -> int:
+        return len(set(self))
+
+    def save(self) -> None:
+        self._stored.update({page_id: self._loaded[page_id] for page_id in self.written})
 
 
 class Update:
-    def __init__(self, root: Node, descriptions: Descriptions, writer: Writer, settings: CatalogSettings) -> None:
-        self._root, self._descriptions, self._writer, self._settings = root, descriptions, writer, settings
+    def __init__(self, stored: StoredCatalog, settings: CatalogSettings, rewording: Rewording | None = None) -> None:
+        self._stored, self._settings, self._rewording = stored, settings, rewording
+        self._pages = _LoadedPages(stored.pages)
+        self._doubtful: set[str] = set()  # the tables that may no longer bear out a label above their old place
 
-    def apply(self, changed: set[int], removed: int) -> None:
-        """`changed` holds the tables that are new or whose description differs."""
-        root, page_size = self._root, self._settings.page_size
-        others = len(self._descriptions.datasets) - len(changed)
-        allowance = Allowance(max(DISTURBED_SHARE * others, DISTURBED_PER_CHANGE * (len(changed) + removed)), changed)
-        self._evict_misfits(changed)
-        allowance.spend([guest for node in root.walk() if not node.members() for guest in node.guests])
-        root.prune()
-        arrivals = sorted(changed.difference(root.members()))
-        self._settle(arrivals)
-        root.mark_outdated(changed)
-        assign_ids(root, self._descriptions.datasets)
-        self._writer.label_new_pages(root)
-        readers = Readers(root, self._descriptions)
-        for node in root.walk():
-            while node.entries > page_size:
-                guest = readers.least_missed_guest(node)[1]
-                node.guests.remove(guest)
-                allowance.spend([guest])
-        self._refresh_labels(allowance, changed)
-        if self._settings.cross_list and arrivals:
-            invite_guests(Readers(root, self._descriptions), arrivals, page_size, allowance.try_spend)
+    def apply(self, listed: Collection[str], unlisted: Iterable[str], earlier: Mapping[str, Description]) -> None:
+        """Place or check the `listed` tables, and take out the `unlisted` ones.
 
-    def _likeness(self, tables: list[int], nodes: list[Node]) -> np.ndarray:
-        return self._descriptions.directions(tables) @ self._descriptions.embed([node.label for node in nodes]).T
+        The stored descriptions are the new ones already, and `earlier` holds those that they replaced.
+        """
+        for table in unlisted:
+            self._take_out(table)
+        for table in listed:
+            if table in earlier and table in self._stored.listings:
+                self._check(table, earlier[table], self._stored.descriptions[table])
+        arrivals = sorted(table for table in listed if table not in self._stored.listings)
+        for page_id, tables in self._route(arrivals).items():
+            self._settle(page_id, tables)
+        self._finish()
+        if self._settings.cross_list:
+            placed = ((t, self._stored.listings[t][0], self._stored.descriptions[t].terms) for t in arrivals)
+            for table, page_id in cross_list(self._pages, placed, self._settings.page_size).items():
+                self._stored.listings[table] += (page_id,)
+        self._pages.save()
 
-    def _evict_misfits(self, changed: set[int]) -> None:
-        """A file that now holds something else is placed afresh."""
-        nodes = list(self._root.walk())[1:]
-        misfits = set()
-        for number, node in enumerate(nodes):
-            for table in changed.intersection(node.residents):
-                (likeness,) = self._likeness([table], nodes)
-                if likeness[number] < FITS / 2 and likeness.max() > likeness[number] + FITS:
-                    misfits.add(table)
-        self._root.mark_outdated(misfits)
-        for node in nodes:
-            node.residents = [table for table in node.residents if table not in misfits]
-            node.guests = [table for table in node.guests if table not in misfits]
+    def _take_out(self, table: str) -> None:
+        for page_id in self._stored.listings.pop(table, ()):
+            page = self._pages[page_id]
+            fields = ("tables", "sole_tables", "cross_listed")
+            self._pages[page_id] = page.replace(**{name: _without(getattr(page, name), {table}) for name in fields})
+            if table in page.tables:
+                self._doubt(table, page_id)
 
-    def _settle(self, arrivals: list[int]) -> None:
-        """Each moves into the page whose label fits it best. Those that fit no page with room found new ones."""
-        root = self._root
-        homes = [node for node in root.walk() if node.residents or node is root]
-        topics = [node for node in root.walk() if node.children or node is root]
-        founders = defaultdict(list)
-        for table, near, broad in zip(
-            arrivals, self._likeness(arrivals, homes), self._likeness(arrivals, topics), strict=True
-        ):
-            # The root's label says nothing: it takes a table only as the sole page, and a page only if no topic does.
-            near[0], broad[0] = -1 if root.children else 1, FITS / 2
-            fitting = (homes[number] for number in np.argsort(-near)[:3] if near[number] >= max(FITS, 0.8 * near.max()))
-            if home := next(filter(self._has_room, fitting), None):
-                home.residents.append(table)
+    def _doubt(self, table: str, home: str, *, now_personal: bool = False) -> None:
+        """Have the labels above a table checked. A reworded one may quote a value that is now known to be personal."""
+        self._doubtful.add(table)
+        for page_id in pages_up_from(self._pages, home):
+            page = self._pages[page_id]
+            label = "" if page.reworded and now_personal else page.label
+            self._pages[page_id] = page.replace(label=label, outdated=page.reworded)
+
+    def _check(self, table: str, old: Description, new: Description) -> None:
+        """Leave a changed table where it is, unless it has joined another project or now holds something else."""
+        home, *others = self._stored.listings[table]
+        self._doubt(table, home, now_personal=new.personal > old.personal)
+        trail = [self._pages[page_id] for page_id in pages_up_from(self._pages, home)]
+        headings = [page.heading for page in trail] if all(page.kind != "project" for page in trail) else []
+        is_misfit = any(
+            truth_of_heading(new.terms, heading) < min(0.05, truth_of_heading(old.terms, heading) / 4)
+            for heading in headings
+        )
+        if is_misfit or holders_of(old.path, old.source) != holders_of(new.path, new.source):
+            self._take_out(table)
+        elif others and truth_of_heading(new.terms, self._pages[others[0]].heading) < BELONGS_TOO / 2:
+            self._drop_second_listings(others[0], [table])
+
+    def _drop_second_listings(self, page_id: str, tables: Collection[str]) -> None:
+        page = self._pages[page_id]
+        self._pages[page_id] = page.replace(cross_listed=_without(page.cross_listed, tables))
+        for table in tables:
+            self._stored.listings[table] = self._stored.listings[table][:1]
+
+    def _route(self, arrivals: list[str]) -> dict[str, list[str]]:
+        """Return the arrivals for each page. Each starts at its project's page, if it has one, and follows headings."""
+        starts, ends = defaultdict(list), defaultdict(list)
+        for table in arrivals:
+            page_id, descends = self._start_of(self._stored.descriptions[table])
+            (starts if descends else ends)[page_id].append(table)
+        for page_id, tables in starts.items():
+            items = self._items(tables)
+            for item in items.top:
+                is_working = item in items.groups and items.groups[item].kind == "working"
+                end = page_id if is_working and page_id != ROOT else self._descend(page_id, items.terms_of(item))
+                ends[end] += [items.ids[table] for table in items.tables(item)]
+        return ends
+
+    def _start_of(self, description: Description) -> tuple[str, bool]:
+        """Return the page of the innermost folder that has a place, and whether the table may go further down."""
+        for holder in reversed(holders_of(description.path, description.source)):
+            place = self._stored.folders.get(holder.key)
+            if place and place.page and place.page in self._pages:
+                return place.page, True
+            if place and place.table and (listings := self._stored.listings.get(place.table)):
+                return listings[0], False
+        return ROOT, True
+
+    def _descend(self, page_id: str, terms: Mapping[str, float]) -> str:
+        """Return the last page that the truest headings lead to. Projects take no outsiders."""
+        children = {child: self._pages[child] for child in self._pages[page_id].children}
+        truths = {key: truth_of_heading(terms, page.heading) for key, page in children.items() if page.heading}
+        best = max(truths, key=truths.__getitem__, default="")
+        if best and truths[best] >= navigation.BELONGS:
+            return self._descend(best, terms) if children[best].kind == "subject" else self._enclose(best)
+        last = [key for key, page in children.items() if page.kind in ("other", "run")]
+        return self._descend(last[-1], terms) if last else page_id
+
+    def _enclose(self, page_id: str) -> str:
+        """Put a project that had a heading to itself on a page for that heading, and return that page's id."""
+        page, new_id = self._pages[page_id], self._pager(Items()).new_id([page_id])
+        parent = self._pages[page.parent]
+        self._pages[new_id] = StoredPage(label="", parent=page.parent, children=(page_id,), heading=page.heading)
+        self._pages[page.parent] = parent.replace(
+            children=tuple(new_id if c == page_id else c for c in parent.children)
+        )
+        self._pages[page_id] = page.replace(parent=new_id)
+        return new_id
+
+    def _settle(self, page_id: str, tables: list[str]) -> None:
+        """List the tables on the page, or else on a new sub-page, for which one entry gives way if need be."""
+        page, page_size = self._pages[page_id], self._settings.page_size
+        items = self._items(tables)
+        room = page_size - len(page.children) - len(page.tables)
+        within = page.heading if all(map(depth_of, page.heading)) and page.kind == "subject" else ()
+        if len(items.top) <= room:
+            self._add(page_id, items, [Entry("subject", (), [item]) for item in items.top], within)
+        elif not page.children and (page.kind == "other" or len(items.top) >= len(page.tables)):
+            self._doubtful.update(page.tables)
+            pager = self._pager(items := self._items([*page.tables, *tables]))
+            pager.fill(page_id, page.replace(tables=(), sole_tables=()), items.top, within)
+            self._keep(pager)
+        elif room or page.tables:
+            leaving = () if room else page.tables[-1:]
+            sole = _without(page.sole_tables, leaving)
+            self._pages[page_id] = page.replace(tables=_without(page.tables, leaving), sole_tables=sole)
+            items = self._items([*leaving, *tables])
+            self._add(page_id, items, [_new_entry(page, items)], within)
+        else:
+            smallest = min(reversed(page.children), key=lambda child: self._pages[child].size)
+            new_id = self._pager(items).new_id([smallest, *tables])
+            self._pages[new_id] = StoredPage(label="", kind="other", parent=page_id, children=(smallest,))
+            self._pages[smallest] = self._pages[smallest].replace(parent=new_id)
+            self._pages[page_id] = page.replace(children=(*_without(page.children, {smallest}), new_id))
+            self._settle(new_id, tables)
+
+    def _items(self, tables: list[str]) -> Items:
+        """Return the tables as items, grouped by those of their folders that have no page and are no dump."""
+
+        def is_open(folder: str) -> bool:
+            place = self._stored.folders.get(folder)
+            return place is None or bool(place.table) or bool(place.page and place.page not in self._pages)
+
+        return group_projects(Items.of((table, self._stored.descriptions[table]) for table in tables), (), is_open)
+
+    def _pager(self, items: Items) -> Pager:
+        return Pager(items, Annealer(items, self._settings.page_size), self._settings.page_size, self._pages)
+
+    def _add(self, page_id: str, items: Items, entries: list[Entry], within: tuple[str, ...]) -> None:
+        pager = self._pager(items)
+        pager.layout.pages[page_id] = pager.with_entries(page_id, self._pages[page_id], entries, within)
+        self._keep(pager)
+
+    def _keep(self, pager: Pager) -> None:
+        self._pages.update(pager.layout.pages)
+        self._stored.folders.update(pager.layout.folders)
+        for page_id, page in pager.layout.pages.items():
+            for table in page.tables:
+                self._stored.listings[table] = (page_id, *self._stored.listings.get(table, ())[1:])
+
+    def _finish(self) -> None:
+        """From the bottom up, drop the emptied pages, count the tables, and see to the labels."""
+        pages = self._pages
+        trails = (list(pages_up_from(pages, page_id)) for page_id in list(pages.written))
+        depths = {page_id: len(trail) - place for trail in trails for place, page_id in enumerate(trail)}
+        touched = []
+        for page_id in sorted(depths, key=lambda page_id: (-depths[page_id], page_id)):
+            children = tuple(child for child in pages[page_id].children if child in pages)
+            taken = len(children) + len(pages[page_id].tables)
+            room = self._settings.page_size - taken if taken else 0
+            self._drop_second_listings(page_id, pages[page_id].cross_listed[room:])
+            if taken or page_id == ROOT:
+                size = len(pages[page_id].tables) + sum(pages[child].size for child in children)
+                pages[page_id] = pages[page_id].replace(children=children, size=size)
+                touched.append(page_id)
             else:
-                founders[topics[broad.argmax()]].append(table)
-        for parent, tables in founders.items():
-            self._hang(fold_by_meaning(tables, self._descriptions, self._settings.page_size), parent)
+                del pages[page_id]
+        room, descriptions = self._settings.label_chars, self._stored.descriptions
+        written = label_pages(pages, touched, descriptions, room, self._doubtful.__contains__)
+        if self._rewording:
+            self._rewording.apply(pages, written)
 
-    def _has_room(self, node: Node) -> bool:
-        """Guests give way."""
-        return len(node.children) + len(node.residents) < self._settings.page_size
 
-    def _hang(self, page: Node, parent: Node) -> None:
-        """Where the parent is full, its two most similar entries move down under a page of their own."""
-        parent.children.append(page)
-        if len(parent.children) + len(parent.residents) <= self._settings.page_size:
-            return
-        if len(parent.children) < 2:
-            parent.children.append(Node(residents=parent.residents))
-            parent.residents = []
-            return
-        members = [self._descriptions.examples(child.members()) for child in parent.children]
-        centres = unit(np.array([self._descriptions.directions(tables).sum(axis=0) for tables in members]))
-        sizes = np.array([len(child.members()) for child in parent.children])
-        cost = (1.001 - centres @ centres.T) * (sizes[:, None] + sizes) + np.diag(np.full(len(sizes), np.inf))
-        pair = [parent.children[number] for number in np.unravel_index(cost.argmin(), cost.shape)]
-        parent.children = [*(child for child in parent.children if child not in pair), Node(children=pair)]
+def _new_entry(page: StoredPage, items: Items) -> Entry:
+    """Return one entry for all the items, under the narrowest concept that is true of most of them, if there is one."""
+    means = items.commonest(items.top, items.weights(items.top), 50)
+    fitting = [term for term, mean in means.items() if depth_of(term) and mean >= SHARED]
+    best = max(fitting, key=lambda term: means[term] + 0.1 * depth_of(term), default="")
+    if page.kind == "run" or not best or any(is_within(term, best) for term in page.heading):
+        return Entry("run" if page.kind == "run" else "other", (), items.top)
+    return Entry("subject", (best,), items.top)
 
-    def _refresh_labels(self, allowance: Allowance, changed: set[int]) -> None:
-        """Rewrite the labels that gain most. The others wait for the next update, unless they are good enough."""
-        worthwhile = []
-        for parent in self._root.walk():
-            for node in filter(lambda node: node.outdated, parent.children):
-                if self._quotes_personal_value(node, changed):
-                    allowance.spend(node.residents + node.guests)
-                    self._writer.relabel(node, parent)
-                    continue
-                gain = self._gain(node, parent) + CLEAR_GAIN * len(unsupported_words(node, self._descriptions))
-                node.outdated = gain >= CLEAR_GAIN
-                if node.outdated:
-                    worthwhile.append((gain, node, parent))
-        for _, node, parent in sorted(worthwhile, key=lambda found: -found[0]):
-            if allowance.try_spend(node.residents + node.guests):
-                self._writer.relabel(node, parent)
 
-    def _gain(self, node: Node, parent: Node) -> float:
-        tables = self._descriptions.examples(node.members())
-        labels = self._descriptions.embed([node.label, self._writer.built_in(node, parent)])
-        old, new = coverage(labels @ self._descriptions.directions(tables).T)
-        return max(0.0, float(new - old)) * min(len(tables), 4)
-
-    def _quotes_personal_value(self, node: Node, changed: set[int]) -> bool:
-        """A column may be found personal only in a later version of its table."""
-        profiles = (self._descriptions.datasets[table].profile for table in changed.intersection(node.members()))
-        columns = (column for profile in profiles if profile for column in profile.columns if column.personal)
-        values = {plain(value) for column in columns for value, _ in column.top_values}
-        return any(f" {value} " in f" {plain(node.label)} " for value in values if value)
+def _without(ids: tuple[str, ...], leaving: Collection[str]) -> tuple[str, ...]:
+    return tuple(id_ for id_ in ids if id_ not in leaving)

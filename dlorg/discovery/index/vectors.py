@@ -12,6 +12,7 @@ import numpy as np
 from dlorg.discovery.index.sketch import COMMON_WORDS, read_common_words
 from dlorg.discovery.index.terms import STOP_WORDS, notes_text
 from dlorg.embed.base import Embedder, Vectors, unit
+from dlorg.embed.folders import telling_folders
 from dlorg.embed.words import phrase, plain
 from dlorg.records.datasets import Dataset
 
@@ -70,7 +71,9 @@ def _embed(embedder: Embedder, texts: list[str]) -> Vectors:
 def _table_texts(dataset: Dataset, sketch: Path) -> tuple[str, str, str]:
     """Return the table's name, a summary and its notes."""
     caption = dataset.public_caption
-    place = " ".join([*dataset.subject_folders, PurePosixPath(dataset.source).stem, dataset.table.part])
+    place = " ".join(
+        [*reversed(telling_folders(dataset.source)), PurePosixPath(dataset.source).stem, dataset.table.part]
+    )
     name = _first_words(plain(f"{_HASH.sub(' ', place)} {caption}").split(), HEADER_WORDS)
     headers = _first_words(_header_words(dataset), HEADER_WORDS)
     values = _first_words(_value_words(dataset, sketch), COMMON_WORDS)

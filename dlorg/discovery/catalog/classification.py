@@ -1,0 +1,165 @@
+"""A classification into fields, subjects and topics, and the chance that a table is about each.
+
+Two kinds of evidence are added: how near the table's vector is to a topic's, and which of the topic's typical words
+the table uses. The first understands other wordings, and the second knows the jargon of column names.
+"""
+
+import json
+import tomllib
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
+from importlib.resources import files
+from itertools import pairwise
+
+import numpy as np
+
+from dlorg.discovery.catalog.terms import concept
+from dlorg.embed.base import Embedder, Vectors, unit
+from dlorg.embed.generic import FORM_WORDS, WHEN_AND_WHERE, is_generic
+from dlorg.embed.words import FUNCTION_WORDS, stem, tokens
+from dlorg.settings.catalog import CatalogSettings, Subjects
+
+# The log odds of a topic, against none at all, are NEARNESS * cosine + WORDS * (weight of its words) - NO_TOPIC.
+NEARNESS, WORDS, NO_TOPIC = 19.0, 2.2, 8.2
+PART_OF_PHRASE = 0.35  # what `permit` counts for a topic that lists `building permit`
+JARGON = 0.9  # the share of what all column names have in common that is taken out of a vector
+REFERENCE_FIELD, REFERENCE_HANDICAP = "Places", 1.5  # nearly every table names places, and few are about them
+LEAST_AGREEMENT = 0.3  # of the topics, whose nearest other topic must be of the same field for vectors to count
+LEAST_CHANCE = 0.03
+
+# The fields of the built-in classification that may share a heading.
+KINDRED_FIELDS = (
+    ("Business", "Economy", "Employment"),
+    ("Government", "Politics"),
+    ("Health", "Society"),
+    ("Education", "Science"),
+    ("Education", "Employment"),
+    ("Public safety", "Society"),
+    ("Housing", "Transportation"),
+    ("Housing", "Society", "Places"),
+    ("Environment", "Energy", "Food"),
+    ("Environment", "Recreation"),
+    ("Environment", "Science"),
+    ("Food", "Health"),
+    ("Culture", "Recreation", "Sports"),
+    ("Science", "Technology"),
+)
+
+Key = tuple[str, ...]  # the stems of a word, or of two or three in a row
+
+
+def keys_of(words: Sequence[str]) -> Iterator[Key]:
+    """Yield a key for each word and each run of two or three. `parking` stays apart from `park`."""
+    stems = [word if word.endswith("ing") else stem(word) for word in words if word not in FUNCTION_WORDS]
+    yield from zip(stems)
+    yield from pairwise(stems)
+    yield from zip(stems, stems[1:], stems[2:], strict=False)
+
+
+class Classification:
+    def __init__(self, subjects: Subjects, embedder: Embedder, own: Subjects) -> None:
+        """`own` holds the user's topics, which win where a built-in one fits as well."""
+        topics = {
+            (field, subject, topic): words
+            for source in (subjects, own)
+            for field in source
+            for subject in source[field]
+            for topic, words in source[field][subject].items()
+        }
+        self._lineages = list(topics)
+        self._concepts = [[concept(*lineage[:depth]) for depth in (1, 2, 3)] for lineage in topics]
+        self._lexicon, self._phrases = _index_words(topics)
+        self._prior = np.array(
+            [
+                1.0
+                if topic in own.get(field, {}).get(subject, {})
+                else -REFERENCE_HANDICAP * (field == REFERENCE_FIELD)
+                for field, subject, topic in topics
+            ]
+        )
+        texts = [f"{topic}, {subject.lower()}. {words}" for (_, subject, topic), words in topics.items()]
+        generic = [", ".join(sorted(words)[first::4]) for words in (FORM_WORDS, WHEN_AND_WHERE) for first in range(4)]
+        vectors = unit(embedder.embed(texts + generic))
+        self._jargon, vectors = unit(vectors[len(texts) :].sum(axis=0)), vectors[: len(texts)]
+        self._centre = vectors.sum(axis=0) / (len(vectors) + 10)
+        self._vectors = self.directions(vectors)
+        # A model that never met these words, such as one trained on a small lake, would pick topics at random.
+        fields = np.array([lineage[0] for lineage in topics])
+        nearest = (self._vectors @ self._vectors.T - 2 * np.eye(len(fields))).argmax(axis=1)
+        self._trusts_vectors = not subjects or np.mean(fields[nearest] == fields) >= LEAST_AGREEMENT
+
+    def directions(self, vectors: Vectors) -> Vectors:
+        """Return unit vectors without what all tables have in common."""
+        centred = unit(vectors) - self._centre
+        return unit(centred - JARGON * np.outer(centred @ self._jargon, self._jargon))
+
+    def classify(self, direction: Vectors, weights: Mapping[Key, float]) -> dict[str, float]:
+        """Return the chance of each likely field, subject and topic. `weights` says how much each word counts."""
+        evidence = np.zeros(len(self._lineages))
+        for key, weight in weights.items():
+            if key in self._lexicon:
+                topics, shares = self._lexicon[key]
+                evidence[topics] += weight * shares
+        nearness = self._vectors @ direction if self._trusts_vectors else 0.25 * (evidence > 0)
+        # The square root keeps a wide table, which has a word for every topic, from being sure of any.
+        log_odds = NEARNESS * nearness + WORDS * 2 * (np.sqrt(1 + evidence) - 1) + self._prior - NO_TOPIC
+        odds = np.exp(log_odds)
+        chances = odds / (odds.sum() + 1)
+        found: dict[str, float] = defaultdict(float)
+        for topic in np.flatnonzero(chances > LEAST_CHANCE / 10).tolist():
+            for term in self._concepts[topic]:
+                found[term] += float(chances[topic])
+        return {term: round(chance, 2) for term, chance in found.items() if chance >= LEAST_CHANCE}
+
+    def typical_phrases(self, keys: Sequence[Key], chances: Mapping[str, float]) -> list[str]:
+        """Return the listed phrases among the keys that belong to a subject which the table is likely about."""
+        listed = (found for key in keys for found in self._phrases.get(key, ()))
+        return list(dict.fromkeys(text for text, topic in listed if chances.get(self._concepts[topic][1], 0) >= 0.25))
+
+
+def _index_words(
+    topics: Mapping[tuple[str, str, str], str],
+) -> tuple[dict[Key, tuple[np.ndarray, np.ndarray]], dict[Key, list[tuple[str, int]]]]:
+    """Return for each key its topics with its weight in each, and the listed phrases that it spells.
+
+    A word that several subjects list says less about each.
+    """
+    strengths: dict[Key, dict[int, float]] = defaultdict(dict)
+    phrases = defaultdict(list)
+    for topic, ((_, subject, name), words) in enumerate(topics.items()):
+        for place, text in enumerate((subject, name, *map(str.strip, words.split(",")))):
+            keys = list(keys_of(tokens(text)))
+            for key in keys:
+                is_whole = len(key) == len(keys[-1])
+                strength = (1.0 if is_whole else PART_OF_PHRASE) * (1 if place else 0.5)
+                if is_whole or not (is_generic(" ".join(key)) or key[0].isdigit()):
+                    strengths[key][topic] = max(strength, strengths[key].get(topic, 0))
+            if keys and place > 1:
+                phrases[keys[-1]].append((text, topic))
+    subject_of = [lineage[:2] for lineage in topics]
+    lexicon = {}
+    for key, found in strengths.items():
+        spread = sum({subject_of[topic]: strength for topic, strength in sorted(found.items(), key=_value)}.values())
+        lexicon[key] = np.array(list(found)), np.array(list(found.values())) / max(1, spread) ** 0.6
+    return lexicon, dict(phrases)
+
+
+def _value(item: tuple[int, float]) -> float:
+    return item[1]
+
+
+def general_subjects() -> Subjects:
+    """Return the built-in classification."""
+    parts = sorted(files(__package__).joinpath("subjects").iterdir(), key=lambda part: part.name)
+    return {field: found for part in parts for field, found in tomllib.loads(part.read_text(encoding="utf-8")).items()}
+
+
+def classification_for(embedder: Embedder, settings: CatalogSettings) -> Classification:
+    """Return the classification that the settings ask for. It is kept, since arranging a search must be quick."""
+    return _load(embedder, settings.general_subjects, json.dumps(settings.subjects))
+
+
+@lru_cache(maxsize=2)
+def _load(embedder: Embedder, general: bool, own: str) -> Classification:
+    return Classification(general_subjects() if general else {}, embedder, json.loads(own))

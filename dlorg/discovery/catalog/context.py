@@ -1,0 +1,56 @@
+"""Read each table in the light of its lake: a doubtful table is likely about what the tables most like it are about."""
+
+import math
+
+import numpy as np
+
+from dlorg.discovery.catalog.items import Items
+from dlorg.discovery.catalog.terms import broader, depth_of
+
+NEIGHBOURS, LEAST_COSINE = 8, 0.3
+COMPARED, BATCH = 2_000, 1_000  # tables that each is compared with, and that are worked on at a time
+LAKE_WEIGHT = 1.0  # of the whole lake's subjects, beside the neighbours' cosines above the least
+TRUST = 0.6  # the power of the context's odds that multiplies a table's own
+BORROWED = 0.4  # the share of its neighbours' chances that a table takes on
+LEAST_CHANCE = 0.04
+
+
+def weigh_by_context(items: Items) -> Items:
+    """Revise the tables' chances for each concept, and return `items`. Their stored descriptions stay as they are."""
+    subjects, tables = [term for term in items.terms if depth_of(term) == 2], range(len(items.ids))
+    if len(subjects) < 2:
+        return items
+    step = math.ceil(len(tables) / COMPARED)
+    known, directions = items.truths(tables[::step], subjects), items.directions(tables[::step])
+    usual = (known.sum(axis=0) + 0.3) / (known.sum() + 0.3 * len(subjects))
+    for first in tables[::BATCH]:
+        batch = tables[first : first + BATCH]
+        cosines = items.directions(batch) @ directions.T
+        cosines[np.array(batch)[:, None] == np.array(tables[::step])] = -1
+        nearest = np.sort(cosines, axis=1)[:, -min(NEIGHBOURS, len(known)), None]
+        weights = np.maximum(cosines - LEAST_COSINE, 0) * (cosines >= nearest)
+        weights /= np.maximum(1, (weights > 0).sum(axis=1, keepdims=True) / NEIGHBOURS)  # ties
+        nearby, own = weights @ known, items.truths(batch, subjects)
+        context = (nearby + LAKE_WEIGHT * usual) / (nearby.sum(axis=1, keepdims=True) + LAKE_WEIGHT)
+        odds = (own + BORROWED * nearby / (weights.sum(axis=1, keepdims=True) + 0.5)) * (
+            context / usual.mean()
+        ) ** TRUST
+        chances = odds / (odds.sum(axis=1, keepdims=True) + (1 - own.sum(axis=1, keepdims=True)).clip(min=0.01))
+        for table, row in zip(batch, chances, strict=True):
+            revised = {subjects[place]: float(row[place]) for place in np.flatnonzero(row >= LEAST_CHANCE)}
+            items.set_terms(table, _revised(items.terms_of(table), revised))
+    return items
+
+
+def _revised(terms: dict[str, float], subjects: dict[str, float]) -> dict[str, float]:
+    """Return the terms with these chances of subjects, which their topics and fields follow."""
+    found = dict(subjects)
+    for subject, chance in subjects.items():
+        field = broader(subject)[0]
+        found[field] = min(1.0, found.get(field, 0) + chance)
+    for term, truth in terms.items():
+        if not depth_of(term):
+            found[term] = truth
+        elif depth_of(term) == 3 and (subject := broader(term)[1]) in subjects:
+            found[term] = truth * subjects[subject] / terms[subject]
+    return found

@@ -1,0 +1,147 @@
+"""Work out what a table is about, from that table alone, with one short embedding."""
+
+import base64
+import re
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+
+import numpy as np
+
+from dlorg.discovery.catalog.classification import Classification, Key, classification_for, keys_of
+from dlorg.discovery.catalog.terms import HEADER, NAME, NAME_WORD, TYPICAL_PHRASE
+from dlorg.embed.base import Embedder, Vectors
+from dlorg.embed.facets import Facets, facets_of
+from dlorg.embed.folders import telling_folders
+from dlorg.embed.generic import CALENDAR, is_generic, without_suffix
+from dlorg.embed.words import FUNCTION_WORDS, is_readable, plain, tokens, word_set
+from dlorg.llm import Llm
+from dlorg.records.catalog import Description
+from dlorg.records.datasets import Dataset
+from dlorg.settings.catalog import CatalogSettings
+
+VERSION = 1
+
+# How much a word counts towards a topic, by where it stands.
+IN_NAME, IN_FOLDER, IN_PROSE, IN_HEADER, IN_VALUE = 2.0, 2.0, 0.7, 1.0, 0.6
+TEXT_CHARS, PROSE_CHARS, NAME_CHARS = 220, 120, 42
+MOST_TERMS = 5  # of each kind
+
+_KEY_COLUMN = re.compile(r"(.+) (id|key|code|number)")
+_BLAND = word_set("""
+    activity all annual approximate average clean cleaned closed combined copy daily data dataset department eight
+    entity estimate export fifty file final five forty four general hidden historical latest mean measure meta method
+    monthly nine old one open priority processed program ratio raw report result results sample seven sheet site six
+    statistics summary table target ten thirty three twenty two weekly yearly
+""")
+
+
+def describe(
+    datasets: Sequence[Dataset], embedder: Embedder, settings: CatalogSettings, llm: Llm | None = None
+) -> list[Description]:
+    """Describe each dataset. What a language model says that it is about counts as one more of its names."""
+    if not datasets:
+        return []
+    classification = classification_for(embedder, settings)
+    facets = [facets_of(dataset) for dataset in datasets]
+    opinions = [llm.name_subject(found.content) if llm else "" for found in facets]
+    texts = [_text(found, opinion) for found, opinion in zip(facets, opinions, strict=True)]
+    directions = classification.directions(embedder.embed(texts))
+    return [_describe(*parts, classification) for parts in zip(datasets, facets, opinions, directions, strict=True)]
+
+
+def _text(facets: Facets, opinion: str) -> str:
+    """Return what is embedded: the names, the start of the description, and the telling columns with some values."""
+    start = ". ".join(filter(None, (opinion, *facets.names, facets.prose[:PROSE_CHARS])))
+    telling = [column for column in facets.columns if column.values or not is_generic(column.header)]
+    headers = ", ".join(dict.fromkeys(column.header for column in telling or facets.columns if column.header))
+    values = ", ".join(dict.fromkeys(value for column in telling for value in column.values))
+    room = max(TEXT_CHARS - len(start), TEXT_CHARS // 3)
+    headers = headers[: max(room // 2, room - len(values))]
+    return ". ".join(filter(None, (start[:TEXT_CHARS], headers, values[: room - len(headers)]))) or "table"
+
+
+def _describe(
+    dataset: Dataset, facets: Facets, opinion: str, direction: Vectors, classification: Classification
+) -> Description:
+    weights: dict[Key, float] = {}
+    for weight, words in _evidence(dataset, facets, opinion):
+        for key in keys_of(words):
+            weights[key] = max(weight, weights.get(key, 0))
+    chances = classification.classify(direction, weights)
+    stated = sorted(weights, key=lambda key: (-weights[key], -len(key)))
+    names = _names(dataset)
+    kinds = (
+        (HEADER, (without_suffix(column.header) for column in facets.columns)),
+        (TYPICAL_PHRASE, map(without_suffix, classification.typical_phrases(stated, chances))),
+        (NAME_WORD, (word for name in names for word in name.split() if word not in FUNCTION_WORDS)),
+    )
+    terms = {term: truth for truth, found in kinds for term in islice(filter(is_telling, found), MOST_TERMS)}
+    terms |= {name: NAME for name in names if len(name) <= NAME_CHARS}
+    return Description(
+        path=dataset.path,
+        source=dataset.source,
+        terms=chances | terms,
+        personal=sum(column.personal for column in dataset.profile.columns) if dataset.profile else 0,
+        links=_links(dataset, facets),
+        vector=base64.b64encode(np.round(direction * 127 / (np.abs(direction).max() + 1e-9)).astype(np.int8)).decode(),
+    )
+
+
+def vector_of(description: Description) -> np.ndarray:
+    """Return the table's direction as int8 values, at no particular length."""
+    return np.frombuffer(base64.b64decode(description.vector), np.int8)
+
+
+def _evidence(dataset: Dataset, facets: Facets, opinion: str) -> Iterator[tuple[float, list[str]]]:
+    """Yield each text's weight and words. Names are also read as written, since `co2` and `311` need their digits."""
+    notes = dataset.notes
+    for name in (opinion, notes.title, notes.category, *notes.tags, dataset.table.part, _file_name(dataset)):
+        yield from ((IN_NAME, words) for words in (tokens(name), plain(name).split()))
+    for depth, name in enumerate(telling_folders(dataset.source), 1):
+        yield from ((IN_FOLDER / depth, words) for words in (tokens(name), plain(name).split()))
+    yield IN_PROSE, tokens(facets.prose)
+    for column in facets.columns:
+        yield IN_HEADER, column.header.split()
+        yield from ((IN_VALUE, text.split()) for text in column.values)
+        if column.description:
+            yield IN_VALUE, tokens(column.description[:PROSE_CHARS])
+
+
+def _file_name(dataset: Dataset) -> str:
+    return dataset.source.rpartition("/")[2].partition(".")[0]
+
+
+def _names(dataset: Dataset) -> list[str]:
+    """Return the names that people gave the table, in plain words, without those that say nothing."""
+    notes = dataset.notes
+    names = []
+    for given in (notes.title or dataset.table.part or _file_name(dataset), notes.category, *notes.tags[:MOST_TERMS]):
+        words = [word for word in plain(given).split() if word not in _BLAND]
+        while words and words[-1] in FUNCTION_WORDS:
+            words.pop()
+        if any(map(is_telling, words)):
+            names.append(" ".join(words))
+    return names
+
+
+def is_telling(term: str) -> bool:
+    """Return whether a phrase is short, readable, and says more than a column of any table might."""
+    words = term.split()
+    return (
+        len(term) > 2
+        and 0 < len(words) <= 3
+        and all(map(is_readable, words))
+        and not is_generic(" ".join(word for word in words if word not in _BLAND) or "name")
+        and CALENDAR.isdisjoint(words)
+        and FUNCTION_WORDS.isdisjoint((words[0], words[-1]))
+    )
+
+
+def _links(dataset: Dataset, facets: Facets) -> tuple[str, ...]:
+    """Return the things that the table holds keys of, such as `customer`. Tables that share one are likely to join."""
+    keys = (found[1] for column in facets.columns if (found := _KEY_COLUMN.fullmatch(column.header)))
+    declared = (plain(key.part) for key in dataset.table.foreign_keys)
+    things = [thing for thing in chain(declared, keys) if thing and not is_generic(thing)]
+    own = plain(dataset.table.part or _file_name(dataset))
+    keyed = (" ".join(key) for thing in (*things[:8], own) for key in list(keys_of(thing.split()))[-1:])
+    return tuple(dict.fromkeys(keyed))

@@ -1,0 +1,90 @@
+"""Lay items out as a tree of pages, from the top down. The pages have headings, but no labels yet."""
+
+from collections.abc import Container, Sequence
+from dataclasses import dataclass, field
+
+from dlorg.discovery.catalog.dividing import Divider, Entry
+from dlorg.discovery.catalog.items import Items
+from dlorg.discovery.catalog.terms import depth_of
+from dlorg.records.base import digest
+from dlorg.records.catalog import ROOT, ROOT_LABEL, FolderPlace, StoredPage
+
+LAST_KINDS = ("other", "working")  # such pages follow their siblings
+
+
+@dataclass
+class Layout:
+    pages: dict[str, StoredPage] = field(default_factory=dict)  # each after those below it
+    folders: dict[str, FolderPlace] = field(default_factory=dict)
+
+
+class Pager:
+    def __init__(self, items: Items, divider: Divider, page_size: int, taken_ids: Container[str] = ()) -> None:
+        self._items, self._divider, self._page_size, self._taken = items, divider, page_size, taken_ids
+        self._issued: set[str] = set()
+        self.layout = Layout(folders=dict.fromkeys(items.dissolved, FolderPlace()))
+
+    def lay_out_lake(self) -> Layout:
+        members = self._items.top
+        while len(members) == 1 and (group := self._items.groups.get(members[0])) and group.kind != "subject":
+            self.layout.folders |= dict.fromkeys(group.folders, FolderPlace())
+            members = list(group.parts)
+        self.fill(ROOT, StoredPage(label=ROOT_LABEL), members, ())
+        return self.layout
+
+    def fill(self, page_id: str, page: StoredPage, members: Sequence[int], within: tuple[str, ...]) -> None:
+        """Give an empty page these items, on sub-pages if they are too many."""
+        if page.heading and all(map(depth_of, page.heading)):
+            within = page.heading
+        working = [
+            item for item in members if item in self._items.groups and self._items.groups[item].kind == "working"
+        ]
+        entries = [Entry("subject", (), [item]) for item in members]
+        if len(members) > self._page_size:
+            entries = self._divider.divide(list(members), within)
+            left = [item for entry in entries if entry.kind == "other" for item in entry.members]
+            if len(entries) - 1 + len(left) <= self._page_size and (page_id != ROOT or len(left) <= len(working) + 2):
+                entries = [entry for entry in entries if entry.kind != "other"]
+                entries += [Entry("subject", (), [item]) for item in left]
+        self.layout.pages[page_id] = self.with_entries(page_id, page, entries, within)
+
+    def with_entries(
+        self, page_id: str, page: StoredPage, entries: Sequence[Entry], within: tuple[str, ...]
+    ) -> StoredPage:
+        """Return the page with these entries added. A single table is listed, and anything else gets a sub-page."""
+        items, children, tables, sole = self._items, [], [], []
+        for entry in entries:
+            group = items.groups.get(entry.members[0]) if len(entry.members) == 1 else None
+            if len(entry.members) == 1 and (group is None or (group.size == 1 and group.kind == "project")):
+                table = items.typical(entry.members[0])
+                tables.append(table)
+                if group:
+                    sole.append(items.ids[table])
+                    self.layout.folders |= dict.fromkeys(group.folders, FolderPlace(table=items.ids[table]))
+                continue
+            child_id = self.new_id([items.ids[table] for item in entry.members for table in items.tables(item)])
+            child = StoredPage(label="", kind=entry.kind, parent=page_id, heading=entry.heading)
+            if group:
+                self.layout.folders |= dict.fromkeys(group.folders, FolderPlace(page=child_id))
+                concepts = tuple(filter(depth_of, entry.heading))
+                self.fill(child_id, child.replace(kind=group.kind, name=group.name, heading=concepts), group.parts, ())
+            else:
+                self.fill(child_id, child, entry.members, within)
+            children.append(child_id)
+        below = self.layout.pages
+        if not any(below[child].kind == "run" for child in children):
+            children.sort(key=lambda child: (below[child].kind in LAST_KINDS, -below[child].size))
+        return page.replace(
+            children=(*page.children, *children),
+            tables=(*page.tables, *(items.ids[table] for table in sorted(tables))),
+            sole_tables=(*page.sole_tables, *sole),
+            size=page.size + len(tables) + sum(below[child].size for child in children),
+        )
+
+    def new_id(self, founders: Sequence[str]) -> str:
+        """Name a page after the tables that found it, so that an id never comes back for an unrelated page."""
+        page_id = digest(sorted(founders))[:12]
+        while page_id in self._issued or page_id in self._taken:
+            page_id = digest(page_id)[:12]
+        self._issued.add(page_id)
+        return page_id
