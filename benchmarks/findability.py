@@ -1,181 +1,67 @@
-"""How often a reader who goes by the labels finds a table: in new catalogs, and in one that has been kept up to date.
+"""A workspace's catalog beside its UPGMA start, for a scorer or a tree test, and how well updates keep it.
 
-    python benchmarks/findability.py DATA/socrata SCORER [--trials 8] [--show 2] [--updates 50] [--speed]
+    dlorg run DATA/socrata/lake --workspace socrata
+    python benchmarks/findability.py socrata --out pages [--score SCORER QUERIES] [--show 2] [--updates 50]
 
-The folder holds `lake/` and, to be scored, `queries.csv`. SCORER is a program that takes a catalog and the queries.
-One catalog's score is off by a few points by chance, and UPGMA has no seed, so each trial leaves out other tables.
+It writes `pages.json` and `pages-start.json`. SCORER is a program that takes a catalog and the queries.
 """
 
 import argparse
-import csv
 import json
 import subprocess
-import tempfile
-import time
-from collections import Counter, defaultdict
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Mapping
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
-from lakes import load_datasets
-from scipy.cluster.vq import kmeans2
 
-from dlorg.discovery.catalog import build_catalog
-from dlorg.discovery.catalog.guests import Readers, invite_guests
-from dlorg.discovery.catalog.labellers import Writer
-from dlorg.discovery.catalog.terms import Descriptions
-from dlorg.discovery.catalog.tree import Node, assign_ids
-from dlorg.embed.base import Embedder
-from dlorg.embed.cache import CachedEmbedder
-from dlorg.embed.folders import mark_mixed_folders
-from dlorg.embed.load import load_embedder
-from dlorg.embed.topics import build_topics
-from dlorg.optimizer.evaluate import evaluate
+from dlorg import Lake
+from dlorg.cli.options import CATALOG_FIELDS
+from dlorg.discovery.catalog import show_catalog
+from dlorg.discovery.catalog.context import weigh_by_context
+from dlorg.discovery.catalog.dividing import Annealer, Cutter
+from dlorg.discovery.catalog.hierarchy import Hierarchy, problem_of
+from dlorg.discovery.catalog.items import Items
+from dlorg.discovery.catalog.labels import label_pages
+from dlorg.discovery.catalog.paging import Pager
+from dlorg.discovery.catalog.projects import group_projects
+from dlorg.discovery.catalog.stored import StoredCatalog, replace_catalog
+from dlorg.discovery.catalog.update import Update
 from dlorg.optimizer.linkage import upgma
-from dlorg.optimizer.solve import solve
-from dlorg.records.catalog import Catalog
-from dlorg.records.datasets import Dataset
+from dlorg.records.catalog import Catalog, Description
 from dlorg.settings.catalog import CatalogSettings
-
-SETTINGS, PLAIN = CatalogSettings(), CatalogSettings(objective="effectiveness")
-LEFT_OUT = 12  # one table in so many
-
-Result = TypeVar("Result")
-Score = Callable[[Catalog], tuple[float, float]]
+from dlorg.store.copy_pages import with_copies
 
 
-def k_means_pages(tables: np.ndarray, vectors: np.ndarray, seed: int) -> Node:
-    if len(tables) <= SETTINGS.page_size:
-        return Node(residents=tables.tolist())
-    count = min(SETTINGS.page_size, len(tables) // 3, len(np.unique(vectors[tables].round(4), axis=0)))
-    groups = kmeans2(vectors[tables], count, minit="++", rng=seed)[1] if count > 1 else np.arange(len(tables)) % 2
-    return Node(children=[k_means_pages(tables[groups == group], vectors, seed) for group in np.unique(groups)])
+def make(descriptions: Mapping[str, Description], settings: CatalogSettings, *, anneal: bool) -> StoredCatalog:
+    """Return a catalog of one restart, or of the start as it is, with the same projects, labels and cross-listing."""
+    items = group_projects(weigh_by_context(Items.of(descriptions.items())))
+    problem = problem_of(items)
+    divider = (Annealer if anneal else Cutter)(items, settings.page_size, Hierarchy.of(upgma(problem), problem))
+    layout = Pager(items, divider, settings.page_size).lay_out_lake()
+    label_pages(layout.pages, list(layout.pages), descriptions, settings.label_chars)
+    replace_catalog(stored := StoredCatalog(descriptions=dict(descriptions)), layout, items, settings)
+    return stored
 
 
-def k_means_with_keywords(descriptions: Descriptions, seed: int) -> Catalog:
-    """The usual way: each page is labelled with its six words of highest TF-IDF."""
-    tables = list(range(len(descriptions.datasets)))
-    root = k_means_pages(np.array(tables), descriptions.vectors(tables), seed)
-    words = [sorted(set(" ".join(found.meaning.phrases).split())) for found in descriptions.of(tables)]
-    uses = Counter(word for found in words for word in found)
-    for node in root.walk():
-        counts = Counter(word for table in node.members() for word in words[table])
-        weights = Counter({word: count * np.log(len(tables) / uses[word]) for word, count in counts.items()})
-        node.label = ", ".join(word for word, _ in weights.most_common(6))[: SETTINGS.label_chars]
-    assign_ids(root, descriptions.datasets)
-    return root.to_catalog(descriptions.datasets)
+def keep_up_to_date(descriptions: dict[str, Description], settings: CatalogSettings, updates: int) -> None:
+    """Start with three quarters of the lake. Each update changes 1% of its tables: half leave, and half are new."""
+    ring = np.random.default_rng(0).permutation(list(descriptions)).tolist()
+    size = len(ring) * 3 // 4
+    stored, step = make({key: descriptions[key] for key in ring[:size]}, settings, anneal=True), max(1, size // 200)
+    stored.descriptions.update(descriptions)
+    same_page, same_label = [], []
 
+    def places() -> dict[str, tuple[str, str]]:
+        return {table: (key, page.label) for key, page in stored.pages.items() for table in page.tables}
 
-def k_means_with_labels(descriptions: Descriptions, seed: int) -> Catalog:
-    """All of the product's catalog except the organization."""
-    tables = list(range(len(descriptions.datasets)))
-    root = k_means_pages(np.array(tables), descriptions.shelf_vectors(tables), seed)
-    assign_ids(root, descriptions.datasets)
-    Writer(descriptions, SETTINGS).label_new_pages(root)
-    invite_guests(Readers(root, descriptions), tables, SETTINGS.page_size)
-    return root.to_catalog(descriptions.datasets)
-
-
-def found_within(scorer: Path, queries: Path, catalog: Catalog) -> tuple[float, float]:
-    """Within ten pages and within five, over the queries for tables that the catalog holds."""
-    if not queries.exists():
-        return np.nan, np.nan
-    held = {path for page in catalog.pages.values() for path in page.tables}
-    with tempfile.TemporaryDirectory() as folder, queries.open(newline="", encoding="utf-8") as source:
-        file, asked = Path(folder, "catalog.json"), Path(folder, "queries.csv")
-        file.write_text(catalog.model_dump_json(), encoding="utf-8")
-        rows = [(row["query"], row["table"]) for row in csv.DictReader(source) if row["table"] in held]
-        with asked.open("w", newline="", encoding="utf-8") as out:
-            csv.writer(out).writerows([("query", "table"), *rows])
-        scores = json.loads(subprocess.check_output([scorer, file, asked]))
-    return scores["within_10"], scores["within_5"]
-
-
-def shape(catalog: Catalog, datasets: list[Dataset]) -> tuple[float, float]:
-    """The mean number of clicks to a table's own page, and the share of tables behind the largest first entry."""
-    root = Node.from_catalog(catalog, {dataset.path: number for number, dataset in enumerate(datasets)})
-    clicks = sum(len(node.members()) for node in root.walk() if node is not root)
-    return clicks / len(datasets), max((len(node.members()) for node in root.children), default=0) / len(datasets)
-
-
-def compare(lake: list[Dataset], embedder: Embedder, score: Score, trials: int, moves: int) -> None:
-    results, gains = defaultdict(list), []
-    for trial in range(trials):
-        datasets = [dataset for number, dataset in enumerate(lake) if (number + trial) % LEFT_OUT]
-        topics, descriptions = build_topics(datasets, embedder), Descriptions(datasets, embedder)
-        start = upgma(topics.problem)
-        annealed = solve(topics.problem, moves=moves, restarts=1, seed=trial)
-        gains.append(annealed.effectiveness / evaluate(topics.problem, start).effectiveness)
-        fold = partial(build_catalog, datasets, topics, embedder=embedder)
-        catalogs = {
-            "k-means, TF-IDF labels": k_means_with_keywords(descriptions, trial),
-            "k-means, these labels and guests": k_means_with_labels(descriptions, trial),
-            "UPGMA start": fold(start, settings=PLAIN),
-            "annealed organization, plain pages": fold(annealed.organization, settings=PLAIN),
-            "UPGMA start, annealed pages": fold(start, settings=SETTINGS),
-            "annealed, no guests": fold(annealed.organization, settings=CatalogSettings(cross_list=False)),
-            "annealed": fold(annealed.organization, settings=SETTINGS),
-        }
-        for name, catalog in catalogs.items():
-            results[name].append((*score(catalog), *shape(catalog, datasets)))
-    print(f"effectiveness: {np.mean(gains):.2f}x the start\n{'':34} in ten (error)  in five  clicks  largest entry")
-    for name, rows in results.items():
-        ten, five, clicks, largest = np.mean(rows, axis=0)
-        error = np.std(rows, axis=0)[0] / np.sqrt(max(1, trials - 1))
-        print(f"{name:34} {ten:.3f} ({error:.3f}) {five:9.3f} {clicks:7.2f} {largest:7.0%}")
-
-
-def annealed_catalog(datasets: list[Dataset], embedder: Embedder, moves: int) -> Catalog:
-    topics = build_topics(datasets, embedder)
-    organization = solve(topics.problem, moves=moves, restarts=1).organization
-    return build_catalog(datasets, topics, organization, embedder, SETTINGS)
-
-
-def listings(catalog: Catalog) -> dict[str, set[tuple[str, str]]]:
-    found = defaultdict(set)
-    for key, page in catalog.pages.items():
-        for path in page.tables:
-            found[path].add((key, page.label))
-    return found
-
-
-def keep_up_to_date(lake: list[Dataset], embedder: Embedder, score: Score, updates: int, moves: int) -> None:
-    """Each update changes 1% of the files: half are removed, and half are new."""
-    ring = [lake[number] for number in np.random.default_rng(0).permutation(len(lake))]
-    size = len(lake) * 3 // 4
-    step, datasets, kept = max(1, round(size / 200)), ring[:size], []
-    catalog, topics = annealed_catalog(datasets, embedder, moves), None
     for _ in range(updates):
-        ring = ring[step:] + ring[:step]
-        datasets, before = ring[:size], listings(catalog)
-        topics = build_topics(datasets, embedder, topics)
-        catalog = build_catalog(datasets, topics, upgma(topics.problem), embedder, SETTINGS, catalog)
-        after = listings(catalog)
-        kept.append(np.mean([before[path] <= after[path] for path in before.keys() & after.keys()]))
-    print(f"tables that kept every listing and label: {np.mean(kept):.1%} on average, {min(kept):.1%} at least")
-    fresh = annealed_catalog(datasets, embedder, moves)
-    print(f"found after {updates} updates: {score(catalog)[0]:.3f}; in a fresh catalog: {score(fresh)[0]:.3f}")
-
-
-def measure_speed(lake: list[Dataset], moves: int) -> None:
-    """With no vector cached: all but ten tables, and then an update that adds those."""
-
-    def timed(step: str, work: Callable[[], Result]) -> Result:
-        wall, cpu = time.perf_counter(), time.process_time()
-        result = work()
-        print(f"{step}: {time.perf_counter() - wall:.1f} s ({time.process_time() - cpu:.1f} CPU s)")
-        return result
-
-    with tempfile.TemporaryDirectory() as folder:
-        embedder = CachedEmbedder(load_embedder("minilm", Path(folder)), Path(folder, "vectors.sqlite"))
-        topics = timed("embed", lambda: build_topics(lake[:-10], embedder))
-        organization = solve(topics.problem, moves=moves, restarts=1).organization
-        catalog = timed("fold and label", lambda: build_catalog(lake[:-10], topics, organization, embedder, SETTINGS))
-        grown = timed("embed ten more", lambda: build_topics(lake, embedder, topics))
-        tree = upgma(grown.problem)
-        timed("update the catalog", lambda: build_catalog(lake, grown, tree, embedder, SETTINGS, catalog))
+        before = places()
+        Update(stored, settings).apply(ring[size : size + step], ring[:step], {})
+        ring, after = ring[step:] + ring[:step], places()
+        same_page.append(np.mean([before[key][0] == after[key][0] for key in before.keys() & after.keys()]))
+        same_label.append(np.mean([before[key] == after[key] for key in before.keys() & after.keys()]))
+    for what, shares in (("page", same_page), ("page and its label", same_label)):
+        print(f"tables that kept their {what}: {np.mean(shares):.1%} on average, {min(shares):.1%} at least")
 
 
 def show(catalog: Catalog, page: str, levels: int, indent: str = "") -> None:
@@ -185,31 +71,29 @@ def show(catalog: Catalog, page: str, levels: int, indent: str = "") -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("scorer", type=Path)
-    parser.add_argument("--trials", type=int, default=8)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("workspace", type=Path)
+    parser.add_argument("--out", required=True)
+    parser.add_argument("--score", nargs=2, metavar=("SCORER", "QUERIES"))
+    parser.add_argument("--show", type=int, default=0, help="print this many levels of the catalog")
     parser.add_argument("--updates", type=int, default=0)
-    parser.add_argument("--speed", action="store_true")
-    parser.add_argument("--moves", type=int, default=60_000)
-    parser.add_argument("--show", type=int, default=0, help="print this many levels of the whole lake's catalog")
-    parser.add_argument("--cache", type=Path, default=Path(tempfile.gettempdir(), "dlorg-benchmarks"))
     options = parser.parse_args()
 
-    datasets = load_datasets(options.data / "lake", options.cache)
-    embedder = CachedEmbedder(load_embedder("minilm", options.cache), options.cache / "vectors.sqlite")
-    datasets = mark_mixed_folders(datasets, embedder)
-    score = partial(found_within, options.scorer, options.data / "queries.csv")
-    if options.speed:
-        measure_speed(datasets, options.moves)
-    if options.show:
-        catalog = annealed_catalog(datasets, embedder, options.moves)
-        show(catalog, catalog.root, options.show)
-        print(f"found: {score(catalog)[0]:.3f}")
-    if options.trials:
-        compare(datasets, embedder, score, options.trials, options.moves)
+    lake = Lake(options.workspace)
+    snapshot, annealed = lake.snapshot, lake.catalog()
+    settings, paths = snapshot.settings.catalog, snapshot.paths.load()
+    listed = sorted((table for page in snapshot.pages.values() for table in page.tables), key=paths.__getitem__)
+    descriptions = snapshot.descriptions.many(listed)
+    start = show_catalog(make(descriptions, settings, anneal=False).pages, {}, paths, settings, restricted=False)
+    start = with_copies(start, snapshot.summaries.values(), settings.page_size)
+    show(annealed, annealed.root, options.show)
+    for ending, catalog in (("", annealed), ("-start", annealed.replace(pages=start.pages))):
+        file = Path(f"{options.out}{ending}.json")
+        file.write_text(json.dumps(catalog.model_dump(include=CATALOG_FIELDS)), encoding="utf-8")
+        if options.score:
+            print(file.name, subprocess.check_output([options.score[0], file, options.score[1]], text=True), end="")
     if options.updates:
-        keep_up_to_date(datasets, embedder, score, options.updates, options.moves)
+        keep_up_to_date(descriptions, settings, options.updates)
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@ import os
 import socket
 import subprocess
 import sys
+from itertools import pairwise
 
 import httpx
 import pytest
@@ -50,6 +51,10 @@ def test_a_later_ui_has_every_task_and_artifact(server):
     names = [task["name"] for task in tasks]
     assert {"Read files", "Check quality", "Build the UPGMA tree", "Publish", "Report"} < set(names)
     assert {"Restart 1, seed 0", "Restart 2, seed 1"} < set(names)
+    name_of = {task["id"]: task["name"] for task in tasks}
+    edges = {(name_of.get(i.get("id")), t["name"]) for t in tasks for found in t["task_inputs"].values() for i in found}
+    chain = ["Embed and classify tables", "Build the UPGMA tree", "Restart 2, seed 1", "Evaluate", "Publish"]
+    assert set(pairwise(chain)) <= edges
     keys = {artifact["key"] for artifact in server.of_run("artifacts", run)}
     assert {"summary", "set-aside", "quality", "changes", "restarts", "convergence", "success-probability"} < keys
 
