@@ -36,7 +36,7 @@ def record_datasets(arrivals: Arrivals, descriptions: Descriptions, rebuild: boo
         lost = [old for d in batch if not d.usable and (old := published.get(d.id)) and old.usable]
         kept.write({old.id: old for old in lost})
         kept.delete(dataset.id for dataset in batch if dataset.usable)
-        batch = [d.replace(family=old.family if (old := published.get(d.id)) else None) for d in batch]
+        batch = [_with_groups(dataset, published.get(dataset.id)) for dataset in batch]
         changed += draft.put_datasets(_with_notes(draft, batch, descriptions.typed))
     for ids in batched(arrivals.removed, CHUNK):
         kept.write({key: old for key, old in draft.datasets.many(ids).items() if old.usable})
@@ -48,6 +48,11 @@ def record_datasets(arrivals: Arrivals, descriptions: Descriptions, rebuild: boo
     for ids in batched(sorted({*edited, *named}.difference(arrivals.ids)), CHUNK):
         changed += draft.put_datasets(_with_notes(draft, list(draft.datasets.many(ids).values()), descriptions.typed))
     return ChangeSet(arrivals.ids if rebuild else tuple(changed), arrivals.removed, rebuild)
+
+
+def _with_groups(dataset: Dataset, published: Dataset | None) -> Dataset:
+    """Give a dataset the family and the collection that it had, which the later steps bring up to date."""
+    return dataset.replace(family=published and published.family, collection=published and published.collection)
 
 
 def _load_metadata(draft: Draft, descriptions: Descriptions) -> list[str]:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from dlorg.records.base import Record
+from dlorg.records.collections import Membership
 from dlorg.records.duplicates import Family, RowDuplicates
 from dlorg.records.profiles import Check, TableProfile
 from dlorg.records.tables import Column, Table
@@ -57,6 +58,7 @@ class Summary(Record):
     has_duplicate_rows: bool
     has_personal_columns: bool
     family: Family | None
+    collection: Membership | None
     notes: Notes
 
 
@@ -82,6 +84,11 @@ class Dataset(Record):
     duplicates_folder: Path | None = None
     sketch_folder: Path | None = None
     family: Family | None = None
+<<<<<<< HEAD
+=======
+    collection: Membership | None = None
+    mixed_folders: tuple[str, ...] = ()  # those of `folders` whose names say nothing of their tables' subjects
+>>>>>>> c2f12bb (Find the collections of a lake)
     notes: Notes = Notes()
 
     @property
@@ -138,7 +145,7 @@ class Dataset(Record):
     @property
     def is_listed(self) -> bool:
         """Whether the catalog gives it a place of its own."""
-        return self.usable and not self.is_copy
+        return self.usable and (self.collection.is_lead if self.collection else not self.is_copy)
 
     @property
     def summary(self) -> Summary:
@@ -157,5 +164,6 @@ class Dataset(Record):
             has_duplicate_rows=bool(self.duplicates and self.duplicates.groups),
             has_personal_columns=self.has_personal_columns,
             family=self.family,
+            collection=self.collection,
             notes=self.notes,
         )

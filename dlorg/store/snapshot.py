@@ -1,6 +1,6 @@
 """The result of one run, which never changes once it is published, and the draft from which it is made."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from functools import cached_property
 from pathlib import Path
@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from dlorg.parallel import batched
 from dlorg.records.catalog import ROOT, Catalog, Description, StoredPage
+from dlorg.records.collections import Collection
 from dlorg.records.datasets import Dataset, Summary
 from dlorg.records.runs import CatalogResult, Reading, Run
 from dlorg.settings import Settings
@@ -18,6 +19,7 @@ from dlorg.store.versioned import CHUNK, DraftLookup, DraftRecords, Lookup, Reco
 T = TypeVar("T")
 
 ENTRIES = "cache entries"  # the lookup from an entry's name to what needs it
+MEMBERS, COLLECTION_PATHS = "members by collection", "collections by path"  # lookups
 UNREAD = "unread"  # stands for the entry of a file that could not be read at all
 FOLDERS = ("folder", "profile_folder", "duplicates_folder", "sketch_folder")
 FLAGS = ("set_aside", "has_warnings", "has_duplicate_rows")
@@ -55,6 +57,7 @@ class Snapshot:
         self.datasets = Datasets(database, self.number, "datasets", cache)
         self.summaries: Records[Summary] = self.records("summaries", Summary)
         self.paths: Records[str] = self.records("paths", str)  # by dataset id
+        self.collections: Records[Collection] = self.records("collections", Collection)
         self.readings: Records[Reading] = self.records("readings", Reading)  # by the path of the file or folder
         self.stamps: Records[str] = self.records("stamps", str)  # likewise: the version that was read
         self.pages: Records[StoredPage] = self.records("pages", StoredPage)
@@ -103,6 +106,12 @@ class Snapshot:
         found = self.lookup("datasets").find(f"source {source}" for source in sources)
         return [id_ for ids in found.values() for id_ in ids]
 
+    def members_of(self, collection_id: str) -> list[str]:
+        return self.lookup(MEMBERS).ids(collection_id)
+
+    def collection_id_of(self, path: str) -> str | None:
+        return next(iter(self.lookup(COLLECTION_PATHS).ids(path)), None)
+
     def flagged(self, flag: str, limit: int = -1) -> list[str]:
         """Return the ids of the datasets whose summaries have one of `FLAGS` set."""
         return self.lookup("datasets").ids(flag, limit)
@@ -126,6 +135,7 @@ class Draft(Snapshot):
 
     summaries: DraftRecords[Summary]
     paths: DraftRecords[str]
+    collections: DraftRecords[Collection]
     readings: DraftRecords[Reading]
     stamps: DraftRecords[str]
 
@@ -173,13 +183,13 @@ class Draft(Snapshot):
             changed += new
         return changed
 
-    def remove_datasets(self, ids: Collection[str]) -> None:
+    def remove_datasets(self, ids: Sequence[str]) -> None:
         with self.transaction():
             for records in (self.dataset_records("datasets"), self.summaries, self.paths):
                 records.delete(ids)
             self._link(dict.fromkeys(ids, ()), dict.fromkeys(ids, ()))
 
-    def _link(self, keys: Mapping[str, Collection[str]], entries: Mapping[str, Collection[str]]) -> None:
+    def _link(self, keys: Mapping[str, Sequence[str]], entries: Mapping[str, Sequence[str]]) -> None:
         self.lookup("datasets").put_many(keys)
         self.lookup(ENTRIES).put_many(entries)
 

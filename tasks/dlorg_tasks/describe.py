@@ -1,9 +1,12 @@
-"""Enter the studied datasets into the run's draft, with their notes."""
+"""Enter the studied datasets into the run's draft, with their notes and their collections."""
 
-from dlorg.pipeline import describing, publishing
+from collections.abc import Mapping
+
+from dlorg.pipeline import collecting, describing, publishing
 from dlorg.pipeline.arrivals import Arrivals
 from dlorg.pipeline.describing import Descriptions
 from dlorg.records.runs import ChangeSet
+from dlorg.store.snapshot import Draft
 from dlorg_tasks.base import log, step
 
 
@@ -13,3 +16,8 @@ def describe_datasets(arrivals: Arrivals, descriptions: Descriptions, rebuild: b
     publishing.check_some_usable(arrivals.draft, changes)
     log().info("%d datasets are new or changed, and %d are gone", len(changes.changed), len(changes.removed))
     return changes
+
+
+@step("Find collections")
+def find_collections(draft: Draft, changes: ChangeSet, choices: Mapping[str, str]) -> ChangeSet:
+    return collecting.update_collections(draft, changes, choices)

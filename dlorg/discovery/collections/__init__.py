@@ -1,0 +1,1 @@
+"""Find the series of tables in a lake. `templates` reads paths, `judging` decides, and `naming` names the result."""
