@@ -84,11 +84,7 @@ class Dataset(Record):
     duplicates_folder: Path | None = None
     sketch_folder: Path | None = None
     family: Family | None = None
-<<<<<<< HEAD
-=======
     collection: Membership | None = None
-    mixed_folders: tuple[str, ...] = ()  # those of `folders` whose names say nothing of their tables' subjects
->>>>>>> c2f12bb (Find the collections of a lake)
     notes: Notes = Notes()
 
     @property
