@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from typing import cast
 
 from prefect import runtime
 
@@ -28,5 +29,5 @@ def _is_generated(name: str) -> bool:
     """Prefect keeps no record of who named a run, but its own names are an adjective and an animal from coolname."""
     from coolname.data import config
 
-    words = {word for entry in config.values() for word in entry.get("words", ())}
+    words = {word for entry in cast(dict[str, dict], config).values() for word in entry.get("words", ())}
     return name.count("-") == 1 and set(name.split("-")) <= words

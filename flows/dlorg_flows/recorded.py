@@ -33,6 +33,6 @@ def flow(**options: Any) -> Callable[[Callable[P, R]], Flow[P, R]]:
 
     def decorate(function: Callable[P, R]) -> Flow[P, R]:
         summary = inspect.cleandoc(function.__doc__ or "").partition("\n\n")[0]
-        return RecordedFlow(function, **{"description": summary} | options)
+        return RecordedFlow(function, description=summary, **options)
 
     return decorate

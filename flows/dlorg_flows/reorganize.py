@@ -13,7 +13,7 @@ from dlorg_flows.names import run_name
 from dlorg_flows.pipeline import run_pipeline
 from dlorg_flows.recorded import flow
 from dlorg_tasks.base import say
-from dlorg_tasks.housekeeping import tidy_flow_runs
+from dlorg_tasks.housekeeping import record_place, tidy_flow_runs, withdraw_restricted
 
 
 @flow(
@@ -51,8 +51,10 @@ def reorganize(
     """
     effort = make_effort(method, time_limit_s, moves, seed)
     request = make_request(lake, workspace, config, metadata, embedder, effort, inherit=inherit).replace(mode=mode)
+    record_place(request)
     with take_turn(request, may_yield=runtime.deployment.id is not None, say=say) as context:
         if not context or not (report := run_pipeline(context)):
             return None
-        tidy_flow_runs(context.settings.watch.keep_flow_runs_days)  # also where no check ever runs
+        withdraw_restricted(context)
+        tidy_flow_runs(request, context.settings.watch.keep_flow_runs_days)  # also where no check ever runs
         return report.run.id

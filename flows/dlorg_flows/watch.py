@@ -11,7 +11,7 @@ from dlorg.pipeline.watching import FILE_EVENTS, Verdict, look
 from dlorg_flows.names import lake_resource, run_name
 from dlorg_flows.recorded import flow
 from dlorg_tasks.base import step
-from dlorg_tasks.housekeeping import tidy_flow_runs
+from dlorg_tasks.housekeeping import record_place, tidy_flow_runs
 
 LAKE_CHANGED = "dlorg.lake.changed"
 
@@ -33,6 +33,7 @@ def check(
 ) -> bool:
     """Emit the event `dlorg.lake.changed` if the lake has changed and settled. Returns whether it did."""
     context = RunContext.open(make_request(lake, workspace, config, metadata, embedder, inherit=True))
+    record_place(context.request)
     try:
         verdict = look_for_changes(context)
         get_run_logger().info(verdict.why)
@@ -40,4 +41,4 @@ def check(
             emit_event(LAKE_CHANGED, resource={"prefect.resource.id": lake_resource(context.request.lake)})
         return verdict.due
     finally:
-        tidy_flow_runs(context.settings.watch.keep_flow_runs_days)
+        tidy_flow_runs(context.request, context.settings.watch.keep_flow_runs_days)

@@ -15,6 +15,7 @@ from prefect.utilities.annotations import opaque
 
 from dlorg.errors import TransientError
 from dlorg.parallel import Parallel, in_threads
+from dlorg_tasks.cluster import map_task
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -79,7 +80,7 @@ def side_by_side(name: str, title: Callable[[Any], str] | None = None) -> Parall
             return in_threads(function, jobs)
         titles = [title(job) if title else f"{name} {number} of {len(jobs)}" for number, job in enumerate(jobs, 1)]
         # Neither Prefect nor Dask looks inside a partial.
-        return call.map([partial(function, job) for job in jobs], titles).result()
+        return map_task(call, work=[partial(function, job) for job in jobs], title=titles)
 
     return spread
 

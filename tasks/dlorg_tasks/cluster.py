@@ -2,17 +2,32 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import Context, ContextVar, copy_context
+from typing import Any
 
-from prefect.context import FlowRunContext
+from prefect import Task
+from prefect.task_runners import TaskRunner
 
 from dlorg.errors import DlorgError
 
 CONNECT_TIMEOUT_S = 15
 
+# A flow's own task runner is fixed before its settings file is read.
+_cluster: ContextVar[tuple[TaskRunner, Context] | None] = ContextVar("cluster", default=None)
+
+
+def map_task(task: Task, **parameters: list) -> list[Any]:
+    """Run a task for each position of the lists, on the cluster if there is one, and return the results."""
+    if not (cluster := _cluster.get()):
+        return task.map(**parameters).result()
+    runner, flow_context = cluster
+    # From inside a task, Prefect would send the workers that task's arguments too, such as the open draft.
+    return flow_context.copy().run(runner.map, task, parameters).result()
+
 
 @contextmanager
 def on_cluster(address: str) -> Iterator[None]:
-    """A flow's task runner is fixed before its settings file is read, so it is exchanged in the run's context."""
+    """Have `map_task` use the Dask scheduler at this address, if one is given."""
     if not address:
         yield
         return
@@ -23,8 +38,6 @@ def on_cluster(address: str) -> Iterator[None]:
             "the setting `cluster` needs dlorg's `dask` extra; install it, or remove the setting"
         ) from None
 
-    context = FlowRunContext.get()
-    assert context
     with DaskTaskRunner(address=address, client_kwargs={"timeout": CONNECT_TIMEOUT_S}) as runner:
         try:
             runner.client.wait_for_workers(1, timeout=CONNECT_TIMEOUT_S)
@@ -32,5 +45,8 @@ def on_cluster(address: str) -> Iterator[None]:
             raise DlorgError(
                 f"no Dask worker answers through {address}; start the cluster, or unset `cluster`"
             ) from None
-        with context.model_copy(update={"task_runner": runner}):
+        token = _cluster.set((runner, copy_context()))
+        try:
             yield
+        finally:
+            _cluster.reset(token)

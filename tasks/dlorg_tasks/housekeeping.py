@@ -1,18 +1,20 @@
 """Keep Prefect's records of a workspace's runs from piling up. No other flow's or workspace's records are touched."""
 
-from collections.abc import Mapping
+import logging
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
-from typing import Any
 from uuid import UUID
 
 from prefect import runtime
 from prefect.client.orchestration import SyncPrefectClient, get_client
-from prefect.client.schemas.filters import ArtifactFilter, FlowFilter, FlowRunFilter
+from prefect.client.schemas.filters import ArtifactFilter, FlowFilter, FlowRunFilter, LogFilter
 from prefect.client.schemas.objects import FlowRun
+from prefect.context import FlowRunContext, get_run_context
 from prefect.exceptions import ObjectNotFound
 
+from dlorg.pipeline.context import RunContext
+from dlorg.records.runs import Request
+from dlorg.store.curated import Curation, restricted_ids
 from dlorg_tasks.base import step
 
 ENDED = ("COMPLETED", "FAILED", "CANCELLED", "CRASHED")
@@ -23,11 +25,44 @@ MISSED_AFTER = timedelta(seconds=30)  # a scheduled check that is less late is a
 PAGE = 100
 
 
+def record_place(request: Request) -> None:
+    """Put the absolute lake and workspace in the flow run's parameters, by which later runs know it for theirs."""
+    context = get_run_context()
+    assert isinstance(context, FlowRunContext) and context.flow_run
+    if not _is_of(run := context.flow_run, request):
+        with get_client(sync_client=True) as client:
+            client.update_flow_run(run.id, parameters=run.parameters | _place(request))
+
+
+@step("Withdraw what names restricted datasets")
+def withdraw_restricted(context: RunContext) -> None:
+    """Delete what earlier runs recorded in Prefect, as far as it may name a dataset that has been restricted since.
+
+    That is all their artifacts, and the whole of a run whose log has the dataset's path, as lines cannot be deleted.
+    """
+    workspace, before = context.workspace, context.previous
+    note = workspace.derived / "WITHDRAWN"
+    snapshot = workspace.published()
+    hidden = set(restricted_ids(workspace.registry, snapshot))
+    newly = hidden - set(note.read_text(errors="replace").split() if note.exists() else ())
+    if before:  # no earlier run knew of a dataset that has only now arrived
+        newly = {key for key in newly if key in before.paths or key not in snapshot.paths}
+    if newly:
+        paths = {run.paths[key] for run in (before, snapshot) if run for key in newly if key in run.paths}
+        with get_client(sync_client=True) as client:
+            for run in _find(client, "dlorg-reorganize", (*ENDED, "RUNNING")):
+                if _is_of(run, context.request) and str(run.id) != runtime.flow_run.id:
+                    _delete_artifacts(client, run)
+                    if run.state and run.state.is_final() and _warns_of(client, run, paths):
+                        _delete(client, run)
+    if Curation(workspace.registry).digest == context.curation.digest:  # else this run's own may be too open
+        note.write_text("\n".join(sorted(hidden)))
+
+
 @step("Tidy old flow runs")
-def tidy_flow_runs(keep_days: float) -> None:
-    """Delete the old, ended runs of the calling flow run's lake and workspace."""
+def tidy_flow_runs(request: Request, keep_days: float) -> None:
+    """Delete the old, ended runs of this lake and workspace."""
     now = datetime.now(UTC)
-    own = runtime.flow_run.parameters
     with get_client(sync_client=True) as client:
         if deployment := runtime.deployment.id:
             drop_missed_checks(client, UUID(str(deployment)))
@@ -36,7 +71,7 @@ def tidy_flow_runs(keep_days: float) -> None:
             *_find(client, "dlorg-check", ENDED[1:], expected_start_time={"before_": now - KEEP_OTHER_CHECKS}),
             *_find(client, "dlorg-reorganize", ENDED, expected_start_time={"before_": now - timedelta(days=keep_days)}),
         ]
-        for run in [run for run in old if _is_same_place(run.parameters, own)][:PAGE]:  # the next run goes on
+        for run in [run for run in old if _is_of(run, request)][:PAGE]:  # the next run goes on
             _delete(client, run)
 
 
@@ -49,14 +84,12 @@ def drop_missed_checks(client: SyncPrefectClient, deployment: UUID) -> None:
         _delete(client, run)
 
 
-def _is_same_place(other: Mapping[str, Any], own: Mapping[str, Any]) -> bool:
-    """Say whether another run had this run's lake and workspace. With a relative workspace, that cannot be known."""
-    workspace = Path(str(other.get("workspace", "")))
-    return (
-        workspace.is_absolute()
-        and workspace == Path(own["workspace"]).absolute()
-        and str(other.get("lake")).rstrip("/") == str(own["lake"]).rstrip("/")
-    )
+def _is_of(run: FlowRun, request: Request) -> bool:
+    return all(run.parameters.get(name) == value for name, value in _place(request).items())
+
+
+def _place(request: Request) -> dict[str, str]:
+    return {"lake": request.lake, "workspace": str(request.workspace)}
 
 
 def _find(client: SyncPrefectClient, flow: str, states: tuple[str, ...], **filters: object) -> list[FlowRun]:
@@ -70,10 +103,22 @@ def _find(client: SyncPrefectClient, flow: str, states: tuple[str, ...], **filte
             return runs
 
 
+def _warns_of(client: SyncPrefectClient, run: FlowRun, paths: set[str]) -> bool:
+    """Say whether the run's log names one of the paths. Only its warnings and errors name any."""
+    warnings = LogFilter.model_validate({"flow_run_id": {"any_": [run.id]}, "level": {"ge_": logging.WARNING}})
+    text = "\n".join(line.message for line in client.read_logs(warnings))
+    return bool(text) and any(path in text for path in paths)
+
+
 def _delete(client: SyncPrefectClient, run: FlowRun) -> None:
     """Delete a flow run. It takes its task runs and logs with it, but not its artifacts."""
-    of_run = ArtifactFilter.model_validate({"flow_run_id": {"any_": [run.id]}})
+    _delete_artifacts(client, run)
     with suppress(ObjectNotFound):  # another check got there first
-        for artifact in client.read_artifacts(artifact_filter=of_run):
-            client.delete_artifact(artifact.id)
         client.delete_flow_run(run.id)
+
+
+def _delete_artifacts(client: SyncPrefectClient, run: FlowRun) -> None:
+    of_run = ArtifactFilter.model_validate({"flow_run_id": {"any_": [run.id]}})
+    for artifact in client.read_artifacts(artifact_filter=of_run):
+        with suppress(ObjectNotFound):
+            client.delete_artifact(artifact.id)

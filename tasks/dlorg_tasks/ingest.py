@@ -3,6 +3,7 @@
 from dlorg.pipeline import arrivals, planning, reading
 from dlorg.pipeline.arrivals import Arrivals
 from dlorg.pipeline.context import RunContext
+from dlorg.pipeline.handover import take_listing
 from dlorg.pipeline.listing import Listing, settle
 from dlorg.pipeline.planning import Plan
 from dlorg.pipeline.reading import Reader, ReadItems
@@ -13,7 +14,8 @@ from dlorg_tasks.base import log, side_by_side, step
 
 @step("List the lake")
 def list_lake(context: RunContext) -> Listing:
-    found = settle(planning.list_lake(context), context.sources, context.settings.watch.settle_s)
+    listing = take_listing(context) or planning.list_lake(context)
+    found = settle(listing, context.sources, context.settings.watch.settle_s)
     counts = len(found.items), len(found.changed), len(found.gone), len(found.moving)
     log().info("%d files: %d new or changed, %d gone, %d still being written", *counts)
     return found

@@ -9,6 +9,7 @@ import uuid
 from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
 
+import psutil
 import pytest
 
 from dlorg import Lake
@@ -67,7 +68,7 @@ def drop(lake, name):
 def test_a_file_event_starts_a_run_of_that_lakes_deployment(folder, watches, server):
     north, south = folder / "north" / "lake", folder / "south" / "lake"
     assert watches[1].address == server.address
-    drop(south, "bees")
+    drop(south, "ants")
     (run,) = eventually(lambda: ended_runs(server, south)[1:])
     assert (run["state_type"], run["name"]) == ("COMPLETED", "Reorganize lake")
     assert run["deployment_id"] == deployment(server, "reorganize", south)["id"]
@@ -96,6 +97,23 @@ def test_a_run_from_the_ui_keeps_its_name_and_metadata_but_not_its_method(folder
     assert Workspace(folder / "north" / ".dlorg").published().run.request.effort.method != "flat"
 
 
+@pytest.mark.parametrize("ending", ["CANCELLED", "CRASHED"])
+def test_a_file_events_run_that_is_cancelled_or_killed_is_recorded_so(folder, server, ending):
+    lake, note = folder / "south" / "lake", folder / "south" / "stalled"
+    (lake / "stall.csv").write_text(f"stall,ending\nfirst,{ending}\n")
+    process = psutil.Process(int(eventually(lambda: note.exists() and note.read_text())))
+    note.unlink()
+    (lake / "stall.csv").unlink()
+    running = {"state": {"type": {"any_": ["RUNNING"]}}, "tags": {"all_": ["file-event"]}}
+    (run,) = server.list("flow_runs", flow_runs=running)
+    if ending == "CRASHED":
+        process.kill()
+    else:
+        server.post(f"/flow_runs/{run['id']}/set_state", {"state": {"type": "CANCELLING"}})
+    eventually(lambda: server.api.get(f"/flow_runs/{run['id']}").json()["state_type"] == ending, timeout_s=60)
+    assert survivors([process]) == []
+
+
 def test_housekeeping_deletes_only_this_workspaces_ended_runs(folder, server):
     def old_run(flow, owner, state):
         flow_id = server.post("/flows/", {"name": flow})["id"]
@@ -111,8 +129,8 @@ def test_housekeeping_deletes_only_this_workspaces_ended_runs(folder, server):
     kept = [
         *old_run("their-flow", "north", "COMPLETED"),
         *old_run("dlorg-reorganize", "north", "RUNNING"),
-        *old_run("dlorg-reorganize", "south", "COMPLETED"),
-        *old_run("dlorg-check", "south", "COMPLETED"),
+        *old_run("dlorg-reorganize", "elsewhere", "COMPLETED"),
+        *old_run("dlorg-check", "elsewhere", "COMPLETED"),
     ]
     run_to_end(server, deployment(server, "check", folder / "north" / "lake"))
     assert {server.api.get(record).status_code for record in gone} == {404}

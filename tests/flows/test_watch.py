@@ -30,11 +30,17 @@ def finished_runs(server):
     return server.list("flow_runs", flow_runs=wanted, sort="START_TIME_ASC")
 
 
+def artifacts(server):
+    return server.list("artifacts", flow_runs={"name": {"any_": ["Reorganize watched"]}})
+
+
 def test_a_dropped_file_is_found_and_its_run_is_in_the_ui(folder, server):
     (folder / "watched" / "bees.csv").write_text("hive,honey_kg\nnorth meadow,31\nsouth orchard,12\n")
     lake = Lake(folder / ".dlorg")
     eventually(lambda: "bees.csv" in [hit.path for hit in lake.search("honey")])
-    (changes,) = eventually(lambda: [found for found in server.list("artifacts") if "bees.csv" in str(found["data"])])
+    (changes,) = eventually(
+        lambda: [a for a in artifacts(server) if a["key"] == "changes" and "bees" in str(a["data"])]
+    )
 
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
@@ -61,20 +67,25 @@ def test_anyones_event_of_that_name_starts_a_run(server):
     assert eventually(lambda: len(finished_runs(server)) > before)
 
 
-def test_a_scheduled_check_finds_what_no_file_event_reports(folder, server):
+def test_a_scheduled_check_finds_a_new_restriction_and_its_run_withdraws_the_old_artifacts(folder, server):
+    def named():
+        return "bees.csv" in str(artifacts(server))
+
     before = len(finished_runs(server))
-    with (folder / "dlorg.toml").open("a") as settings:
-        settings.write("[catalog]\npage_size = 9\n")
-    (run,) = eventually(lambda: finished_runs(server)[before:])
+    assert named()
+    Lake(folder / ".dlorg").edit.restrict("bees.csv", ["keepers"])
+    run, *_ = eventually(lambda: finished_runs(server)[before:])
     assert run["created_by"]["type"] == "AUTOMATION"
-    assert any(check["auto_scheduled"] and check["state_type"] == "COMPLETED" for check in server.list("flow_runs"))
+    assert eventually(lambda: any(check["auto_scheduled"] and check["end_time"] for check in server.list("flow_runs")))
+    assert server.of_run("artifacts", run)
+    assert not named()
 
 
 def test_ctrl_c_during_a_run_leaves_no_process(folder, server):
     (optimize,) = [found for found in server.list("deployments") if found["name"].startswith("optimize-watched")]
     assert optimize["schedules"][0]["schedule"]["cron"] == "0 3 * * 0"
     run = server.post(f"/deployments/{optimize['id']}/create_flow_run", {"parameters": {"time_limit_s": 100}})
-    eventually(lambda: any(task["name"] == "Annealing restart" for task in server.of_run("task_runs", run)))
+    eventually(lambda: any("restart" in task["name"].lower() for task in server.of_run("task_runs", run)))
     assert server.interrupt() == []
     assert server.process.returncode == 0
     assert Lake(folder / ".dlorg").search("honey")

@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+import time
 import zlib
 from contextlib import closing
 from pathlib import Path
@@ -15,6 +16,9 @@ class WordCounts:
     name = "word-counts"
 
     def embed(self, texts):
+        if any("stall" in text.lower() for text in texts):  # gives a test the time to stop the run
+            Path("stalled").write_text(str(os.getpid()))
+            time.sleep(300)
         vectors = np.zeros((len(texts), 64))
         for vector, text in zip(vectors, texts, strict=True):
             for word in text.lower().split():

@@ -52,6 +52,7 @@ def run(
     Example: dlorg run data/lake --time-limit 10
     """
     from dlorg.pipeline.context import RunContext, make_effort, make_request
+    from dlorg.pipeline.handover import leave_listing
     from dlorg.pipeline.planning import has_work, list_lake
     from dlorg.report.summary import summarize
     from dlorg.store.history import last_request
@@ -66,7 +67,9 @@ def run(
     context = RunContext.open(request.replace(mode="fresh" if fresh else "deep" if deep else "update"))
 
     # A Prefect server takes seconds to start, so mistakes and an unchanged lake are found first.
-    published = has_work(context, list_lake(context)) and _run_flow(context)
+    listing = list_lake(context)
+    leave_listing(context, listing)
+    published = has_work(context, listing) and _run_flow(context)
     result = context.workspace.published().run
     if as_json:
         print_json(result.model_dump(mode="json"))

@@ -5,6 +5,7 @@ import ipaddress
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from typing import Any
 
 import httpx
 from prefect.client.orchestration import get_client
@@ -92,7 +93,7 @@ def _join_or_start(stack: ExitStack, is_shared: bool, port: int | None) -> str:
 
 @contextmanager
 def _client_settings(address: str) -> Iterator[None]:
-    settings = {
+    settings: dict[Any, object] = {
         "api.url": f"{address}/api",
         "api.auth_string": password_file().read_text(),
         "client.csrf_support_enabled": False,  # the server refuses other sites' pages by their origin
