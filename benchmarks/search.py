@@ -14,7 +14,7 @@ from statistics import fmean
 
 import pyarrow.parquet as pq
 
-from benchmarks.indexes import read_answers
+from benchmarks.indexes import as_owner, read_answers
 from dlorg.discovery.search import Index
 from dlorg.discovery.search.index import MAX_QUERY_CHARS
 from dlorg.embed.load import load_embedder
@@ -79,11 +79,8 @@ def look_up(lake: Lake, datasets: Sequence[Dataset]) -> None:
 def main(data: Path, workspace: Path) -> None:
     answers, lake = read_answers(data / "queries.csv"), Lake(workspace)
     datasets = [dataset for dataset in lake.tables() if dataset.usable]
-    meaning = Index(
-        lake.snapshot.index,
-        load_embedder(lake.snapshot.settings.embedder, lake.workspace.models),
-        SearchSettings(keyword_weight=0),
-    )
+    snapshot, embedder = lake.snapshot, load_embedder(lake.snapshot.settings.embedder, lake.workspace.models)
+    meaning = as_owner(Index(snapshot.index, snapshot.cache.root, embedder, SearchSettings(keyword_weight=0)))
     rankers: dict[str, Ranker] = {
         "BM25": bm25(datasets),
         "no keywords": lambda query: [hit.path for hit in meaning.search(query)],

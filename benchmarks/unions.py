@@ -10,7 +10,7 @@ from statistics import fmean
 
 import numpy as np
 
-from benchmarks.indexes import cached_embedder, open_index, read_answers
+from benchmarks.indexes import as_owner, cached_embedder, open_index, read_answers
 from benchmarks.lakes import load_datasets
 from dlorg.settings.search import SearchSettings
 
@@ -18,12 +18,13 @@ from dlorg.settings.search import SearchSettings
 def main(data: Path, cache: Path) -> None:
     answers = read_answers(data / "truth.csv")
     datasets = load_datasets(data / "lake", cache)
-    index = open_index(datasets, cached_embedder(cache), SearchSettings())
-    paths = [dataset.path for dataset in datasets]
-    cosines = dict(zip(paths, index.similarity(paths), strict=True))
+    index = as_owner(open_index(datasets, cached_embedder(cache), SearchSettings()))
+    ids = {dataset.path: dataset.id for dataset in datasets}
+    paths = list(ids)
+    cosines = dict(zip(paths, index.similarity(list(ids.values())), strict=True))
     rankers = {
         "cosine": lambda query: [paths[at] for at in np.argsort(-cosines[query])],
-        "dlorg": lambda query: [union.path for union in index.related(query, 20).unionable],
+        "dlorg": lambda query: [union.path for union in index.related(ids[query], 20).unionable],
     }
     for name, rank in rankers.items():
         best = {query: [path for path in rank(query) if path not in answers][:10] for query in answers}

@@ -112,7 +112,7 @@ def related(
     print("Joinable:" if found.joinable else "Nothing joinable.")
     for join in found.joinable:
         rates = f"{join.match_rate:.0%} match, fan-out {join.fan_out:.1f}"
-        print_lines([f"  {join.column} = {join.other_column} in {join.path} ({rates})", f"      {join.sql}"])
+        print_lines([f"  {join.condition} in {join.path} ({rates})", f"      {join.sql}"])
     print("Unionable:" if found.unionable else "Nothing unionable.")
     for union in found.unionable:
         columns = ", ".join(own if own == other else f"{own} = {other}" for own, other in union.alignment)

@@ -1,10 +1,13 @@
-"""Split and expand headers such as `schoolOrgId` or `trailmarkersinstalled`."""
+"""Split text of any script into words, stem them, and expand headers such as `schoolOrgId`."""
 
 import math
 import re
 import unicodedata
 from functools import cache, lru_cache
 from itertools import groupby
+
+import regex
+import Stemmer
 
 from dlorg.embed.abbreviations import ABBREVIATIONS
 
@@ -26,8 +29,18 @@ ACRONYMS = word_set("""
     nfl nhl nyc sku sql tv ufc uk usa vat wnba
 """)
 
-_RUNS = re.compile(r"[^\W\d_]+|\d+")
-_CAMEL_JOINTS = re.compile(r"(?<=[a-zß-ÿ])(?=[A-ZÀ-Þ])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+STROKED, UNSTROKED = "øłđı", "oldi"  # Unicode does not count these as accented
+
+# These scripts put no space between words or, in Korean, between a word and its particles.
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
+_LETTER = r"[\p{L}\p{M}]"
+_RUNS = regex.compile(rf"\d+|[\p{{L}}--{_UNSPACED}][{_LETTER}--{_UNSPACED}]*|[{_LETTER}&&{_UNSPACED}]+", regex.V1)
+_STARTS_UNSPACED = regex.compile(_UNSPACED)
+_CAMEL_JOINTS = regex.compile(r"(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})")
+# Writers often leave these out: accents, and the vowel signs of Hebrew and Arabic. Other marks are parts of letters.
+_OPTIONAL_MARKS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]")
+_UNSTROKE = str.maketrans(STROKED, UNSTROKED)
+_SCRIPT_LANGUAGES = {"CYRILLIC": "russian", "GREEK": "greek", "ARABIC": "arabic", "DEVANAGARI": "hindi"}
 _SHORT_PARTS = frozenset({"id", "of", "to", "by", "in", "no"})
 _GLUED_LENGTHS = range(6, 41)
 _COMMON = 200  # occurrences in the dictionary's corpus
@@ -35,23 +48,33 @@ _LEAST_COUNT = {1: math.inf, 2: math.inf, 3: 10 * _COMMON, 4: _COMMON}  # by len
 
 
 def tokens(text: str) -> list[str]:
-    """Split at punctuation, digits and camel case, into lower case. Needs no dictionary."""
+    """Split at punctuation, digits, camel case and the ends of unspaced text, into lower case."""
+    if text.isascii() and text.isalpha() and (text.islower() or text.istitle()):
+        return [text.lower()]
     return _RUNS.findall(_CAMEL_JOINTS.sub(" ", unicodedata.normalize("NFKC", text)).lower())
 
 
 def words(name: str) -> list[str]:
-    """As `tokens`, with glued words parted and abbreviations written out."""
-    return [word for token in tokens(name) for word in _expand(token)]
+    """Split as `tokens` does, part glued words, and write out abbreviations unless the name is not English."""
+    parts = [part for token in tokens(name) for part in _parts_of(token)]
+    if any(map(_is_foreign, parts)):  # the `est` of `est_ouvert` is no estimate
+        return parts
+    return [word for part in parts for word in ABBREVIATIONS.get(part, (part,))]
+
+
+def is_unspaced(token: str) -> bool:
+    """Tell whether a token is of a script such as Chinese or Thai, and so may be a whole sentence."""
+    return not token.isascii() and bool(_STARTS_UNSPACED.match(token))
 
 
 def phrase(name: str) -> str:
-    """`schoolOrgId` gives `school organization id`."""
+    """Write a name out in words: `schoolOrgId` gives `school organization id`."""
     return " ".join(words(name))
 
 
 @lru_cache(maxsize=1 << 18)  # a table's values are asked for several times, and headers recur
 def plain(text: str) -> str:
-    """As `phrase`, without the numbers and stray letters, which say little about a subject."""
+    """Return the `phrase` without its numbers and stray letters, which say little about a subject."""
     return " ".join(word for word in words(text) if not word.isdigit() and (len(word) > 1 or not word.isascii()))
 
 
@@ -74,9 +97,18 @@ def key_phrases(text: str, *, cut: bool = True) -> tuple[str, ...]:
 
 
 @lru_cache(maxsize=100_000)
-def stem(word: str) -> str:
-    """Give a noun's singular and plural one spelling, for comparing only."""
-    return re.sub(r"(ies|e?s|e|y)$", "", word) if len(word) > 3 and not word.endswith("ss") else word
+def stem(word: str, language: str = "english") -> str:
+    """Give the forms of a word one spelling, without accents, by the Snowball stemmer. It is for comparing only.
+
+    A word of a script that mostly serves one language is stemmed as that language.
+    """
+    if not word.isascii():
+        letters = unicodedata.normalize("NFD", word.casefold().translate(_UNSTROKE))
+        word = unicodedata.normalize("NFC", _OPTIONAL_MARKS.sub("", letters))
+        language = (
+            _SCRIPT_LANGUAGES.get(unicodedata.name(word[0], "").partition(" ")[0], language) if word else language
+        )
+    return Stemmer.Stemmer(language, 0).stemWord(word)  # a stemmer may not be shared between threads
 
 
 @lru_cache(maxsize=100_000)
@@ -85,12 +117,12 @@ def stems(text: str) -> frozenset[str]:
 
 
 def is_word(word: str) -> bool:
-    """Whether an English dictionary has this lower-case word."""
+    """Tell whether an English dictionary has this lower-case word."""
     return word in _dictionary()
 
 
 def is_readable(word: str) -> bool:
-    """As `is_word`, without the short rare words, which in a column name are nearly always codes."""
+    """Tell whether this is a word, and no short rare one, which in a column name is nearly always a code."""
     return word in FUNCTION_WORDS or word in ACRONYMS or _dictionary().get(word, 0) >= _LEAST_COUNT.get(len(word), 1)
 
 
@@ -102,10 +134,14 @@ def _dictionary() -> dict[str, int]:
 
 
 @lru_cache(maxsize=100_000)
-def _expand(token: str) -> tuple[str, ...]:
+def _parts_of(token: str) -> tuple[str, ...]:
     glued = token not in ABBREVIATIONS and len(token) in _GLUED_LENGTHS and token.isalpha() and not is_word(token)
-    parts = _unglue(token) if glued else (token,)
-    return tuple(word for part in parts for word in ABBREVIATIONS.get(part, (part,)))
+    return _unglue(token) if glued else (token,)
+
+
+def _is_foreign(part: str) -> bool:
+    """Tell whether a word is unknown, and too long to be a code."""
+    return len(part) > 4 and not (part.isdigit() or part in ABBREVIATIONS or part in ACRONYMS or is_word(part))
 
 
 def _unglue(token: str) -> tuple[str, ...]:

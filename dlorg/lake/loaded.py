@@ -64,7 +64,7 @@ class LoadedSnapshot:
     def index(self) -> "Index":
         from dlorg.discovery.search import Index
 
-        return Index(self.snapshot.index, self.embedder, self.snapshot.settings.search)
+        return Index(self.snapshot.index, self.workspace.cache.root, self.embedder, self.snapshot.settings.search)
 
     @cached_property
     def llm(self) -> "Llm | None":

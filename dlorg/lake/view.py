@@ -15,7 +15,7 @@ from dlorg.lake.loaded import LoadedSnapshot
 from dlorg.lake.masking import masked, personal_columns
 from dlorg.lake.visible import visible_run
 from dlorg.records.catalog import Catalog
-from dlorg.records.datasets import Dataset, Notes, Summary
+from dlorg.records.datasets import Dataset, Summary
 from dlorg.records.discovery import Hit, Joinable, Related
 from dlorg.records.duplicates import Group
 from dlorg.records.people import Claim, Clearance, PageName, Process
@@ -23,6 +23,7 @@ from dlorg.store.curated import Curation
 from dlorg.store.page_names import place_names, with_names
 
 if TYPE_CHECKING:
+    from dlorg.discovery.search import IndexReader
     from dlorg.embed.base import Vectors
 
 JOINS_OFFERED = 50  # the most that anyone was shown, and so may have confirmed
@@ -173,18 +174,12 @@ class View:
 
     def search(self, query: str, k: int = 10, within: Iterable[str] | None = None) -> list[Hit]:
         """Return the best `k` hits, among all datasets or the paths `within`."""
-        visible = self._run.index_filter if within is None else frozenset(within) - self._run.hidden_paths
+        paths = None if within is None else frozenset(within)
+        ids = None if paths is None else [key for key, path in self._run.paths.items() if path in paths]
         queries = [query]
         if len(query.split()) > 1 and (llm := self._loaded.llm):  # one word is a name or a value, meant as it stands
             queries.append(llm.rephrase(query))
-        edited: dict[str, Notes] = {new.path: new.notes for _, new in self._edited}
-        index, personal = self._loaded.index, self.clearance.personal
-        found = [
-            hit
-            for text in dict.fromkeys(queries)
-            for folded in index.search(text, k, visible=visible, personal=personal, edited=edited)
-            for hit in self._unfold(folded)
-        ]
+        found = [hit for text in dict.fromkeys(queries) for hit in self._index.search(text, k, ids)]
         hits, seen = [], set[str]()
         for hit in sorted(found, key=lambda hit: -hit.score):
             if hit.path not in seen:
@@ -199,19 +194,19 @@ class View:
 
     def related(self, dataset_id: str, k: int = 10) -> Related:
         """Confirmed joins come first. Rejected ones are left out, and masked columns' values count for nothing."""
-        dataset = self._usable(dataset_id)
+        self._usable(dataset_id)
         if dataset_id in self._pending:
             return Related()
         judged = sum(claim.kind == "join" and claim.dataset == dataset_id for claim in self._curation.verdicts)
         wanted = max(k, JOINS_OFFERED) + judged if judged else k
-        found = self._run.related(dataset.path, wanted, self.clearance.personal)
+        found = self._run.related(dataset_id, wanted, self.clearance.personal)
         joins = [join for join in found.joinable if self.join_verdict(dataset_id, join) is not False]
         joins.sort(key=lambda join: not self.join_verdict(dataset_id, join))
         return Related(joinable=tuple(joins[:k]), unionable=found.unionable[:k])
 
     def similarity(self, dataset_ids: Sequence[str]) -> "Vectors":
         """Return the cosine of every pair of these tables."""
-        return self._loaded.index.similarity([self.path_of(key) for key in dataset_ids])
+        return self._index.similarity(dataset_ids)
 
     @property
     def has_llm(self) -> bool:
@@ -222,7 +217,7 @@ class View:
         return llm.describe_relation(first, second, plain) if (llm := self._loaded.llm) else plain
 
     def join_verdict(self, dataset_id: str, join: Joinable) -> bool | None:
-        claim = Claim("join", dataset_id, join.column, self.id_of(join.path), join.other_column)
+        claim = Claim("join", dataset_id, join.column, join.id, join.other_column)
         return self._curation.verdicts.get(claim)
 
     def rejected_joins(self, dataset_id: str) -> list[Claim]:
@@ -306,11 +301,6 @@ class View:
             if dict(notes := with_typed_notes(old, self._curation)) != dict(old.notes)
         ]
 
-    def _unfold(self, hit: Hit) -> list[Hit]:
-        """Give a hit of its own to each dataset that people said is no copy."""
-        alone = [path for path in (hit.path, *hit.copies) if self.id_of(path) in self._run.not_copies]
-        folded = [path for path in (hit.path, *hit.copies) if path not in alone]
-        hits = [hit.replace(path=path, copies=()) for path in alone]
-        if folded:
-            hits.append(hit.replace(path=folded[0], copies=tuple(folded[1:])))
-        return sorted(hits, key=lambda found: found.path != hit.path)
+    @cached_property
+    def _index(self) -> "IndexReader":
+        return self._run.index(self.clearance.personal).with_notes({new.id: new.notes for _, new in self._edited})

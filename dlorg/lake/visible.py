@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING
 
 from dlorg.lake.groups import Groups, regroup
 from dlorg.lake.loaded import LoadedSnapshot, Memo
@@ -14,6 +15,9 @@ from dlorg.records.people import PageName
 from dlorg.store.copy_pages import with_copies
 from dlorg.store.curated import Curation
 from dlorg.store.page_names import tables_under
+
+if TYPE_CHECKING:
+    from dlorg.discovery.search import IndexReader
 
 
 def visible_run(loaded: LoadedSnapshot, curation: Curation, teams: frozenset[str] | None) -> "VisibleRun":
@@ -35,7 +39,7 @@ class VisibleRun:
         self.hidden, self.not_copies = hidden, not_copies
         self.related = lru_cache(maxsize=20_000)(self._related)
         self._loaded, self._is_limited = loaded, is_limited
-        self._memo, self._name_words = Memo(1), Memo(1_000)
+        self._memo, self._name_words, self._index_readers = Memo(1), Memo(1_000), Memo(2)
 
     @cached_property
     def paths(self) -> dict[str, str]:
@@ -47,9 +51,12 @@ class VisibleRun:
     def hidden_paths(self) -> frozenset[str]:
         return frozenset(filter(None, map(self._loaded.paths.get, self.hidden))) if self.hidden else frozenset()
 
-    @cached_property
-    def index_filter(self) -> frozenset[str] | None:
-        return frozenset(self.paths.values()) if self.hidden else None
+    def index(self, personal: bool) -> "IndexReader":
+        def open_reader() -> "IndexReader":
+            visible = self.paths if self.hidden else None
+            return self._loaded.index.reader(visible=visible, personal=personal, not_copies=self.not_copies)
+
+        return self._index_readers.get(personal, open_reader)
 
     @cached_property
     def rows(self) -> int:
@@ -143,8 +150,8 @@ class VisibleRun:
         )
         return with_copies(catalog, members, settings.page_size)
 
-    def _related(self, path: str, k: int, personal: bool) -> Related:
-        return self._loaded.index.related(path, k, visible=self.index_filter, personal=personal)
+    def _related(self, dataset_id: str, k: int, personal: bool) -> Related:
+        return self.index(personal).related(dataset_id, k)
 
 
 def words_of(texts: Iterable[str]) -> frozenset[str]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from dlorg.dedup import table as dedup
-from dlorg.discovery import search
+from dlorg.discovery.index import segment, sketch
 from dlorg.parallel import Parallel, batched, map_in_batches
 from dlorg.pipeline.arrivals import Arrivals
 from dlorg.pipeline.checking import fall_back, last_good
@@ -30,7 +30,7 @@ class Study:
     kind: type | None
     recipe: Callable[[Dataset], object]  # what decides the result, besides the table's content
     make: Callable[[Dataset, Path], Any]  # runs in a worker process, and writes into the given folder
-    tables_only: bool = True
+    applies: Callable[[Dataset], bool] = lambda _: True
 
     def run(self, arrivals: Arrivals, parallel: Parallel, memory_mb: int) -> Arrivals:
         """Study the datasets that lack an intact result. One on which that fails is set aside."""
@@ -54,7 +54,7 @@ class Study:
         cache = arrivals.draft.cache
         for batch in arrivals.batches():
             for dataset in batch:
-                if dataset.usable and (dataset.parquet or not self.tables_only):
+                if dataset.usable and dataset.parquet and self.applies(dataset):
                     personal = [column.personal for column in dataset.columns]
                     content = dataset.folder.name, dataset.table.part, personal, profiling.VERSION
                     entry = cache.entry(self.name, *content, self.recipe(dataset))
@@ -80,7 +80,7 @@ def _profile(dataset: Dataset, _out: Path) -> TableProfile:
 
 
 PROFILE = Study("profile", TableProfile, lambda _: None, _profile)
-SKETCH = Study("sketch", None, lambda _: search.VERSION, search.sketch_table, tables_only=False)
+SKETCH = Study("sketch", None, lambda _: segment.VERSION, sketch.write_sketch, sketch.keeps_sketch)
 
 
 def duplicate_rows(settings: DedupSettings) -> Study:

@@ -1,27 +1,62 @@
-"""What search and relation discovery answer."""
+"""What search and relation discovery answer, and what a run keeps of their index."""
 
 from dlorg.records.base import Record
 
 
+class IndexPart(Record):
+    segment: str  # the name of a cache entry, as is `vectors`
+    vectors: str = ""  # the segment's vectors under the index's whitening
+    tables: int
+    deleted: tuple[int, ...] = ()  # the numbers in the segment of those that were replaced or removed
+
+    @property
+    def live(self) -> int:
+        return self.tables - len(self.deleted)
+
+
+class IndexManifest(Record):
+    recipe: str  # the version of the format and the embedder's name
+    parts: tuple[IndexPart, ...] = ()
+    whitening: str = ""  # the name of a cache entry
+    learnt_from: int = 0  # how many datasets there were when the whitening was learnt
+    changes: int = 0  # how many have been added, replaced or removed since
+
+    @property
+    def entries(self) -> list[str]:
+        """The names of the cache entries that the index needs."""
+        names = (self.whitening, *(name for part in self.parts for name in (part.segment, part.vectors)))
+        return list(filter(None, names))
+
+
 class Hit(Record):
+    id: str
     path: str
     score: float
     reasons: tuple[str, ...] = ()
     columns: tuple[str, ...] = ()  # those that matched
-    copies: tuple[str, ...] = ()  # other members of its family
+    copies: tuple[str, ...] = ()  # the paths of the other members of its family
 
 
 class Joinable(Record):
     column: str
+    id: str  # of the other dataset
     path: str
     other_column: str
+    on: tuple[tuple[str, str], ...]  # all pairs of this table's columns and the other's; the first is the pair above
+    declared: bool = False  # the lake states it as a foreign key
     score: float
     match_rate: float
     fan_out: float
     sql: str  # tables are named by their quoted paths
 
+    @property
+    def condition(self) -> str:
+        """The pairs of columns, for people to read."""
+        return " and ".join(f"{column} = {other}" for column, other in self.on)
+
 
 class Unionable(Record):
+    id: str
     path: str
     score: float
     alignment: tuple[tuple[str, str], ...]

@@ -10,6 +10,7 @@ from dlorg.parallel import batched
 from dlorg.records.catalog import ROOT, Catalog, Description, StoredPage
 from dlorg.records.collections import Collection
 from dlorg.records.datasets import Dataset, Summary
+from dlorg.records.discovery import IndexManifest
 from dlorg.records.runs import CatalogResult, Reading, Run
 from dlorg.settings import Settings
 from dlorg.store.cache import Cache
@@ -92,8 +93,8 @@ class Snapshot:
         return Catalog(root=ROOT, pages={key: page.shown(paths) for key, page in self.pages.items()})
 
     @property
-    def index(self) -> Path:
-        return self.cache.root / self.retained("index")[0]
+    def index(self) -> IndexManifest:
+        return self._required("index", IndexManifest)
 
     def id_of(self, path: str) -> str | None:
         return next(iter(self.lookup("datasets").ids(f"path {path}")), None)

@@ -109,7 +109,7 @@ def _links(view: View, dataset_id: str) -> Iterator[tuple[Literal["join", "union
     related, title = view.related(dataset_id), title_of(view.dataset(dataset_id))
     for join in (join for join in related.joinable if join.score >= MIN_STRENGTH["join"]):
         other = title_of(view.table(join.path))
-        why = f"{title} joins {other} on {join.column} = {join.other_column}; {join.match_rate:.0%} match."
+        why = f"{title} joins {other} on {join.condition}; {join.match_rate:.0%} match."
         yield "join", join.path, join.score, why
     for union in (union for union in related.unionable if union.score >= MIN_STRENGTH["union"]):
         other = title_of(view.table(union.path))

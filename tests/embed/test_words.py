@@ -15,6 +15,12 @@ from dlorg.embed.words import key_phrases, phrase, stem
         ("notable", "notable"),
         ("Gemeindeschlüssel", "gemeindeschlüssel"),
         ("人口", "人口"),
+        ("जनसंख्या_2011", "जनसंख्या 2011"),
+        ("ЧислоЖителей", "число жителей"),
+        ("GDP增长率", "gdp 增长率"),
+        ("ผู้ป่วยใน", "ผู้ป่วยใน"),
+        ("est_ouvert", "est ouvert"),
+        ("est_cost", "estimate cost"),
         ("__", ""),
     ],
 )
@@ -29,7 +35,17 @@ def test_key_phrases_drop_function_words_and_can_drop_long_runs():
 
 
 @pytest.mark.parametrize(
-    "pair", ["city cities", "tax taxes", "offense offenses", "class classes", "bus buses", "day days"]
+    "pair", ["city cities", "tax taxes", "offense offenses", "class classes", "status statuses", "day days"]
 )
 def test_singular_and_plural_share_a_stem(pair):
     assert len(set(map(stem, pair.split()))) == 1
+
+
+@pytest.mark.parametrize("pair", ["gießen giessen", "łódź lodz", "αθήνα αθηνα", "مُحَمَّد محمد"])
+def test_optional_marks_do_not_change_a_stem(pair):
+    assert len(set(map(stem, pair.split()))) == 1
+
+
+@pytest.mark.parametrize("pair", ["काम कम", "ガス カス", "पक्का पकका"])
+def test_marks_that_are_parts_of_letters_do(pair):
+    assert len(set(map(stem, pair.split()))) == 2

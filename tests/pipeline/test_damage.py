@@ -41,7 +41,9 @@ def test_a_file_that_crashes_a_step_is_set_aside_by_name(site, monkeypatch):
     site.write("fruit.csv", "fruit\napple\n")
     monkeypatch.setattr(reading, "read_source", crash_on_rents)
     failing = partial(fail_on_bees, studying.SKETCH.make)
-    monkeypatch.setattr(studying, "SKETCH", studying.Study(**vars(studying.SKETCH) | {"make": failing}))
+    monkeypatch.setattr(
+        studying, "SKETCH", studying.Study(**vars(studying.SKETCH) | {"make": failing, "applies": bool})
+    )
     changes = site.run().changes
     assert (changes.added, changes.set_aside) == (("fruit.csv",), ("bees.csv", RENTS))
     rents, bees = site.open().table(RENTS), site.open().table("bees.csv")

@@ -152,8 +152,12 @@ def test_old_runs_and_their_cache_are_removed(site):
     for number in range(5):
         site.append(RENTS, f"Riverside,4,{1900 + number},2.5\n")
         site.run()
-        entries.append(len(list((site.workspace / "derived" / "cache").iterdir())))
-    assert len(site.open().workspace.run_ids()) == 2
+        names = {entry.name for entry in (site.workspace / "derived" / "cache").iterdir()}
+        of_index = {name for name in names if name.startswith(("segment", "vectors", "whitening"))}
+        entries.append(len(names - of_index))
+    workspace = site.open().workspace
+    assert len(workspace.run_ids()) == 2
+    assert of_index == {name for run in workspace.run_ids() for name in workspace.snapshot(run).index.entries}
     assert entries[1] == entries[4] > entries[0]
 
 

@@ -2,9 +2,11 @@ import random
 
 import pytest
 
-from dlorg.discovery.index import sketch
+from dlorg.discovery.index import counts
 from dlorg.discovery.relations.scorer import DefaultScorer
 from dlorg.errors import DlorgError
+from dlorg.records.tables import ForeignKey
+from dlorg.settings.search import SearchSettings
 from dlorg.sql import quote
 from tests.search.indexing import as_family, database_of, index_of, read_lake
 
@@ -89,12 +91,12 @@ def test_keys_that_are_written_alike_get_plain_sql(index):
     }
 
 
-def test_hidden_tables_are_neither_partners_nor_subjects(index):
-    visible = ["orders.csv", "copy/customers.csv"]
-    assert joins(index, "orders.csv", visible=visible) == {("customer_id", "copy/customers.csv", "id")}
+def test_hidden_tables_are_neither_partners_nor_subjects(datasets):
+    index = index_of(datasets, visible=["orders.csv", "copy/customers.csv"])
+    assert joins(index, "orders.csv") == {("customer_id", "copy/customers.csv", "id")}
     for path in ("customers.csv", "absent.csv"):
-        with pytest.raises(DlorgError, match=f"{path}: no such table"):
-            index.related(path, visible=visible)
+        with pytest.raises(DlorgError, match=f"{path}: no such dataset"):
+            index.related(path)
 
 
 def test_one_columns_partners_do_not_crowd_out_anothers(tmp_path):
@@ -125,8 +127,8 @@ def test_numbers_join_under_other_names_only_if_they_fill_a_keys_range(tmp_path)
 def test_personal_columns_neither_join_nor_align_by_their_values_for_a_viewer(tmp_path):
     emails = [f"reader{n}@example.org" for n in range(20)]
     files = {"a.csv": {"email": emails, "club": ["chess"] * 20}, "b.csv": {"wer": emails, "club": ["go"] * 20}}
-    index = index_of(read_lake(tmp_path, files))
-    owner, viewer = index.related("a.csv"), index.related("a.csv", personal=False)
+    datasets = read_lake(tmp_path, files)
+    owner, viewer = (index_of(datasets, personal=personal).related("a.csv") for personal in (True, False))
     assert [join.column for join in owner.joinable] == ["email"]
     assert ("email", "wer") in owner.unionable[0].alignment
     assert not viewer.joinable
@@ -134,7 +136,7 @@ def test_personal_columns_neither_join_nor_align_by_their_values_for_a_viewer(tm
 
 
 def test_sampled_columns_still_join(tmp_path, monkeypatch):
-    monkeypatch.setattr(sketch, "COLUMN_VALUES", 3_000)
+    monkeypatch.setattr(counts, "COLUMN_VALUES", 3_000)
     keys = [f"K{n}x" for n in range(12_000)]
     files = {"a.csv": {"key": keys[6_000:] + [f"other {n}" for n in range(2_000)]}, "b.csv": {"ref": keys}}
     (join,) = index_of(read_lake(tmp_path, files)).related("a.csv").joinable
@@ -151,11 +153,124 @@ class SameNameScorer(DefaultScorer):
 
 
 def test_a_plugged_in_scorer_decides(datasets):
-    index = index_of(datasets, relation_scorer="tests.relations.test_joins:SameNameScorer")
+    index = index_of(datasets, SearchSettings(relation_scorer="tests.relations.test_joins:SameNameScorer"))
     assert joins(index, "orders.csv") == {("quantity", "trees.csv", "quantity")}
     assert [(union.path, union.score) for union in index.related("orders.csv").unionable] == [("trees.csv", 0.5)]
 
 
 def test_a_plug_in_of_the_wrong_kind_is_named(datasets):
     with pytest.raises(DlorgError, match="needs the methods score_join and score_union"):
-        index_of(datasets, relation_scorer="collections:Counter").related("orders.csv")
+        index_of(datasets, SearchSettings(relation_scorer="collections:Counter")).related("orders.csv")
+
+
+def test_ids_join_inside_their_own_system_and_public_codes_across_systems(tmp_path):
+    chance = random.Random(2)
+    files = {}
+    for company, size in (("acme", 30), ("brill", 34)):
+        files[f"{company}/customers.csv"] = {
+            "customer_id": range(1, size),
+            "state_fips": [*range(1, size - 3), 1, 2, 3],
+        }
+        files[f"{company}/orders.csv"] = {"total": range(90), "customer_id": chance.choices(range(1, size), k=90)}
+    files["census/states.csv"] = {"fips": range(1, 57), "area": range(1000, 1056)}
+    index = index_of(read_lake(tmp_path, files))
+    assert joins(index, "acme/orders.csv") == {("customer_id", "acme/customers.csv", "customer_id")}
+    assert ("state_fips", "census/states.csv", "fips") in joins(index, "brill/customers.csv")
+    assert not any(
+        column == "customer_id" and "acme" in path for column, path, _ in joins(index, "brill/customers.csv")
+    )
+
+
+def test_an_id_whose_own_folder_has_no_table_for_it_joins_one_elsewhere(tmp_path):
+    files = {
+        "crm/customers.csv": {"id": range(1, 30), "size": range(100, 129)},
+        "billing/invoices.csv": {"total": range(60), "customer_id": [*range(1, 21)] * 3},
+    }
+    index = index_of(read_lake(tmp_path, files))
+    assert joins(index, "billing/invoices.csv") == {("customer_id", "crm/customers.csv", "id")}
+
+
+@pytest.mark.parametrize(
+    ("table", "key", "reference"),
+    [
+        ("kunden", "Kundennummer", "KundenNr"),
+        ("clientes", "id", "cod_cliente"),
+        ("counties", "fips", "county_fips"),
+        ("teams", "id", "team"),
+        ("adressen", "adresse_id", "lieferadresse_id"),
+    ],
+)
+def test_a_key_is_found_under_another_name(tmp_path, table, key, reference):
+    files = {
+        f"{table}.csv": {key: range(1, 40), "x": [0.5] * 39},
+        "facts.csv": {"y": [0.5] * 30, reference: [*range(3, 18)] * 2},
+    }
+    assert joins(index_of(read_lake(tmp_path, files)), "facts.csv") == {(reference, f"{table}.csv", key)}
+
+
+def test_tables_that_each_number_their_rows_under_one_name_do_not_join(tmp_path):
+    files = {f"{name}.csv": {"entity_id": range(1, 40), name: [0.5] * 39} for name in ("vans", "pies")}
+    assert joins(index_of(read_lake(tmp_path, files)), "vans.csv") == set()
+
+
+def test_a_table_joins_itself_by_a_reference_to_its_own_key(tmp_path):
+    files = {"staff.csv": {"id": range(1, 13), "reports_to": ["", *[1] * 3, *[2, 3] * 4], "floor": [1, 2, 3] * 4}}
+    assert joins(index_of(read_lake(tmp_path, files)), "staff.csv") == {("reports_to", "staff.csv", "id")}
+
+
+def test_a_join_that_would_multiply_rows_takes_the_whole_composite_key(tmp_path):
+    def panel(measure, years):
+        pairs = [
+            (country, year)
+            for country in ("Peru", "Chile", "Kenya", "Ghana", "Nepal", "Laos", "Fiji")
+            for year in years
+        ]
+        return {
+            "Country": [c for c, _ in pairs],
+            "Year": [y for _, y in pairs],
+            measure: [n + 0.5 for n in range(len(pairs))],
+        }
+
+    datasets = read_lake(
+        tmp_path, {"a/gdp.csv": panel("gdp", range(2000, 2010)), "b/births.csv": panel("births", range(2002, 2015))}
+    )
+    (join,) = index_of(datasets).related("a/gdp.csv").joinable
+    assert set(join.on) == {("Country", "Country"), ("Year", "Year")}
+    assert (join.match_rate, join.fan_out) == pytest.approx((0.8, 1))
+    assert len(database_of(datasets).sql(join.sql).fetchall()) == 0.8 * 70
+
+
+@pytest.fixture(scope="module")
+def declared(tmp_path_factory):
+    files = {
+        "ports": {"nr": [1, 2, 3], "berth": ["a", "a", "b"]},
+        "crews": {"nr": [1, 2, 3], "email": ["a@example.org", "b@example.org", "c@example.org"]},
+        "trips": {"origin": [1, 1, 2], "dock": ["a", "a", "a"], "contact": ["a@example.org"] * 3},
+    }
+    found = read_lake(tmp_path_factory.mktemp("declared"), {f"{name}.csv": columns for name, columns in files.items()})
+    keys = (
+        ForeignKey(columns=("origin", "dock"), part="ports", other_columns=("NR", "berth")),
+        ForeignKey(columns=("contact",), part="crews", other_columns=("email",)),
+        ForeignKey(columns=("origin",), part="gone", other_columns=("nr",)),
+    )
+    datasets = {}
+    for name in files:
+        dataset, path = found[f"{name}.csv"], f"sea.db#{name}"
+        table = dataset.table.replace(part=name, format="sqlite", foreign_keys=keys if name == "trips" else ())
+        datasets[path] = dataset.replace(id=path, path=path, source="sea.db", table=table)
+    return datasets
+
+
+def test_declared_keys_come_first_in_both_directions_whatever_their_names(declared):
+    index = index_of(declared)
+    port, crew = index.related("sea.db#trips").joinable
+    assert (port.id, port.on, port.declared) == ("sea.db#ports", (("origin", "nr"), ("dock", "berth")), True)
+    assert (crew.id, crew.score, crew.match_rate) == ("sea.db#crews", 1, 1)
+    assert len(database_of(declared).sql(port.sql).fetchall()) == 3
+    assert index.related("sea.db#ports").joinable[0].on == (("nr", "origin"), ("berth", "dock"))
+
+
+def test_a_declared_key_tells_nothing_of_a_hidden_table_or_a_personal_column(declared):
+    assert joins(index_of(declared, personal=False), "sea.db#trips") == {("origin", "sea.db#ports", "nr")}
+    for path in ("sea.db#trips", "sea.db#ports"):
+        assert joins(index_of(declared, visible=[path]), path) == set()

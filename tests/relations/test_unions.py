@@ -34,8 +34,8 @@ def test_versions_and_like_tables_are_listed_but_not_copies_or_strangers(index):
     assert index.related("stars.csv").unionable == ()
 
 
-def test_columns_align_by_meaning_or_by_values(index):
-    (west,) = index.related("north.csv", visible=["north.csv", "west.csv"]).unionable
+def test_columns_align_by_meaning_or_by_values(datasets):
+    (west,) = index_of(datasets, visible=["north.csv", "west.csv"]).related("north.csv").unionable
     assert dict(west.alignment) == {"product": "artikel", "unit_price": "PricePerUnit", "sale_date": "DateOfSale"}
 
 

@@ -3,22 +3,26 @@
 import csv
 from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from benchmarks.indexes import open_index
 from benchmarks.lakes import load_datasets
+from dlorg.embed.cache import CachedEmbedder
 from dlorg.embed.load import load_embedder
 from dlorg.records.duplicates import Family, Member
 from dlorg.settings.search import SearchSettings
 from dlorg.sql import connect, literal, quote
 
+VECTORS = TemporaryDirectory()
+
 
 @cache
 def embedder():
-    return load_embedder("minilm", Path())
+    return CachedEmbedder(load_embedder("minilm", Path()), Path(VECTORS.name) / "vectors.sqlite")
 
 
 def read_lake(folder, files):
-    """Write each file, given as its columns or as bytes, and return the datasets by path."""
+    """Write each file, given as its columns or as bytes, and return the datasets by path, which is their id too."""
     for path, content in files.items():
         file = folder / "lake" / path
         file.parent.mkdir(parents=True, exist_ok=True)
@@ -27,7 +31,7 @@ def read_lake(folder, files):
             continue
         with file.open("w", newline="", encoding="utf-8") as out:
             csv.writer(out).writerows([list(content), *zip(*content.values(), strict=True)])
-    datasets = {dataset.path: dataset for dataset in load_datasets(folder / "lake", folder / "cache")}
+    datasets = {d.path: d.replace(id=d.path) for d in load_datasets(folder / "lake", folder / "cache")}
     assert datasets.keys() == files.keys()
     return datasets
 
@@ -38,8 +42,9 @@ def as_family(datasets, lead, *copies):
     return datasets | {path: datasets[path].replace(family=family) for path in (lead, *copies)}
 
 
-def index_of(datasets, **settings):
-    return open_index(list(datasets.values()), embedder(), SearchSettings(**settings))
+def index_of(datasets, settings=None, edited=None, **reader):
+    index = open_index(list(datasets.values()), embedder(), settings or SearchSettings())
+    return index.reader(**{"visible": None, "personal": True} | reader).with_notes(edited or {})
 
 
 def database_of(datasets):

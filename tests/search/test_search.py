@@ -7,8 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.indexes import open_index, sketch_all
-from dlorg.discovery.search import build_index
+from benchmarks.indexes import build_index, cache_in, open_index
 from dlorg.errors import DlorgError
 from dlorg.records.datasets import Notes
 from dlorg.settings.search import SearchSettings
@@ -105,30 +104,34 @@ def test_a_series_leaves_room_for_others_unless_a_cell_is_looked_up(tmp_path):
 
 
 @pytest.mark.parametrize("query", ["rainfall", "a.csv", "Bergen", "wind_speed"])
-def test_a_hidden_table_neither_matches_nor_is_listed_as_a_copy(index, query):
-    hits = index.search(query, visible=set(FILES) - {"a.csv"})
+def test_a_hidden_table_neither_matches_nor_is_listed_as_a_copy(index, datasets, query):
+    hits = index_of(datasets, visible=set(FILES) - {"a.csv"}).search(query)
     assert "backup/a old.csv" in paths(hits) or query == "a.csv"
     assert not any("a.csv" in (hit.path, *hit.copies) for hit in hits)
-    assert index.search(query, visible=[]) == []
+    assert paths(index.search(query, within=set(FILES) - {"a.csv"})) == paths(hits)
+    assert index_of(datasets, visible=[]).search(query) == index.search(query, within=[]) == []
+
+
+def test_a_table_that_is_no_copy_gets_a_hit_of_its_own(datasets):
+    hits = index_of(datasets, not_copies={"a.csv"}).search("rainfall", 2)
+    assert {(hit.id, hit.copies) for hit in hits} == {("a.csv", ()), ("backup/a old.csv", ())}
 
 
 @pytest.mark.parametrize("query", ["zanzibar.quokka@example.org", "quokka", "chess zanzibar"])
 def test_personal_values_change_nothing_for_a_viewer(index, datasets, tmp_path, query):
     other = read_lake(tmp_path, {"c.csv": FILES["c.csv"] | {"email": ["walter.ferret@example.org", "bo@example.org"]}})
     assert "email" in index.search(query)[0].columns
-    assert index.search(query, personal=False) == index_of(datasets | other).search(query, personal=False)
+    assert index_of(datasets, personal=False).search(query) == index_of(datasets | other, personal=False).search(query)
 
 
 def test_the_caption_of_a_table_with_personal_columns_is_personal(datasets):
-    def captioned(caption):
-        paths = ("c.csv", "d.csv")
-        return index_of(
-            datasets | {p: datasets[p].replace(table=datasets[p].table.replace(caption=caption(p))) for p in paths}
-        )
+    def captioned(*paths, **reader):
+        tables = {path: datasets[path].table.replace(caption="Kept by Marlowe") for path in paths}
+        return index_of(datasets | {path: datasets[path].replace(table=tables[path]) for path in paths}, **reader)
 
-    index, other = captioned(lambda _: "Kept by Marlowe"), captioned(lambda path: "Kept by Marlowe" * (path == "d.csv"))
-    assert [hit.reasons for hit in index.search("marlowe", 2)] == [('"marlowe" in the caption',)] * 2
-    assert index.search("marlowe", personal=False) == other.search("marlowe", personal=False)
+    owner, viewer = captioned("c.csv", "d.csv"), captioned("c.csv", "d.csv", personal=False)
+    assert [hit.reasons for hit in owner.search("marlowe", 2)] == [('"marlowe" in the caption',)] * 2
+    assert viewer.search("marlowe") == captioned("d.csv", personal=False).search("marlowe")
 
 
 def test_personal_values_are_never_embedded(datasets):
@@ -146,11 +149,12 @@ def test_personal_values_are_never_embedded(datasets):
     assert "quokka" not in " ".join(texts)
 
 
-def test_edited_notes_count_as_if_the_index_were_rebuilt(index, datasets):
+def test_edited_notes_count_as_if_the_index_were_rebuilt(datasets):
     edited = {"numbers.csv": Notes(title="Zephyr turbine output"), "d.csv": Notes()}
     rebuilt = index_of(datasets | {path: datasets[path].replace(notes=notes) for path, notes in edited.items()})
+    reader = index_of(datasets, edited=edited | {"gone.csv": Notes()})
     for query in ("zephyr", "renewable electricity"):
-        hits, expected = index.search(query, edited=edited | {"gone.csv": Notes()}), rebuilt.search(query)
+        hits, expected = reader.search(query), rebuilt.search(query)
         assert hits[0].path == "numbers.csv"
         assert [(hit.path, hit.reasons) for hit in hits] == [(hit.path, hit.reasons) for hit in expected]
 
@@ -190,15 +194,17 @@ def test_a_lake_without_tables(datasets, kept):
 
 
 def test_searching_imports_no_heavy_library(datasets, tmp_path):
-    build_index(sketch_all([datasets["a.csv"], datasets["d.csv"]]), embedder(), tmp_path)
+    cache = cache_in(tmp_path)
+    manifest = build_index([datasets["a.csv"], datasets["d.csv"]], embedder(), cache)
     script = f"""
 import pathlib, sys
 from dlorg.discovery.search import Index
 from dlorg.embed.load import load_embedder
+from dlorg.records.discovery import IndexManifest
 from dlorg.settings.search import SearchSettings
-folder = pathlib.Path({str(tmp_path)!r})
-index = Index(folder, load_embedder("minilm", folder), SearchSettings())
-index.related(index.search("rainfall in Bergen")[0].path)
+folder, manifest = pathlib.Path({str(cache.root)!r}), IndexManifest(**{manifest.model_dump()})
+index = Index(manifest, folder, load_embedder("minilm", folder), SearchSettings()).reader(visible=None, personal=True)
+index.related(index.search("rainfall in Bergen")[0].id)
 print(sys.modules.keys() & {{"pandas", "pyarrow", "scipy", "numba", "spellchecker"}})
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"

@@ -1,103 +1,134 @@
-"""Merge the tables' sketches, names and vectors into an index."""
+"""Make a segment of a batch of datasets, from their values, names and vectors."""
 
-import json
+import re
 import zlib
 from collections.abc import Collection, Iterator, Sequence
-from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 
-from dlorg.discovery.index.contents import Listing
-from dlorg.discovery.index.names import read_name, table_subject
-from dlorg.discovery.index.postings import Entries, Ids, with_detail, write_postings
-from dlorg.discovery.index.sketch import read_part
-from dlorg.discovery.index.terms import bare_path, file_names, hash_term, name_terms, notes_terms, stems, whole_name
-from dlorg.discovery.index.vectors import write_vectors
+from dlorg.discovery.index.arrays import Array, Ragged, bounds_of, write_arrays
+from dlorg.discovery.index.names import ROLES, Name, compare_subjects, read_name, table_subject
+from dlorg.discovery.index.postings import Postings, with_detail
+from dlorg.discovery.index.segment import FILE, TYPES, slot_bits_for
+from dlorg.discovery.index.sketch import STATS, Sketch, join_sketches
+from dlorg.discovery.index.table_keys import DATABASES, system_of, table_keys
+from dlorg.discovery.index.terms import TEXT_PLACES, hash_terms, header_terms, text_terms
+from dlorg.discovery.index.vectors import embed_tables
 from dlorg.embed.base import Embedder
-from dlorg.embed.words import tokens
 from dlorg.records.datasets import Dataset
 
+_DIGITS = re.compile(r"\d+")
 
-def build_index(items: Sequence[tuple[Dataset, Path]], embedder: Embedder, out: Path) -> None:
-    """Write the index of the datasets, each given with the folder of its sketch. The index needs neither again."""
-    out.mkdir(parents=True, exist_ok=True)
-    datasets, sketches = [dataset for dataset, _ in items], [folder for _, folder in items]
-    listing = _list_contents(datasets)
-    (out / "listing.json").write_text(json.dumps(vars(listing)))
-    _merge_sketches(sketches, out)
-    _merge_probes(sketches, listing, out)
-    _index_names(datasets, listing, out)
-    write_vectors(items, embedder, out)
+Fields = dict[str, Array | Ragged]
 
 
-def _list_contents(datasets: Sequence[Dataset]) -> Listing:
-    columns = [column for dataset in datasets for column in dataset.columns]
-    profiles = [found for dataset in datasets if dataset.profile for found in dataset.profile.columns]
-    tables = [table_subject(dataset) for dataset in datasets]
-    names = [
-        read_name(column.name, table)
-        for dataset, table in zip(datasets, tables, strict=True)
-        for column in dataset.columns
+def write_segment(datasets: Sequence[Dataset], sketches: Sequence[Sketch], embedder: Embedder, out: Path) -> None:
+    """Write the segment of one or more datasets, each given with its sketch."""
+    whole = join_sketches(sketches)
+    subjects = [table_subject(dataset) for dataset in datasets]
+    names = [[read_name(c.name, subject) for c in d.columns] for d, subject in zip(datasets, subjects, strict=True)]
+    arrays = [
+        *_named("table", _table_fields(datasets, sketches)),
+        *_named("column", _column_fields(datasets, subjects, names, whole)),
+        *_inverted_indexes(datasets, [name for own in names for name in own], whole),
+        *embed_tables(datasets, sketches, embedder).items(),
     ]
-    return Listing(
-        paths=[dataset.path for dataset in datasets],
-        leads=[dataset.family.lead if dataset.family else dataset.path for dataset in datasets],
-        rows=[dataset.rows for dataset in datasets],
-        widths=[len(dataset.columns) for dataset in datasets],
-        header_words=[len(set().union(*(_header_terms(c.name) for c in dataset.columns))) for dataset in datasets],
-        table_subjects=tables,
-        names=[column.name for column in columns],
-        types=[column.type for column in columns],
-        personal=[found.personal for found in profiles],
-        subjects=[name.subject for name in names],
-        roles=[name.role for name in names],
-    )
+    write_arrays(out / FILE, arrays)
 
 
-def _merge_sketches(sketches: Sequence[Path], out: Path) -> None:
-    stats = [read_part(folder, "stats") for folder in sketches]
-    columns = sum(map(len, stats))
-
-    def parts(name: str) -> Iterator[tuple[Entries, Ids]]:
-        first = 0
-        for folder, found in zip(sketches, stats, strict=True):
-            yield read_part(folder, name), np.repeat(np.arange(first, first + len(found)), found[name])
-            first += len(found)
-
-    write_postings(out / "values", columns, parts("values"))
-    write_postings(out / "words", columns, parts("words"))
-    (out / "stats").write_bytes(b"".join(found.tobytes() for found in stats))
-
-
-def _merge_probes(sketches: Sequence[Path], listing: Listing, out: Path) -> None:
-    firsts: dict[tuple[str, int], int] = {}
-    twins = []
-    with (out / "probes").open("wb") as file:
-        for table, (folder, lead) in enumerate(zip(sketches, listing.leads, strict=True)):
-            probes = (folder / "probes").read_bytes()
-            file.write(probes)
-            twins.append(firsts.setdefault((lead, zlib.crc32(probes)), table))
-    np.save(out / "twins.npy", np.array(twins, np.int64))
-
-
-def _index_names(datasets: Sequence[Dataset], listing: Listing, out: Path) -> None:
-    _write_terms(out / "headers", [_header_terms(name) for name in listing.names])
-    _write_terms(out / "subjects", [set(subject.split()) for subject in listing.subjects])
-    _write_terms(out / "files", [_file_terms(dataset) for dataset in datasets])
-    _write_terms(out / "captions", [set(stems(tokens(dataset.table.caption))) for dataset in datasets])
-    _write_terms(out / "notes", [notes_terms(dataset.notes) for dataset in datasets])
+def _table_fields(datasets: Sequence[Dataset], sketches: Sequence[Sketch]) -> Fields:
+    families = [f"lead {d.family.lead}" if d.family else f"alone {d.id}" for d in datasets]
+    checksums = [zlib.crc32(sketch.probes.view(np.uint8).data) for sketch in sketches]
+    return {
+        "id": Ragged.of_texts(d.id for d in datasets),
+        "path": Ragged.of_texts(d.path for d in datasets),
+        "id_hash": hash_terms(d.id for d in datasets),
+        "path_hash": hash_terms(d.path for d in datasets),
+        "rows": np.array([d.rows for d in datasets], np.int64),
+        "width": np.array([len(d.columns) for d in datasets], np.int64),
+        "private_caption": np.array([d.table.caption != d.public_caption for d in datasets]),
+        "is_copy": np.array([d.is_copy for d in datasets]),
+        "family": hash_terms(families),
+        # This is equal for members of a family that have the same values,
+        "twin": hash_terms(f"{family} {checksum}" for family, checksum in zip(families, checksums, strict=True)),
+        # and this for tables that have the same column names, and paths that differ only in their numbers.
+        "series": hash_terms(repr([_DIGITS.sub("", d.path), *(c.name for c in d.columns)]) for d in datasets),
+        "system": hash_terms(map(system_of, datasets)),
+        "in_database": np.array([d.table.format in DATABASES for d in datasets]),
+        "subject": Ragged.of_texts(map(table_subject, datasets)),
+        "keys": Ragged.of_texts(table_keys(d).to_json() for d in datasets),
+        "header_words": np.array([len({t for c in d.columns for t in header_terms(c.name)}) for d in datasets], "f4"),
+        # Scores depend on this, so it leaves out what some readers may not see.
+        "value_words": np.array(
+            [s.stats["words"][~np.array(_personal(d), bool)].sum() for d, s in zip(datasets, sketches, strict=True)],
+            "f4",
+        ),
+    }
 
 
-@lru_cache(maxsize=100_000)
-def _header_terms(name: str) -> set[str]:
-    return {whole_name(name), *name_terms(name)}
+def _column_fields(datasets: Sequence[Dataset], subjects: list[str], names: list[list[Name]], whole: Sketch) -> Fields:
+    columns = [column for dataset in datasets for column in dataset.columns]
+    named = [name for own in names for name in own]
+    return {
+        "name": Ragged.of_texts(column.name for column in columns),
+        "spelling": hash_terms(column.name for column in columns),
+        "type": np.array([TYPES.index(column.type) for column in columns], np.uint8),
+        "personal": np.array([flag for dataset in datasets for flag in _personal(dataset)], bool),
+        "subject": Ragged.of_texts(name.subject for name in named),
+        "noun": hash_terms(name.subject.rpartition(" ")[2] for name in named),
+        "role": np.array([ROLES.index(name.role) for name in named], np.uint8),
+        "is_public": np.array([name.is_public for name in named], bool),
+        "is_parent": np.array([name.is_parent for name in named], bool),
+        "names_table": np.array(
+            [_names_table(n, s, own) for own, s in zip(names, subjects, strict=True) for n in own], bool
+        ),
+        "is_primary": np.array([(c.name,) == d.table.primary_key for d in datasets for c in d.columns], bool),
+        "probe": Ragged(whole.probes, bounds_of(whole.stats["probes"])),
+        **{field: whole.stats[field].copy() for field in STATS.names or () if field not in ("values", "words")},
+    }
 
 
-def _file_terms(dataset: Dataset) -> set[str]:
-    return {*map(whole_name, file_names(dataset)), *name_terms(bare_path(dataset))}
+def _names_table(name: Name, subject: str, names: list[Name]) -> bool:
+    """Tell whether a name refers to what its table holds: by the table's name, or as `shop_id` beside `shop_name`."""
+    if compare_subjects(name.subject, subject) > 0.5:
+        return True
+    return name is names[0] and any(other.subject.startswith(f"{name.subject} ") for other in names[1:])
 
 
-def _write_terms(file: Path, terms: Sequence[Collection[str]]) -> None:
-    hashes = with_detail([hash_term(term) for found in terms for term in found], 1)
-    write_postings(file, len(terms), [(hashes, np.repeat(np.arange(len(terms)), [len(found) for found in terms]))])
+def _inverted_indexes(datasets: Sequence[Dataset], names: list[Name], whole: Sketch) -> Iterator[tuple[str, Array]]:
+    slot_bits = slot_bits_for(len(datasets), len(names))
+    texts = [
+        [(term, TEXT_PLACES.index(place)) for place, terms in text_terms(dataset).items() for term in terms]
+        for dataset in datasets
+    ]
+    headers = [header_terms(column.name) for dataset in datasets for column in dataset.columns]
+    places = [place for own in texts for _, place in own]
+    sources: dict[str, tuple[Array, Array | list[int]]] = {
+        "texts": (with_detail(hash_terms(term for own in texts for term, _ in own), places), list(map(len, texts))),
+        "references": _plain_entries([{found.path for found in table_keys(d).references} for d in datasets]),
+        "headers": _plain_entries(headers),
+        "subjects": _plain_entries([set(name.subject.split()) for name in names]),
+        "values": (whole.values, whole.stats["values"]),
+        "words": (whole.words, whole.stats["words"]),
+    }
+    yield "slot_bits", np.array([slot_bits])
+    for name, (entries, sizes) in sources.items():
+        slots = np.repeat(np.arange(len(sizes)), np.asarray(sizes, np.int64))
+        yield f"postings/{name}", Postings.build(entries, slots, slot_bits).entries
+
+
+def _plain_entries(terms: Sequence[Collection[str]]) -> tuple[Array, list[int]]:
+    return with_detail(hash_terms(term for own in terms for term in own), 0), list(map(len, terms))
+
+
+def _named(level: str, fields: Fields) -> Iterator[tuple[str, Array]]:
+    for name, field in fields.items():
+        if isinstance(field, Ragged):
+            yield from ((f"{level}/{name}", field.data), (f"{level}/{name}/bounds", field.bounds))
+        else:
+            yield f"{level}/{name}", field
+
+
+def _personal(dataset: Dataset) -> list[bool]:
+    return [column.personal for column in dataset.profile.columns] if dataset.profile else []

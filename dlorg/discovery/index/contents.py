@@ -1,114 +1,170 @@
-"""An index as it is read. Tables and columns are numbered in the order in which they were given."""
+"""The segments of an index, read as one. Tables and columns are numbered through all segments, deleted ones too."""
 
-import json
-import re
-from collections.abc import Collection
-from dataclasses import dataclass
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
 from functools import cached_property
-from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
-from dlorg.discovery.index.names import Role
-from dlorg.discovery.index.postings import Ids, Postings, map_array
-from dlorg.discovery.index.sketch import PROBE, STATS
+from dlorg.discovery.index.arrays import Array, Ids, Mask, Scores, bounds_of, map_arrays, spans
+from dlorg.discovery.index.postings import Entries
+from dlorg.discovery.index.segment import FILE, POSTINGS, TYPES, Segment, live_tables
+from dlorg.discovery.index.sketch import PROBE
+from dlorg.discovery.index.table_keys import TableKeys
+from dlorg.discovery.index.terms import hash_term
 from dlorg.embed.base import Vectors
-
-Mask = NDArray[np.bool_]
-Scores = NDArray[np.floating]
-
-LEAD_MARGIN = 0.05
-_DIGITS = re.compile(r"\d+")
+from dlorg.records.discovery import IndexManifest
+from dlorg.records.tables import ColumnType
 
 
-@dataclass(frozen=True)
-class Listing:
-    # For each table:
-    paths: list[str]
-    leads: list[str]
-    rows: list[int]
-    widths: list[int]
-    header_words: list[int]
-    table_subjects: list[str]
-    # For each column:
-    names: list[str]
-    types: list[str]
-    personal: list[bool]
-    subjects: list[str]
-    roles: list[Role]
+class JoinedFields(dict[str, Array]):
+    """The fields of all tables or of all columns. Each is put together from the segments when it is first used."""
+
+    def __init__(self, segments: list[Segment], level: str) -> None:
+        self._segments, self._level = segments, level
+
+    def __missing__(self, field: str) -> Array:
+        self[field] = np.concatenate([segment.arrays[f"{self._level}/{field}"] for segment in self._segments])
+        return self[field]
 
 
 class Contents:
-    """Everything is opened at once, so that the folder may be deleted meanwhile, but read only when it is used."""
+    """Every file is mapped at once, so that it may be deleted meanwhile, but is read only where it is used."""
 
-    def __init__(self, folder: Path) -> None:
-        self.listing = listing = Listing(**json.loads((folder / "listing.json").read_bytes()))
-        self.paths, self.names = listing.paths, listing.names
-        tables, columns = len(self.paths), len(self.names)
-        self.number_of = {path: table for table, path in enumerate(self.paths)}
-        self.family: Ids = np.array([self.number_of.get(lead, at) for at, lead in enumerate(listing.leads)], np.int64)
-        self.twin: Ids = np.load(folder / "twins.npy")  # equal for members of a family that have the same values
-        self.widths = np.array(listing.widths, np.int64)
-        self.first_column: Ids = np.concatenate([[0], np.cumsum(self.widths)])
-        self.table_of: Ids = np.repeat(np.arange(tables), self.widths)
-        self.types = np.array(listing.types, str)
-        self.personal = np.array(listing.personal, bool)
-        self.has_personal: Mask = np.bincount(self.table_of, self.personal, tables) > 0
-        self.rows = np.array(listing.rows, np.int64)
+    def __init__(self, manifest: IndexManifest, root: Path) -> None:
+        self.root = root
+        self._segments = segments = [Segment(root / part.segment) for part in manifest.parts]
+        self._whitened = [map_arrays(root / part.vectors / FILE) for part in manifest.parts]
+        self._firsts = {
+            level: bounds_of([segment.sizes[level] for segment in segments]).tolist() for level in ("table", "column")
+        }
+        self.whitening: Vectors = map_arrays(root / manifest.whitening / FILE)["summary"]
+        self.tables, self.columns = JoinedFields(segments, "table"), JoinedFields(segments, "column")
+        self.live: Mask = np.concatenate([live_tables(part) for part in manifest.parts])
+        self.widths: Ids = self.tables["width"]
+        self.first_column = bounds_of(self.widths)
+        self.table_of: Ids = np.repeat(np.arange(len(self.widths)), self.widths)
+        self.specificity: Scores = np.concatenate([arrays["specificity"] for arrays in self._whitened])
 
-        self.stats = map_array(folder / "stats", STATS)
-        self.probes = map_array(folder / "probes", PROBE)
-        self.first_probe: Ids = np.concatenate([[0], np.cumsum(self.stats["probes"])])
-        self.header_words = np.array(listing.header_words)
-        # Scores depend on this, so it leaves out what some readers may not see.
-        self.value_words = np.bincount(self.table_of, self.stats["words"] * ~self.personal, tables).astype(float)
-        self.values, self.words = Postings(folder / "values", columns), Postings(folder / "words", columns)
-        self.headers, self.subjects = Postings(folder / "headers", columns), Postings(folder / "subjects", columns)
-        self.files, self.notes = Postings(folder / "files", tables), Postings(folder / "notes", tables)
-        self.captions = Postings(folder / "captions", tables)
+    def id(self, table: int) -> str:
+        return self.text("table", "id", table)
 
-        self.table_vectors: Vectors = _load(folder / "table_vectors.npy")
-        self.specificity: Scores = _load(folder / "specificity.npy")
-        self.whitening: Vectors = _load(folder / "whitening.npy")
-        self.schema_vectors: Vectors = _load(folder / "schema_vectors.npy")
-        self.note_vectors: Vectors = _load(folder / "note_vectors.npy")
-        self._header_vectors: Vectors = _load(folder / "header_vectors.npy")
-        self.header_ids: Ids = _load(folder / "header_ids.npy")  # equal for columns whose names read the same
-        self.header_counts: Ids = np.bincount(self.header_ids)
+    def path(self, table: int) -> str:
+        return self.text("table", "path", table)
+
+    def name(self, column: int) -> str:
+        return self.text("column", "name", column)
+
+    def subject(self, column: int) -> str:
+        return self.text("column", "subject", column)
+
+    def keys(self, table: int) -> TableKeys:
+        return TableKeys.from_json(self.text("table", "keys", table))
+
+    def type(self, column: int) -> ColumnType:
+        return TYPES[self.columns["type"][column]]
+
+    def text(self, level: str, field: str, number: int) -> str:
+        segment, row = self._locate(level, number)
+        return segment.ragged(f"{level}/{field}").text(row)
+
+    def number_of(self, dataset_id: str) -> int | None:
+        """Return the number of one dataset's table. For many, `numbers` is quicker."""
+        found = np.flatnonzero(self.tables["id_hash"] == np.uint64(hash_term(dataset_id))).tolist()
+        return next((table for table in found if self.live[table] and self.id(table) == dataset_id), None)
 
     @cached_property
-    def series(self) -> Ids:
-        """Equal for tables that have the same column names, and paths that differ only in their numbers."""
-        firsts: dict[tuple[str, ...], int] = {}
-        headers = (self.names[start:end] for start, end in pairwise(self.first_column.tolist()))
-        kinds = ((_DIGITS.sub("", path), *header) for path, header in zip(self.paths, headers, strict=True))
-        return np.array([firsts.setdefault(kind, table) for table, kind in enumerate(kinds)], np.int64)
+    def numbers(self) -> dict[str, int]:
+        """The number of every dataset's table, by its id."""
+        ids = (text for segment in self._segments for text in segment.ragged("table/id").texts())
+        return {key: table for table, (key, live) in enumerate(zip(ids, self.live.tolist(), strict=True)) if live}
 
-    def columns_of(self, table: int) -> Ids:
-        return np.arange(self.first_column[table], self.first_column[table + 1])
+    def columns_of(self, tables: Ids | int) -> Ids:
+        tables = np.atleast_1d(tables)
+        return spans(self.first_column[tables], self.first_column[tables + 1])
 
-    def probes_of(self, column: int) -> NDArray[np.void]:
-        return self.probes[self.first_probe[column] : self.first_probe[column + 1]]
+    def has_type(self, columns: Ids, *types: str) -> Mask:
+        return np.array([kind in types for kind in TYPES])[self.columns["type"][columns]]
+
+    def probes_of(self, column: int) -> Array:
+        segment, row = self._locate("column", column)
+        return segment.ragged("column/probe").row(row)
+
+    def first_probes(self, columns: Ids, sizes: Ids) -> Entries:
+        """Return so many of each column's probes, one column after another."""
+        found, ends = np.empty(sizes.sum(), PROBE["entry"]), np.cumsum(sizes)
+        for at, places, rows in self._by_segment("column", columns):
+            probes = self._segments[at].ragged("column/probe")
+            own = spans(probes.bounds[rows], probes.bounds[rows] + sizes[places])
+            found[spans(ends[places] - sizes[places], ends[places])] = probes.data["entry"][own]
+        return found
+
+    def find(self, postings: str, hashed: int) -> tuple[Ids, Ids]:
+        """Return the tables or columns that have a hash in an inverted index, in order, and their details."""
+        wanted, firsts = np.uint64(hashed), self._firsts[POSTINGS[postings]]
+        slots, details = zip(*(segment.postings[postings].find(wanted) for segment in self._segments), strict=True)
+        return np.concatenate([own + first for own, first in zip(slots, firsts, strict=False)]), np.concatenate(details)
+
+    def find_rarest(self, postings: str, hashes: Entries, entries: int) -> tuple[Ids, int]:
+        """Return a column for each entry of the rarest hashes, and the number of hashes read.
+
+        Hashes are read until they have the given number of entries, and at least three of them.
+        """
+        ranges = [segment.postings[postings].ranges(hashes) for segment in self._segments]
+        sizes = np.sum([ends - starts for starts, ends in ranges], axis=0)
+        order = np.argsort(sizes, kind="stable")
+        read = order[: max(3, np.searchsorted(np.cumsum(sizes[order]), entries))]
+        parts = zip(self._segments, ranges, self._firsts["column"], strict=False)
+        found = [first + s.postings[postings].slots(starts[read], ends[read]) for s, (starts, ends), first in parts]
+        return np.concatenate(found), len(read)
+
+    def holds(self, values: Entries, columns: Ids | int, *, as_written: bool = False) -> Mask:
+        """Tell for each value whether its column has it."""
+        held = np.empty(len(values), bool)
+        for at, places, rows in self._by_segment("column", np.broadcast_to(columns, len(values))):
+            held[places] = self._segments[at].postings["values"].holds(values[places], rows, same_detail=as_written)
+        return held
+
+    def compare_all(self, view: str, vector: Vectors) -> Scores:
+        """Return the product of a vector with each table's whitened vector, of the view `tables` or `schemas`."""
+        return np.concatenate([arrays[view] @ vector for arrays in self._whitened])
+
+    def compare_notes(self, vector: Vectors) -> Scores:
+        """Return the cosine of a whitened vector with each table's notes, or 0 where it has none."""
+        cosines = np.zeros(len(self.live), np.float32)
+        cosines[self._has_notes] = self.compare_all("notes", vector)
+        return cosines
+
+    def schema_vectors(self, tables: Ids) -> Vectors:
+        return self._gather_vectors("table", tables, lambda at, rows: self._whitened[at]["schemas"][rows])
 
     def header_vectors(self, columns: Ids) -> Vectors:
-        return self._header_vectors[self.header_ids[columns]]
+        return self._gather_vectors("column", columns, lambda at, rows: self._segments[at].header_vectors(rows))
 
-    def allowed(self, visible: Collection[str] | None) -> Mask:
-        if visible is None:
-            return np.ones(len(self.paths), bool)
-        allowed = np.zeros(len(self.paths), bool)
-        allowed[[self.number_of[path] for path in visible if path in self.number_of]] = True
-        return allowed
+    @cached_property
+    def tie_breaks(self) -> Scores:
+        """A tiny amount for each table, which orders equal scores alike however the index was grown."""
+        return self.tables["path_hash"] * (1e-6 / 2**64)
 
-    def best_of(self, groups: Ids, tables: Ids, scores: Scores) -> Ids:
-        """Return the best table of each group, best first. A copy beats its family's lead only if clearly better."""
-        is_copy = self.family[tables] != tables
-        ranked = tables[np.argsort(LEAD_MARGIN * is_copy - scores[tables], kind="stable")]
-        firsts = ranked[np.sort(np.unique(groups[ranked], return_index=True)[1])]
-        return firsts[np.argsort(-scores[firsts], kind="stable")]
+    @cached_property
+    def _has_notes(self) -> Mask:
+        return np.concatenate([np.diff(s.arrays["table/notes_vector/bounds"]) > 0 for s in self._segments])
 
+    def _gather_vectors(self, level: str, numbers: Ids, read: Callable[[int, Ids], Vectors]) -> Vectors:
+        vectors = np.empty((len(numbers), len(self.whitening)), np.float32)
+        for at, places, rows in self._by_segment(level, numbers):
+            vectors[places] = read(at, rows)
+        return vectors
 
-def _load(file: Path) -> NDArray:
-    return np.asarray(np.load(file, mmap_mode="r"))
+    def _locate(self, level: str, number: int) -> tuple[Segment, int]:
+        at = bisect_right(self._firsts[level], number) - 1
+        return self._segments[at], number - self._firsts[level][at]
+
+    def _by_segment(self, level: str, numbers: Ids) -> Iterator[tuple[int, Ids, Ids]]:
+        """Yield each segment that has some of the numbers, their places among those given, and their rows in it."""
+        firsts = self._firsts[level]
+        owners = np.searchsorted(firsts, numbers, "right") - 1
+        for at in np.flatnonzero(np.bincount(owners)).tolist():
+            places = np.flatnonzero(owners == at)
+            yield at, places, numbers[places] - firsts[at]

@@ -7,10 +7,13 @@ from functools import cache
 
 import duckdb
 
+from dlorg.embed.words import STROKED, UNSTROKED
 from dlorg.sql import connect, literal
 
 MAX_CHARS = 200  # longer values are prose, and are compared by their beginning
-STROKED, UNSTROKED = "øłđı", "oldi"  # Unicode does not count these as accented
+_MARKS_MATTER = r"[\x{0900}-\x{109f}\x{1780}-\x{17ff}\x{3040}-\x{30ff}]"  # in Indic scripts, Thai, Khmer and kana
+# `Smith, Ann` is `Ann Smith`, but `Acme, Inc.` and `Paris, TX` keep their order.
+_INVERTED = r"^([^,\d]+), *(inc|ltd|llc|plc|corp|jr|sr)\.?$|^([^,\d]+), *([^,\d ][^,\d]{2,})$"
 _DIFFERENCES = "|".join(
     [
         r"^[$€£+]?(-?)0*(\d+)\.0+%?$",  # 12.0 is 12
@@ -18,6 +21,8 @@ _DIFFERENCES = "|".join(
         r"^0+(\d)",
         r"^(?:(?:mrs?|ms|miss|mx|dr|prof|sir|dame|rev|hon|sen|rep|gov)[.\s]+)+([^\d\s.])",  # but MS 12 is a code
         r" 00:00:00$",
+        r"\b(s)(?:ain|tree)(te?)\b",
+        r"^the | and ",
         # Spaces, punctuation and symbols. Each query would spend milliseconds on compiling [^\pL\pN].
         r"[[:cntrl:] [:punct:]\x80-\xbb\x{2000}-\x{20cf}\x{3000}-\x{3003}]",
     ]
@@ -26,12 +31,19 @@ _DIFFERENCES = "|".join(
 
 def key_sql(text: str) -> str:
     """Return SQL for the key of a text expression; it is NULL if there is only punctuation."""
-    letters = f"translate(lower(strip_accents(trim({text}))), '{STROKED}', '{UNSTROKED}')"
-    return rf"nullif(regexp_replace({letters}, '{_DIFFERENCES}', '\1\2\3\4\5\6', 'g'), '')"
+    return f"nullif({stripped_sql(text)}, '')"
+
+
+def stripped_sql(text: str) -> str:
+    """Return SQL for the key, or an empty text if there is none. DuckDB works out `key_sql` twice, and this once."""
+    bare = f"if(regexp_matches({text}, '{_MARKS_MATTER}'), nfc_normalize({text}), strip_accents({text}))"
+    letters = f"replace(translate(lower(trim({bare})), '{STROKED}', '{UNSTROKED}'), 'ß', 'ss')"
+    ordered = rf"trim(regexp_replace({letters}, '{_INVERTED}', '\1\4 \2\3'))"
+    return rf"regexp_replace({ordered}, '{_DIFFERENCES}', '\1\2\3\4\5\6\7\8', 'g')"
 
 
 def hash_sql(key: str) -> str:
-    """Unlike DuckDB's own hash, MD5 is the same in every release."""
+    """Return SQL for a key's hash. Unlike DuckDB's own hash, MD5 is the same in every release."""
     return f"md5_number_lower({key})"
 
 
@@ -45,5 +57,5 @@ def hash_values(values: list[str]) -> list[tuple[int | None, int]]:
 
 @cache
 def database() -> duckdb.DuckDBPyConnection:
-    """Opening a database takes longer than sketching a small table, so all calls take cursors from this one."""
+    """Return the database that all calls take cursors from; opening one takes longer than sketching a table."""
     return connect(threads=1, temp_directory="")

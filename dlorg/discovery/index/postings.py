@@ -4,14 +4,15 @@ From the top, an entry holds a hash, the slot (a column or a table) that has it,
 Building is one sort, and opening is one memory map.
 """
 
-from collections.abc import Iterable
-from pathlib import Path
+from collections.abc import Sequence
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from dlorg.discovery.index.arrays import Ids, Mask, spans
+
 Entries = NDArray[np.uint64]
-Ids = NDArray[np.int64]
 
 DETAIL_BITS = 8
 DETAIL = np.uint64(2**DETAIL_BITS - 1)
@@ -21,61 +22,57 @@ def with_detail(hashes: ArrayLike, details: ArrayLike) -> Entries:
     return np.asarray(hashes, np.uint64) & ~DETAIL | np.asarray(details).astype(np.uint64) & DETAIL
 
 
-def spans(starts: Ids, ends: Ids) -> Ids:
-    """Concatenate the ranges from each start to its end."""
-    sizes = ends - starts
-    return np.arange(sizes.sum()) + np.repeat(starts - (np.cumsum(sizes) - sizes), sizes)
-
-
 class Postings:
-    def __init__(self, file: Path, slots: int) -> None:
-        self._entries: Entries = map_array(file, np.uint64)
-        self._slot_mask = _slot_mask(slots)
+    def __init__(self, entries: Entries, slot_bits: int) -> None:
+        self.entries, self.slot_bits = entries, slot_bits
+        self._low = np.uint64(2 ** (slot_bits + DETAIL_BITS) - 1)
+        self._slot_mask = self._low & ~DETAIL
+
+    @classmethod
+    def build(cls, hashes: Entries, slots: Ids, slot_bits: int) -> Self:
+        """Index hashes, each with its detail and its slot."""
+        postings = cls(hashes, slot_bits)
+        postings.entries = postings._place(hashes, slots)
+        postings.entries.sort()
+        return postings
+
+    @classmethod
+    def merge(cls, parts: Sequence[tuple[Self, Ids]], slot_bits: int) -> Self:
+        """Join several indexes, each given with the new number of each of its slots, or -1 to drop the slot.
+
+        `slot_bits` may not be less than any part's, because the hash bits that a slot has covered are lost.
+        """
+        merged, entries = cls(np.empty(0, np.uint64), slot_bits), []
+        for part, numbers in parts:
+            slots = numbers[part._slots_of(part.entries)]
+            entries.append(merged._place(part.entries, slots)[slots >= 0])
+        merged.entries = np.concatenate(entries)
+        merged.entries.sort()
+        return merged
 
     def ranges(self, hashes: Entries) -> tuple[Ids, Ids]:
         """Return where each hash's entries start and end."""
-        low = self._slot_mask | DETAIL
-        return self._entries.searchsorted(hashes & ~low), self._entries.searchsorted(hashes | low, side="right")
+        return self.entries.searchsorted(hashes & ~self._low), self.entries.searchsorted(hashes | self._low, "right")
 
     def slots(self, starts: Ids, ends: Ids) -> Ids:
-        return self._slots_of(self._entries[spans(starts, ends)])
+        return self._slots_of(self.entries[spans(starts, ends)])
 
-    def find(self, hashed: int) -> tuple[Ids, Ids]:
+    def find(self, hashed: np.uint64) -> tuple[Ids, Ids]:
         """Return the slots that have this hash, in order, and their details."""
-        (start,), (end,) = self.ranges(np.array([hashed], np.uint64))
-        entries = self._entries[start:end]
-        return self._slots_of(entries), (entries & DETAIL).astype(np.int64)
+        start = self.entries.searchsorted(hashed & ~self._low)
+        entries = self.entries[start : self.entries.searchsorted(hashed | self._low, "right")]
+        return self._slots_of(entries), (entries & DETAIL).view(np.int64)
 
-    def holds(self, hashes: Entries, slots: Ids | int, *, same_detail: bool = False) -> NDArray[np.bool_]:
+    def holds(self, hashes: Entries, slots: Ids, *, same_detail: bool = False) -> Mask:
         """Tell for each hash whether its slot has it."""
-        if not len(self._entries):
+        if not len(self.entries):
             return np.zeros(len(hashes), bool)
         kept = ~np.uint64(0) if same_detail else ~DETAIL
-        wanted = _place(hashes, slots, self._slot_mask) & kept
-        return self._entries.take(self._entries.searchsorted(wanted), mode="clip") & kept == wanted
+        wanted = self._place(hashes, slots) & kept
+        return self.entries.take(self.entries.searchsorted(wanted), mode="clip") & kept == wanted
 
     def _slots_of(self, entries: Entries) -> Ids:
-        return ((entries & self._slot_mask) >> DETAIL_BITS).astype(np.int64)
+        return ((entries & self._slot_mask) >> DETAIL_BITS).view(np.int64)
 
-
-def write_postings(file: Path, slots: int, parts: Iterable[tuple[Entries, Ids]]) -> None:
-    """Write hashes, each with its detail and its slot. They are sorted in the file, which may exceed memory."""
-    with file.open("wb") as out:
-        for hashes, owners in parts:
-            out.write(_place(hashes, owners, _slot_mask(slots)).data)
-    map_array(file, np.uint64, writable=True).sort()
-
-
-def map_array(file: Path, dtype: np.typing.DTypeLike, *, writable: bool = False) -> NDArray:
-    """Map a file of bare records into memory; NumPy refuses to map an empty one."""
-    if not file.stat().st_size:
-        return np.empty(0, dtype)
-    return np.asarray(np.memmap(file, dtype, "r+" if writable else "r"))
-
-
-def _slot_mask(slots: int) -> np.uint64:
-    return np.uint64((2 ** slots.bit_length() - 1) << DETAIL_BITS)
-
-
-def _place(hashes: Entries, slots: Ids | int, slot_mask: np.uint64) -> Entries:
-    return hashes & ~slot_mask | np.asarray(slots).astype(np.uint64) << np.uint64(DETAIL_BITS)
+    def _place(self, hashes: Entries, slots: Ids) -> Entries:
+        return hashes & ~self._slot_mask | slots.astype(np.uint64) << np.uint64(DETAIL_BITS)

@@ -1,27 +1,25 @@
 """Turn text into the terms by which it is found."""
 
 import hashlib
-import unicodedata
+import re
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import pairwise
 from pathlib import PurePosixPath
+from typing import Literal
 
-import Stemmer
+import numpy as np
+from numpy.typing import NDArray
 
-from dlorg.discovery.index.keys import STROKED, UNSTROKED
-from dlorg.embed.words import FUNCTION_WORDS, tokens, word_set, words
+from dlorg.embed.words import FUNCTION_WORDS, is_unspaced, stem, tokens, word_set, words
 from dlorg.records.datasets import Dataset, Notes
 
+Place = Literal["file", "notes", "caption", "header", "values"]
+
+TEXT_PLACES: tuple[Place, ...] = ("file", "notes", "caption")  # in the order of their details in the index
 STOP_WORDS = FUNCTION_WORDS | word_set("data dataset datasets find i s show t table tables")
-_UNSTROKE = str.maketrans(STROKED, UNSTROKED)
-
-
-@lru_cache(maxsize=200_000)
-def stem(word: str) -> str:
-    if not word.isascii():
-        letters = unicodedata.normalize("NFD", word.translate(_UNSTROKE))
-        word = "".join(letter for letter in letters if not unicodedata.combining(letter))
-    return Stemmer.Stemmer("english", 0).stemWord(word)  # a stemmer may not be shared between threads
+# Written like a code or a name in a program, not like a word or a year.
+CODE = re.compile(r"\d{5}|[^\W\d]\W?\d{3}|\d{3}\W?[^\W\d]|[^\W\d]\d+[^\W\d]|\w[_@]\w|\w\.[a-z]{3,7}$")
 
 
 @lru_cache(maxsize=200_000)
@@ -29,27 +27,53 @@ def hash_term(term: str) -> int:
     return int.from_bytes(hashlib.blake2b(term.encode(errors="replace"), digest_size=8).digest())
 
 
-def stems(found: Iterable[str]) -> list[str]:
-    return [stem(word) for word in found if word not in STOP_WORDS]
+def hash_terms(terms: Iterable[str]) -> NDArray[np.uint64]:
+    return np.array([hash_term(term) for term in terms], np.uint64)
+
+
+def terms_of(word: str) -> list[str]:
+    """Return the terms that a word must have to match: its stem or, in unspaced text, its pairs of characters."""
+    if word in STOP_WORDS:
+        return []
+    return [first + second for first, second in pairwise(word)] or [word] if is_unspaced(word) else [stem(word)]
+
+
+def indexed_terms(found: Iterable[str]) -> list[str]:
+    """Return the terms by which words are found. In unspaced text one character may be a word too."""
+    return [term for word in found for term in (*terms_of(word), *(word if is_unspaced(word) else ()))]
 
 
 def name_terms(name: str) -> set[str]:
-    """A name is found as it is written, and by the words that it glues together or abbreviates."""
-    return {*stems(tokens(name)), *stems(words(name))}
+    """Return the terms of a name as it is written, and of the words that it glues together or abbreviates."""
+    return set(indexed_terms([*tokens(name), *words(name)]))
+
+
+@lru_cache(maxsize=100_000)
+def header_terms(name: str) -> frozenset[str]:
+    return frozenset({whole_name(name), *name_terms(name)})
+
+
+def text_terms(dataset: Dataset) -> dict[Place, set[str]]:
+    """Return the terms of a dataset's path, notes and caption."""
+    return {
+        "file": {*map(whole_name, file_names(dataset)), *name_terms(bare_path(dataset))},
+        "notes": notes_terms(dataset.notes),
+        "caption": set(indexed_terms(tokens(dataset.table.caption))),
+    }
 
 
 def whole_name(name: str) -> str:
-    """The term for a name as a whole: `School ID` and `school_id` have the same."""
+    """Return the term for a name as a whole: `School ID` and `school_id` have the same."""
     return "=" + "".join(tokens(name))
 
 
 def bare_path(dataset: Dataset) -> str:
-    """The path without the file's extension."""
+    """Return the path without the file's extension."""
     return f"{dataset.source.removesuffix(PurePosixPath(dataset.source).suffix)} {dataset.table.part}"
 
 
 def file_names(dataset: Dataset) -> set[str]:
-    """The ways to name a table: by path or file, with or without extension and sheet."""
+    """Return the ways to name a table: by path or file, with or without extension and sheet."""
     file, part = PurePosixPath(dataset.source), dataset.table.part
     return {dataset.path, dataset.source, part, file.name, file.name + part, file.stem, file.name.partition(".")[0]}
 
@@ -60,4 +84,4 @@ def notes_text(notes: Notes) -> str:
 
 
 def notes_terms(notes: Notes) -> set[str]:
-    return {*stems(tokens(f"{notes_text(notes)} {notes.owner}")), whole_name(notes.title)} - {"="}
+    return {*indexed_terms(tokens(f"{notes_text(notes)} {notes.owner}")), whole_name(notes.title)} - {"="}

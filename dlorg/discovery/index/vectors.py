@@ -4,77 +4,87 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import islice
-from pathlib import Path, PurePosixPath
+from itertools import chain, islice
+from pathlib import PurePosixPath
 
 import numpy as np
 
-from dlorg.discovery.index.sketch import COMMON_WORDS, read_common_words
-from dlorg.discovery.index.terms import STOP_WORDS, notes_text
+from dlorg.discovery.index.arrays import Array, bounds_of
+from dlorg.discovery.index.sketch import COMMON_WORDS, Sketch
+from dlorg.discovery.index.terms import STOP_WORDS, hash_terms, notes_text
 from dlorg.embed.base import Embedder, Vectors, unit
 from dlorg.embed.folders import telling_folders
-from dlorg.embed.words import phrase, plain
+from dlorg.embed.words import FUNCTION_WORDS, phrase, plain
 from dlorg.records.datasets import Dataset
 
 HEADER_WORDS = 20
-NAME_WEIGHT = 0.5  # beside the summary
+COMMON_PART = 0.7  # so much of the mean of some plain words' vectors is taken off each word's
+PLAIN_WORDS = (  # of unrelated meanings
+    "area", "book", "colour", "engine", "fee", "group", "harbour", "illness", "judge", "length", "method", "owner",
+    "plant", "river", "score", "source", "teacher", "vote", "week", "yield",
+)  # fmt: skip
 # Many queries have such words, which would otherwise draw in tables that hold little but a year.
 VAGUE_TEXT = "annual statistics: total number and percent by year"
 _HASH = re.compile(r"(?<![a-z])[a-z]?(?=[a-f]*\d)[\da-f]{4,}(?![a-z\d])", re.IGNORECASE)  # as in t3fe09ac1.csv
 _PLACEHOLDER = re.compile(r"(column|unnamed|field|col)?[\W\d_]*", re.IGNORECASE)
 
 
-def write_vectors(items: Sequence[tuple[Dataset, Path]], embedder: Embedder, out: Path) -> None:
-    datasets = [dataset for dataset, _ in items]
-    texts = [text for dataset, sketch in items for text in _table_texts(dataset, sketch)]
-    vectors = _embed(embedder, texts)
-    names, tables, notes = (vectors[view::3] for view in range(3))
-
-    headers: dict[str, int] = {}
-    columns = (column for dataset in datasets for column in dataset.columns)
-    header_ids = np.array([headers.setdefault(_header_text(column.name), len(headers)) for column in columns], np.int64)
-    header_vectors = _embed(embedder, list(headers))
-    ends = np.cumsum([len(dataset.columns) for dataset in datasets], dtype=np.int64)
-    schemas = np.array([header_vectors[ids].sum(axis=0) for ids in np.split(header_ids, ends)])[:-1]
-
-    schemas = unit(unit(schemas) + tables)
-    whitening = _whitening(tables)
-    tables, names, notes = (unit(found @ whitening) for found in (tables, names, notes))
+def embed_tables(datasets: Sequence[Dataset], sketches: Sequence[Sketch], embedder: Embedder) -> dict[str, Array]:
+    """Return the arrays of a segment that hold vectors, in half precision."""
+    texts = [text for item in zip(datasets, sketches, strict=True) for text in _table_texts(*item)]
+    headers = [_header_text(column.name) for dataset in datasets for column in dataset.columns]
+    header_hashes = hash_terms(headers)
+    distinct, firsts, which = np.unique(header_hashes, return_index=True, return_inverse=True)
+    vectors = _embed(embedder, [*texts, VAGUE_TEXT])
+    names, summaries, notes = (vectors[view:-1:3] for view in range(3))
+    header_vectors, has_notes = (
+        embed_headers(embedder, [headers[first] for first in firsts]),
+        np.array([bool(text) for text in texts[2::3]]),
+    )
+    own_headers = np.split(which, bounds_of([len(dataset.columns) for dataset in datasets])[1:-1])
+    schemas = unit(np.array([header_vectors[rows].sum(axis=0) for rows in own_headers]))
     arrays = {
-        "whitening": whitening,
-        "table_vectors": tables + NAME_WEIGHT * names,
-        "note_vectors": notes,
-        "specificity": 1 - tables @ unit(_embed(embedder, [VAGUE_TEXT])[0] @ whitening),
-        "schema_vectors": unit(schemas @ _whitening(schemas)),
-        "header_vectors": header_vectors,
-        "header_ids": header_ids,
+        "table/name_vector": names,
+        "table/summary_vector": summaries,
+        "table/schema_vector": unit(schemas + summaries),
+        "table/notes_vector": notes[has_notes],
+        "header/vector": header_vectors,
+        "vague_vector": vectors[-1],
     }
-    for name, array in arrays.items():
-        np.save(out / f"{name}.npy", array)
+    return {name: array.astype(np.float16) for name, array in arrays.items()} | {
+        "table/notes_vector/bounds": bounds_of(has_notes),
+        "header/hash": distinct,
+        "column/header": header_hashes,
+    }
 
 
-def _whitening(vectors: Vectors) -> Vectors:
-    """Return a matrix that damps the directions that many tables share, as IDF does for common words."""
-    variances, directions = np.linalg.eigh(vectors.T @ vectors)
-    return (directions / (variances + 1 + variances.mean()) ** 0.25).astype(np.float32)
+def embed_headers(embedder: Embedder, headers: Sequence[str]) -> Vectors:
+    """Embed each header as the sum of its words. A lake has far fewer words than headers, and a word is embedded once.
+
+    What all words' vectors have in common is taken off first, or else any two long headers would look alike.
+    """
+    words = [[word for word in header.split() if word not in FUNCTION_WORDS] or header.split() for header in headers]
+    rows = {word: row for row, word in enumerate(dict.fromkeys([*PLAIN_WORDS, *chain.from_iterable(words)]))}
+    vectors = _embed(embedder, list(rows))
+    vectors -= COMMON_PART * vectors[: len(PLAIN_WORDS)].mean(axis=0)
+    sums = [vectors[[rows[word] for word in own]].sum(axis=0) for own in words]
+    return unit(np.array(sums).reshape(len(headers), vectors.shape[1]))
 
 
 def _embed(embedder: Embedder, texts: list[str]) -> Vectors:
-    """An empty text gets a zero vector."""
+    """Embed the texts. An empty one gets a zero vector."""
     given = [at for at, text in enumerate(texts) if text]
-    found = unit(np.asarray(embedder.embed([texts[at] for at in given] or ["table"])))
+    found = unit(np.asarray(embedder.embed([texts[at] for at in given])))
     vectors = np.zeros((len(texts), found.shape[1]), np.float32)
-    vectors[given] = found[: len(given)]
+    vectors[given] = found
     return vectors
 
 
-def _table_texts(dataset: Dataset, sketch: Path) -> tuple[str, str, str]:
+def _table_texts(dataset: Dataset, sketch: Sketch) -> tuple[str, str, str]:
     """Return the table's name, a summary and its notes."""
-    caption = dataset.public_caption
-    place = " ".join(
-        [*reversed(telling_folders(dataset.source)), PurePosixPath(dataset.source).stem, dataset.table.part]
-    )
-    name = _first_words(plain(f"{_HASH.sub(' ', place)} {caption}").split(), HEADER_WORDS)
+    folders = reversed(telling_folders(dataset.source))
+    place = " ".join([*folders, PurePosixPath(dataset.source).stem, dataset.table.part])
+    name = _first_words(plain(f"{_HASH.sub(' ', place)} {dataset.public_caption}").split(), HEADER_WORDS)
     headers = _first_words(_header_words(dataset), HEADER_WORDS)
     values = _first_words(_value_words(dataset, sketch), COMMON_WORDS)
     return name, f"{name} {headers} {values}".strip(), notes_text(dataset.notes)
@@ -82,14 +92,14 @@ def _table_texts(dataset: Dataset, sketch: Path) -> tuple[str, str, str]:
 
 def _header_words(dataset: Dataset) -> Iterator[str]:
     found = (word for column in dataset.columns for word in _header_text(column.name).split())
-    return (word for word in found if word.isalpha() and word not in STOP_WORDS)
+    return (word for word in found if not word.isdigit() and word not in STOP_WORDS)
 
 
-def _value_words(dataset: Dataset, sketch: Path) -> list[str]:
-    """The commonest first. They say as much as sample rows do, in half the tokens."""
+def _value_words(dataset: Dataset, sketch: Sketch) -> list[str]:
+    """Return the words of the cells, the commonest first. They say as much as sample rows do, in half the tokens."""
     profiles = dataset.profile.columns if dataset.profile else ()
     weights: dict[str, float] = defaultdict(float)
-    for profile, shares in zip(profiles, read_common_words(sketch), strict=True):
+    for profile, shares in zip(profiles, sketch.common_words, strict=True):
         if not profile.personal:
             for word, share in shares.items():
                 weights[word] += share**0.5

@@ -1,177 +1,151 @@
-"""Find the columns that join a table's columns.
+"""Find the joins of a table.
 
-The inverted indexes propose a few candidates for each column, a small sample of values ranks them, and the best are
-measured with all probes.
+Declared keys come first. For the rest, the indexes propose a few partners for each column, a small sample of values
+ranks them, and the best are measured with all probes. A join that would multiply rows is widened to a composite key.
 """
 
+import math
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import lru_cache
+from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from dlorg.discovery.index.contents import Contents, Mask
-from dlorg.discovery.index.names import compare_subjects
-from dlorg.discovery.index.postings import Ids, spans
-from dlorg.discovery.index.terms import hash_term
-from dlorg.discovery.relations.scorer import UNIQUE, JoinEvidence, JoinSide, RelationScorer
-from dlorg.discovery.relations.sql import TIMES, comparable, join_sql
+from dlorg.discovery.index.arrays import Ids
+from dlorg.discovery.index.scope import Scope
+from dlorg.discovery.relations.candidates import propose_joins
+from dlorg.discovery.relations.columns import JoinColumns
+from dlorg.discovery.relations.scorer import JoinEvidence, RelationScorer
+from dlorg.discovery.relations.sql import join_sql
+from dlorg.discovery.relations.table_pairs import Pairs, complete_key, declared_joins
 from dlorg.records.discovery import Joinable
 
-ENTRIES_READ = 20_000  # for one column, its rarest values first
-CANDIDATES, TABLE_CANDIDATES = 20, 200  # by values and again by names: for one column, and for all together
-QUICK_PROBES = 32
 REPEAT_DISCOUNT = 0.6  # in choosing the k best, so that one column's partners do not crowd out another's
+SAME_TABLES_DISCOUNT = 0.5  # likewise for further ways to join the same two tables
+BEST_GUESS = 0.99  # the most that a join scores unless it is declared
+NEARLY_ALL = 0.98
+WIDENED = 30  # so many of the best joins that multiply rows are tried as composite keys, or k if that is more
+LINK_SCORE = 0.5  # the least for a join that makes two tables neighbours
+
+
+class Guess(NamedTuple):
+    score: float
+    pairs: Pairs
+    evidence: JoinEvidence  # of the first pair
 
 
 class Joins:
-    def __init__(self, contents: Contents, scorer: RelationScorer) -> None:
-        self._contents, self._scorer = contents, scorer
-        stats, types = contents.stats, contents.types
-        self._is_number = ~np.isnan(stats["median"]) & ~np.isin(types, list(TIMES))
-        is_flag, is_fraction = stats["flag"] | (types == "boolean"), (types == "decimal") & ~self._is_number
-        self._may_join = (stats["keys"] >= 2) & ~is_flag & ~is_fraction
-        self._uniqueness = stats["distinct"] / np.maximum(stats["filled"], 1)
-        keys = np.flatnonzero(self._is_number & (self._uniqueness > UNIQUE))
-        self._keyed_things = {_thing(contents.listing.subjects[column]) for column in keys} - {""}
+    def __init__(self, scope: Scope, scorer: RelationScorer) -> None:
+        self._scope, self._contents, self.scorer, self._known = scope, scope.contents, scorer, JoinColumns(scope)
+        self.neighbours = lru_cache(maxsize=10_000)(self._neighbours)
 
-    def find(self, table: int, k: int, allowed: Mask, readable: Mask) -> tuple[Joinable, ...]:
-        """`allowed` marks the tables that may be partners, and `readable` the columns whose values may be used."""
-        contents = self._contents
-        columns = contents.columns_of(table)
-        may_join = self._may_join & readable
-        columns, eligible = columns[may_join[columns]], allowed[contents.table_of] & may_join
-        limit = min(max(CANDIDATES, k), max(3, max(TABLE_CANDIDATES, k) // max(len(columns), 1)))
-        ranked = [found for column in columns for found in self._rank(column, self._propose(column, eligible, limit))]
-        measured = (self._measure(column, other) for column, other in _spread(ranked))
-        best = [found for _, found in zip(range(k), filter(None, measured), strict=False)]
-        return tuple(sorted(best, key=lambda found: -found.score))
+    def find(self, table: int, k: int) -> tuple[Joinable, ...]:
+        """Return the k best joins of a table with others in the scope, or with itself."""
+        declared = declared_joins(self._known, table)
+        joins = [self._describe(pairs, None) for pairs in declared[: max(k, 0)]]
+        guesses = self._widen(self._guess(*propose_joins(self._known, table, k)), max(k, WIDENED))
+        measured = (self._describe(g.pairs, g.evidence) for g in self._spread(guesses, declared))
+        joins += islice((join for join in measured if join.score > 0), max(k - len(joins), 0))
+        return tuple(sorted(joins, key=lambda join: -join.score))
 
-    def _propose(self, column: int, eligible: Mask, limit: int) -> Ids:
-        proposals = []
-        for others, weights in (self._sharing_values(column), self._sharing_names(column)):
-            others, weights = others[eligible[others]], weights[eligible[others]]
-            either_unique = np.maximum(self._uniqueness[others], 0.5 * self._uniqueness[column])
-            proposals.append(others[np.argsort(-weights * (0.5 + either_unique), kind="stable")[:limit]])
-        return np.unique(np.concatenate(proposals))
+    def _neighbours(self, table: int) -> frozenset[int]:
+        """Return the tables that a table is declared to join, or else those of its system that it joins by a key."""
+        pairs = declared_joins(self._known, table)
+        if not pairs:
+            guesses = self._guess(*propose_joins(self._known, table, 0, in_system=True))
+            pairs = [guess.pairs for guess in guesses if guess.score >= LINK_SCORE]
+        return frozenset(int(self._contents.table_of[found[0][1]]) for found in pairs) - {table}
 
-    def _sharing_values(self, column: int) -> tuple[Ids, NDArray[np.float64]]:
-        """Return the columns that have this one's rarer values, and roughly how much of the smaller side is shared."""
-        contents = self._contents
-        starts, ends = contents.values.ranges(contents.probes_of(column)["entry"])
-        order = np.argsort(ends - starts, kind="stable")
-        read = order[: max(3, np.searchsorted(np.cumsum((ends - starts)[order]), ENTRIES_READ))]
-        others, hits = np.unique(contents.values.slots(starts[read], ends[read]), return_counts=True)
-        own, found = contents.stats["distinct"][column], contents.stats[others]
-        shared = hits / found["share"] * own / len(read)
-        fewer, more = np.minimum(own, found["distinct"]), np.maximum(own, found["distinct"])
-        # The last factor breaks ties among the many counters that hold all of a column's numbers.
-        return others, np.minimum(shared / fewer, 1) * (1 - 0.7**hits) * (fewer / more) ** 0.02
+    def _guess(self, columns: Ids, others: Ids) -> list[Guess]:
+        """Score the pairs on a few probes, and keep a column's best in each family of tables. The best come first."""
+        forward, backward = self._known.contained(columns, others), self._known.contained(others, columns)
+        shared = np.flatnonzero(forward + backward + self._known.is_empty[columns] + self._known.is_empty[others])
+        columns, others, tables = columns[shared], others[shared], self._contents.table_of[others[shared]]
+        found = self._known.evidence(columns, others, forward[shared], backward[shared])
+        best: dict[tuple[int, int, str], Guess] = {}
+        for column, other, table, evidence in zip(columns.tolist(), others.tolist(), tables, found, strict=True):
+            score = self.scorer.score_join(evidence) * (0.99 if self._scope.is_copy[table] else 1)  # the lead wins
+            key = (column, self._scope.family[table], evidence.right.column)
+            if score > (best[key].score if key in best else 0):
+                best[key] = Guess(score, ((column, other),), evidence)
+        return sorted(best.values(), key=lambda guess: -guess.score)
 
-    def _sharing_names(self, column: int) -> tuple[Ids, NDArray[np.float64]]:
-        contents = self._contents
-        terms = np.array([hash_term(term) for term in contents.listing.subjects[column].split()], np.uint64)
-        others, hits = np.unique(contents.subjects.slots(*contents.subjects.ranges(terms)), return_counts=True)
-        # Among many columns of one name, those of a similar size are the likelier partners.
-        ratio = (contents.stats["keys"][others] + 1) / contents.stats["keys"][column]
-        same_kind = self._is_number[others] == self._is_number[column]
-        return others, same_kind * hits / (1 + 0.1 * np.abs(np.log(ratio)))
+    def _widen(self, guesses: list[Guess], tries: int) -> list[Guess]:
+        """Where a composite key joins two tables, put it in place of their joins that would multiply rows."""
+        table_of = self._contents.table_of
+        multiplying = [g for g in guesses if max(g.evidence.left.uniqueness, g.evidence.right.uniqueness) <= NEARLY_ALL]
+        widened: dict[int, Guess] = {}
+        for _, ((column, other),), evidence in multiplying[:tries]:
+            if table_of[other] not in widened and (found := complete_key(self._known, column, other)):
+                pairs, is_theirs = found
+                if is_theirs:
+                    evidence = replace(evidence, right=replace(evidence.right, uniqueness=1.0))
+                else:
+                    evidence = replace(evidence, left=replace(evidence.left, uniqueness=1.0))
+                widened[table_of[other]] = Guess(self.scorer.score_join(evidence), pairs, evidence)
+        dropped = {guess.pairs for guess in multiplying if table_of[guess.pairs[0][1]] in widened}
+        kept = [guess for guess in guesses if guess.pairs not in dropped]
+        return sorted([*kept, *widened.values()], key=lambda guess: -guess.score)
 
-    def _rank(self, column: int, others: Ids) -> list[tuple[float, int, int]]:
-        """Score the candidates on a few probes, and keep the best in each family of tables."""
-        contents = self._contents
-        own = np.full(len(others), column)
-        forward, backward = self._contained(own, others), self._contained(others, own)
-        best: dict[tuple[int, str], tuple[float, int, int]] = {}
-        for at in np.flatnonzero(forward + backward):
-            other = int(others[at])
-            score = self._score(column, other, forward[at], backward[at])
-            table = contents.table_of[other]
-            score *= 1 if contents.family[table] == table else 0.99  # of equal copies, the lead
-            twin = (contents.family[table], contents.names[other])
-            if score > best.get(twin, (0,))[0]:
-                best[twin] = (score, column, other)
-        return list(best.values())
+    def _spread(self, guesses: list[Guess], declared: list[Pairs]) -> Iterator[Guess]:
+        """Yield the best first, with a column's further partners and further joins of the same tables discounted.
 
-    def _contained(self, sources: Ids, targets: Ids) -> NDArray[np.float64]:
-        """Estimate the share of each source's values that its target has."""
-        contents = self._contents
-        share, starts = contents.stats["share"][targets], contents.first_probe[sources]
-        sizes = np.minimum(contents.stats["probes"][sources], (QUICK_PROBES / share).astype(np.int64))
-        pairs = np.repeat(np.arange(len(sources)), sizes)
-        held = contents.values.holds(contents.probes["entry"][spans(starts, starts + sizes)], targets[pairs])
-        return np.minimum(np.bincount(pairs, held, len(sources)) / sizes / share, 1)
+        A guess is left out if it repeats a declared join, or gives a declared reference another target in its system.
+        """
+        table_of, stated = self._contents.table_of, {pair for pairs in declared for pair in pairs}
+        referring = {
+            column for column, other in stated if self._known.is_unique[other] >= self._known.is_unique[column]
+        }
+        columns = Counter(pairs[0][0] for pairs in declared)
+        tables = Counter(table_of[pairs[0][1]] for pairs in declared)
+        discounted = []
+        for guess in guesses:
+            column, other = guess.pairs[0]
+            if stated.issuperset(guess.pairs) or (column in referring and guess.evidence.same_system):
+                continue
+            discount = REPEAT_DISCOUNT ** columns[column] * SAME_TABLES_DISCOUNT ** tables[table_of[other]]
+            discounted.append(guess._replace(score=guess.score * discount))
+            columns[column] += 1
+            tables[table_of[other]] += 1
+        yield from sorted(discounted, key=lambda guess: -guess.score)
 
-    def _measure(self, column: int, other: int) -> Joinable | None:
-        contents = self._contents
-        own, found, theirs = contents.probes_of(column), contents.probes_of(other), contents.stats[other]
-        forward, backward = contents.values.holds(own["entry"], other), contents.values.holds(found["entry"], column)
-        by_key = self._written_differently(column, other, forward, backward)
-        forward_scale, backward_scale = 1 / theirs["share"], 1 / contents.stats["share"][column]
-        score = self._score(
-            column, other, min(forward.mean() * forward_scale, 1), min(backward.mean() * backward_scale, 1)
-        )
-        if score <= 0:
-            return None
-        fan_out = found["rows"][backward].sum() / max(backward.sum(), 1)
-        if len(found) < theirs["distinct"] or not backward.any():
-            fan_out = theirs["filled"] / theirs["distinct"]
+    def _describe(self, pairs: Pairs, evidence: JoinEvidence | None) -> Joinable:
+        """Measure a join on all probes. One without evidence is declared, and is compared as its database would."""
+        contents, (column, other) = self._contents, pairs[0]
+        overlaps = [self._known.overlap(*pair) for pair in pairs]
+        score, (first, *rest) = 1.0, overlaps
+        if evidence:
+            left, right = (
+                replace(evidence.left, contained=first.forward),
+                replace(evidence.right, contained=first.backward),
+            )
+            score = min(self.scorer.score_join(replace(evidence, left=left, right=right)), BEST_GUESS)
+            score *= math.prod(max(part.forward, part.backward) ** 0.5 for part in rest)
+        compared = [(*pair, part.by_key and evidence is not None) for pair, part in zip(pairs, overlaps, strict=True)]
         return Joinable(
-            column=contents.names[column],
-            path=contents.paths[contents.table_of[other]],
-            other_column=contents.names[other],
+            column=contents.name(column),
+            id=contents.id(contents.table_of[other]),
+            path=contents.path(contents.table_of[other]),
+            other_column=contents.name(other),
+            on=tuple((contents.name(a), contents.name(b)) for a, b in pairs),
+            declared=evidence is None,
             score=round(score, 4),
-            match_rate=min(own["rows"][forward].sum() * forward_scale / contents.stats["filled"][column], 1),
-            fan_out=fan_out * (theirs["distinct"] / theirs["keys"] if by_key else 1),
-            sql=join_sql(contents, column, other, by_key=by_key),
+            match_rate=math.prod(part.match_rate for part in overlaps),
+            fan_out=self._composite_fan_out(pairs) if rest else first.fan_out,
+            sql=join_sql(contents, compared),
         )
 
-    def _written_differently(self, column: int, other: int, forward: Mask, backward: Mask) -> bool:
-        """Whether a plain `=` would miss rows that their keys match."""
+    def _composite_fan_out(self, pairs: Pairs) -> float:
+        """Return 1 if the other table's columns are its key, and otherwise estimate its rows for each combination."""
         contents = self._contents
-        if contents.types[column] != "text" and comparable(contents.types[column], contents.types[other]):
-            return False
-        return not all(
-            contents.values.holds(contents.probes_of(source)["entry"][held], target, same_detail=True).all()
-            for source, target, held in ((column, other, forward), (other, column, backward))
+        table, other = contents.table_of[list(pairs[0])]
+        positions = {column - contents.first_column[other] for _, column in pairs}
+        if any(positions.issuperset(key) for key in contents.keys(other).composite):
+            return 1.0
+        combinations = min(
+            math.prod(contents.columns["keys"][column] for _, column in pairs), contents.tables["rows"][table]
         )
-
-    def _score(self, column: int, other: int, forward: float, backward: float) -> float:
-        subjects = self._contents.listing.subjects
-        names = compare_subjects(subjects[column], subjects[other])
-        return float(
-            self._scorer.score_join(JoinEvidence(self._side(column, forward), self._side(other, backward), names))
-        )
-
-    def _side(self, column: int, contained: float) -> JoinSide:
-        contents, listing = self._contents, self._contents.listing
-        table, stats = contents.table_of[column], contents.stats[column]
-        return JoinSide(
-            path=contents.paths[table],
-            column=contents.names[column],
-            kind="number" if self._is_number[column] else "time" if listing.types[column] in TIMES else "text",
-            role=listing.roles[column],
-            keys=float(stats["keys"]),
-            uniqueness=float(self._uniqueness[column]),
-            contained=float(contained),
-            length=float(stats["length"]),
-            median=float(stats["median"]),
-            span=float(stats["span"]),
-            density=float(stats["density"]),
-            names_table=compare_subjects(listing.subjects[column], listing.table_subjects[table]) > 0.5,
-            names_key=_thing(listing.subjects[column]) in self._keyed_things,
-        )
-
-
-def _thing(subject: str) -> str:
-    return subject.rpartition(" ")[2]
-
-
-def _spread(ranked: list[tuple[float, int, int]]) -> Iterator[tuple[int, int]]:
-    """Yield the pairs, best first, but with each column's further partners discounted."""
-    seen: Counter[int] = Counter()
-    discounted = []
-    for score, column, other in sorted(ranked, key=lambda found: -found[0]):
-        discounted.append((-score * REPEAT_DISCOUNT ** seen[column], column, other))
-        seen[column] += 1
-    return ((column, other) for _, column, other in sorted(discounted))
+        return max(1.0, contents.tables["rows"][other] / max(combinations, 1))

@@ -2,12 +2,15 @@
 
 import numpy as np
 
-from dlorg.discovery.index.contents import Contents, Mask, Scores
-from dlorg.discovery.index.postings import DETAIL_BITS, Ids, spans
+from dlorg.discovery.index.arrays import Ids, Scores, spans
+from dlorg.discovery.index.contents import Contents
+from dlorg.discovery.index.postings import DETAIL_BITS
+from dlorg.discovery.index.scope import Scope
 from dlorg.discovery.relations.scorer import RelationScorer, UnionEvidence
-from dlorg.discovery.relations.sql import NUMBERS, union_sql
+from dlorg.discovery.relations.sql import union_sql
 from dlorg.embed.base import unit
 from dlorg.records.discovery import Unionable
+from dlorg.records.tables import NUMBERS
 
 CANDIDATES = 50
 COLUMN_PAIRS = 500_000  # wide tables get fewer candidates
@@ -19,58 +22,57 @@ SURE_SIMILARITY = 0.6  # and to be stacked: below it lie pairs such as `player_i
 VALUE_PROBES = 32
 
 
-def find_unions(
-    contents: Contents, scorer: RelationScorer, table: int, k: int, allowed: Mask, readable: Mask
-) -> tuple[Unionable, ...]:
-    """`allowed` marks the tables that may be partners, and `readable` the columns whose values may be used."""
+def find_unions(scope: Scope, scorer: RelationScorer, table: int, k: int) -> tuple[Unionable, ...]:
+    """Return the k best unions of a table with others in the scope."""
+    contents = scope.contents
     columns, found = contents.columns_of(table), []
-    topics = contents.schema_vectors @ contents.schema_vectors[table]
-    others = _nearest_tables(contents, table, topics, k, allowed)
-    if not others or not len(columns):
+    topics = contents.compare_all("schemas", contents.schema_vectors(np.array([table]))[0])
+    others = _nearest_tables(scope, table, topics, k)
+    if not len(others) or not len(columns):
         return ()
-    closeness = _closeness(contents, np.array([table, *others]))
-    similarities = _compare_columns(
-        contents, columns, np.concatenate([contents.columns_of(at) for at in others]), readable
-    )
+    closeness = _closeness(scope, np.append(table, others))
+    similarities = _compare_columns(scope, columns, contents.columns_of(others))
     blocks = np.split(similarities, np.cumsum(contents.widths[others])[:-1], axis=1)
-    for other, close, similarity in zip(others, closeness.tolist(), blocks, strict=True):
-        other_columns = contents.columns_of(other)
-        pairs = {(int(columns[a]), int(other_columns[b])): float(similarity[a, b]) for a, b in align(similarity)}
+    path, names = contents.path(table), [contents.name(column) for column in columns.tolist()]
+    for other, close, similarity in zip(others.tolist(), closeness.tolist(), blocks, strict=True):
+        first, pairs = int(contents.first_column[other]), {pair: float(similarity[pair]) for pair in align(similarity)}
+        sure = [(int(columns[a]), first + b) for (a, b), value in pairs.items() if value >= SURE_SIMILARITY]
         evidence = UnionEvidence(
-            path=contents.paths[table],
-            other_path=contents.paths[other],
+            path=path,
+            other_path=contents.path(other),
             width=len(columns),
-            other_width=len(other_columns),
+            other_width=similarity.shape[1],
             topic=float(topics[other]),
             closeness=close,
-            alignment=tuple((contents.names[a], contents.names[b], value) for (a, b), value in pairs.items()),
+            alignment=tuple((names[a], contents.name(first + b), value) for (a, b), value in pairs.items()),
         )
-        sure = [pair for pair, value in pairs.items() if value >= SURE_SIMILARITY]
-        if sure and (score := scorer.score_union(evidence)) > 0:
-            found.append((score, evidence, sure))
+        if sure and (score := round(scorer.score_union(evidence), 4)) > 0:
+            found.append((-score, evidence.other_path, other, sure))
     return tuple(
         Unionable(
-            path=evidence.other_path,
-            score=round(score, 4),
-            alignment=tuple((contents.names[a], contents.names[b]) for a, b in aligned),
+            id=contents.id(other),
+            path=other_path,
+            score=-score,
+            alignment=tuple((contents.name(a), contents.name(b)) for a, b in aligned),
             sql=union_sql(contents, aligned),
         )
-        for score, evidence, aligned in sorted(found, key=lambda union: -union[0])[: max(k, 0)]
+        for score, other_path, other, aligned in sorted(found)[: max(k, 0)]
     )
 
 
-def _nearest_tables(contents: Contents, table: int, topics: Scores, k: int, allowed: Mask) -> list[int]:
-    """Other versions of a table may hold other rows, so only copies with the same values are left out."""
-    tables = np.flatnonzero(allowed & (contents.widths > 0) & (contents.twin != contents.twin[table]))
-    nearest = contents.best_of(contents.twin, tables, topics)[: max(CANDIDATES, k)]
-    affordable = np.searchsorted(np.cumsum(contents.widths[nearest]) * contents.widths[table], COLUMN_PAIRS)
-    return nearest[: max(affordable, k)].tolist()
+def _nearest_tables(scope: Scope, table: int, topics: Scores, k: int) -> Ids:
+    """Return the candidates. Other versions may hold other rows, so only copies with the same values are left out."""
+    widths = scope.contents.widths
+    tables = np.flatnonzero(scope.tables & (widths > 0) & (scope.twin != scope.twin[table]))
+    nearest = scope.top(scope.best_of(scope.twin, tables, topics), topics, max(CANDIDATES, k))
+    affordable = np.searchsorted(np.cumsum(widths[nearest]) * widths[table], COLUMN_PAIRS)
+    return nearest[: max(affordable, k)]
 
 
 def align(similarity: Scores) -> list[tuple[int, int]]:
     """Pair rows with columns of the matrix, the most similar first, each at most once."""
     rows, columns = np.nonzero(similarity >= MIN_SIMILARITY)
-    order = np.argsort(-similarity[rows, columns], kind="stable")
+    order = np.argsort(-similarity[rows, columns].round(5), kind="stable")
     pairs: dict[int, int] = {}
     taken = set()
     for row, column in zip(rows[order].tolist(), columns[order].tolist(), strict=True):
@@ -80,14 +82,14 @@ def align(similarity: Scores) -> list[tuple[int, int]]:
     return sorted(pairs.items())
 
 
-def _closeness(contents: Contents, tables: Ids) -> Scores:
+def _closeness(scope: Scope, tables: Ids) -> Scores:
     """Tell how near each other table is to the first, by a random walk among mutual neighbours.
 
     Tables of one kind are near each other as well as near the first; a table that merely shares its subject is not.
     The walk is personalized PageRank, with links divided by the degrees at both ends.
     """
-    alike = _compare_tables(contents, tables)
-    ranks = np.argsort(np.argsort(-alike, axis=1, kind="stable"), axis=1) / NEIGHBOURHOOD
+    alike = _compare_tables(scope, tables)
+    ranks = np.argsort(np.argsort(-alike.round(5), axis=1, kind="stable"), axis=1) / NEIGHBOURHOOD
     links = alike**2 * np.exp(-(ranks**2 + ranks.T**2) / 2)
     np.fill_diagonal(links, 0)
     degrees = np.sqrt(links.sum(axis=1)) + 1e-9
@@ -96,25 +98,26 @@ def _closeness(contents: Contents, tables: Ids) -> Scores:
     return np.sqrt(visits / max(visits.max(), 1e-12) * alike[0, 1:].max())
 
 
-def _compare_tables(contents: Contents, tables: Ids) -> Scores:
-    """Every pair is alike by meaning, and by the rare column names that both have."""
-    columns = spans(contents.first_column[tables], contents.first_column[tables + 1])
-    names, which = np.unique(contents.header_ids[columns], return_inverse=True)
-    rarities = np.log1p(len(contents.paths) / contents.header_counts[names])
+def _compare_tables(scope: Scope, tables: Ids) -> Scores:
+    """Tell how alike every pair is, by meaning and by the rare column names that both have."""
+    contents = scope.contents
+    names, which = np.unique(contents.columns["header"][contents.columns_of(tables)], return_inverse=True)
+    rarities = np.log1p(scope.size / scope.count_headers(names))
     headers = np.zeros((len(tables), len(names)), np.float32)
     headers[np.repeat(np.arange(len(tables)), contents.widths[tables]), which] = rarities[which]
-    vectors, headers = contents.schema_vectors[tables], unit(headers)
+    vectors, headers = contents.schema_vectors(tables), unit(headers)
     return ((1 - NAMES_SHARE) * vectors @ vectors.T + NAMES_SHARE * headers @ headers.T).clip(0, 1).astype(np.float64)
 
 
-def _compare_columns(contents: Contents, columns: Ids, others: Ids, readable: Mask) -> Scores:
-    """Columns are alike by the meaning of their names or by shared values, and less so if only one holds numbers."""
+def _compare_columns(scope: Scope, columns: Ids, others: Ids) -> Scores:
+    """Tell how alike columns are, by the meaning of their names or by shared values, and less if their types differ."""
+    contents, readable = scope.contents, scope.readable
     names = (contents.header_vectors(columns) @ contents.header_vectors(others).T).clip(0, 1)
-    spelled_alike = np.equal.outer(*([hash(contents.names[at]) for at in side] for side in (columns, others)))
+    spelled_alike = np.equal.outer(*(contents.columns["spelling"][side] for side in (columns, others)))
     names = np.maximum(names, SURE_SIMILARITY * spelled_alike)  # `column3` has no meaning to compare
     values = _shared_values(contents, columns, others) * np.outer(readable[columns], readable[others])
     alike = names + (1 - names) * 0.8 * values
-    same_kind = np.equal.outer(*(np.isin(contents.types[side], list(NUMBERS)) for side in (columns, others)))
+    same_kind = np.equal.outer(*(contents.has_type(side, *NUMBERS) for side in (columns, others)))
     return alike * np.where(same_kind, 1, 0.75) * np.where(spelled_alike, 1, 0.999)
 
 
@@ -122,9 +125,8 @@ def _shared_values(contents: Contents, columns: Ids, others: Ids) -> Scores:
     """Estimate overlap from each text column's lowest hashes, which two columns with the same values share."""
     samples = []
     for side in (columns, others):
-        sizes = np.minimum(contents.stats["probes"][side], VALUE_PROBES) * (contents.types[side] == "text")
-        starts = contents.first_probe[side]
-        keys = contents.probes["entry"][spans(starts, starts + sizes)] >> DETAIL_BITS
+        sizes = np.minimum(contents.columns["probes"][side], VALUE_PROBES) * contents.has_type(side, "text")
+        keys = contents.first_probes(side, sizes) >> DETAIL_BITS
         samples.append((keys, np.repeat(np.arange(len(side)), sizes), sizes))
     (keys, owners, sizes), (other_keys, other_owners, other_sizes) = samples
     order = np.argsort(keys)

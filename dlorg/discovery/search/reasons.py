@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from dlorg.discovery.index.contents import Contents
-from dlorg.discovery.search.keywords import Match
+from dlorg.discovery.search.matches import Match
 from dlorg.embed.base import Vectors
 
 MAX_REASONS = 5
@@ -31,16 +31,16 @@ def explain(
     found: dict[tuple[str, bool, str], list[str]] = defaultdict(list)
     columns: dict[str, None] = {}
     for match in matches:
-        here = match.tables == table
-        if here.any():
-            names = [contents.names[column] for column in match.columns[here]] if len(match.columns) else []
+        start, end = match.tables.searchsorted((table, table + 1))
+        if start < end:
+            names = [contents.name(column) for column in match.columns[start:end].tolist()]
             columns |= dict.fromkeys(names)
             found[match.place, match.exact, names[0] if names else ""].append(f'"{match.text}"')
     if not found:
         return _explain_meaning(contents, table, query)
     exact = {(place, column) for place, is_exact, column in found if is_exact}
     reasons = [
-        WORDING[place, is_exact].format(words=", ".join(words), column=column)
+        WORDING[place, is_exact].format(words=", ".join(dict.fromkeys(words)), column=column)
         for (place, is_exact, column), words in sorted(found.items(), key=lambda item: list(WORDING).index(item[0][:2]))
         if is_exact or (place, column) not in exact
     ]
@@ -50,5 +50,5 @@ def explain(
 def _explain_meaning(contents: Contents, table: int, query: Vectors) -> tuple[tuple[str, ...], tuple[str, ...]]:
     columns = contents.columns_of(table)
     cosines = contents.header_vectors(columns) @ query
-    close = tuple(contents.names[columns[at]] for at in np.argsort(-cosines)[:2] if cosines[at] > CLOSE_HEADER)
+    close = tuple(contents.name(columns[at]) for at in np.argsort(-cosines)[:2] if cosines[at] > CLOSE_HEADER)
     return (*(f"column {name} is close in meaning" for name in close), "about a similar subject"), close

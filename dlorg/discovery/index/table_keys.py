@@ -1,0 +1,52 @@
+"""What the index keeps of a table's keys, and of the system whose ids they are."""
+
+import json
+from typing import NamedTuple, Self
+
+from dlorg.records.datasets import Dataset
+
+DATABASES = {"sqlite", "duckdb"}
+
+
+class Reference(NamedTuple):
+    """A declared foreign key."""
+
+    columns: list[int]  # positions in the table
+    path: str
+    other_columns: list[str]
+
+
+class TableKeys(NamedTuple):
+    composite: list[list[int]]  # the positions of columns that together tell the rows apart; a declared key first
+    references: list[Reference]
+
+    def to_json(self) -> str:
+        return json.dumps(self)
+
+    @classmethod
+    def from_json(cls, text: str) -> Self:
+        composite, references = json.loads(text)
+        return cls(composite, [Reference(*found) for found in references])
+
+
+def table_keys(dataset: Dataset) -> TableKeys:
+    """Return a dataset's keys, without any that name a column which it lacks."""
+    table, positions = dataset.table, {column.name: at for at, column in enumerate(dataset.columns)}
+    keys = dict.fromkeys([table.primary_key, *(dataset.profile.keys if dataset.profile else ())])
+    return TableKeys(
+        [[positions[name] for name in key] for key in keys if len(key) > 1 and positions.keys() >= set(key)],
+        [
+            Reference([positions[name] for name in key.columns], _path(dataset, key.part), list(key.other_columns))
+            for key in table.foreign_keys
+            if positions.keys() >= set(key.columns) and len(key.columns) == len(key.other_columns) > 0
+        ],
+    )
+
+
+def system_of(dataset: Dataset) -> str:
+    """Return the path of a table's database, or else of its folder. A counter's ids mean something only there."""
+    return dataset.source if dataset.table.format in DATABASES else dataset.source.rpartition("/")[0]
+
+
+def _path(dataset: Dataset, part: str) -> str:
+    return f"{dataset.source}#{part}" if part and dataset.table.part else dataset.source
