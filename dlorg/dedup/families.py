@@ -1,112 +1,204 @@
-"""Find the copies, subsets and versions of one table.
+"""Keep the families of tables up to date: the copies, subsets and versions of one table.
 
 A family is a star: each member is compared with the lead itself, so a run of small changes never chains two unlike
 tables together. Only the lead is prominent in the catalog, so where the evidence is thin a table stays on its own.
+
+Tables with the same cells form one *version*. Versions are placed in order, the fullest first: each follows a fuller
+lead that holds its rows, or else leads. An update places again only the versions whose answer may have changed. All
+that it remembers is in one lookup, in which a table holds the key of its version, a version that follows holds the key
+of its lead, and a lead holds tokens of its rows and values.
 """
 
-from collections import defaultdict
-from collections.abc import Hashable, Sequence
-from pathlib import Path
+import heapq
+from collections import Counter, defaultdict
+from collections.abc import Collection, Container, Iterable, Mapping, Sequence
+from functools import lru_cache
+from itertools import chain
+from typing import Any, Protocol
 
-import numpy as np
-
-from dlorg.dedup.cells import hash_names
+from dlorg.dedup.members import make_family
 from dlorg.dedup.overlap import Sketched, describe_overlap
-from dlorg.dedup.sketch import NONE
+from dlorg.dedup.tokens import count_cells, name_version, sought_tokens, stored_tokens
 from dlorg.records.datasets import Dataset
-from dlorg.records.duplicates import Family, Member
+from dlorg.records.duplicates import Family
 
 LEADS_TRIED = 4
+COMMON = 16  # leads; a token that so many hold says nothing
+ROW_VOTES = 4  # a shared row counts as so many shared values
+TABLES_HELD = 256
+COPY_OF, FOLLOWS = "copy of ", "follows "
+
+Rank = tuple[int, float, str]
 
 
-def find_families(items: Sequence[tuple[Dataset, Path]]) -> list[Family]:
-    """Group datasets, each given with the folder that `scan_table` wrote."""
-    by_content: dict[Hashable, list[Sketched]] = defaultdict(list)
-    # Among identical tables the plainest name leads: "sales.csv" before "backup/sales (1).csv".
-    for dataset, out in sorted(items, key=lambda item: (item[0].path.count("/"), len(item[0].path), item[0].path)):
-        table = Sketched(dataset, out)
-        by_content[_identity(table)].append(table)
-    copies = sorted(by_content.values(), key=lambda same: (-_cells(same[0]), -max(t.dataset.modified for t in same)))
+class Lookup(Protocol):
+    """A stored inverted index from keys to ids."""
 
-    members: dict[int, list[tuple[Sketched, str]]] = defaultdict(list)
-    for same, (lead, difference) in zip(copies, _choose_leads([same[0] for same in copies]), strict=True):
-        members[lead] += [(table, difference or _describe_copy(table, same[0])) for table in same]
-    families = [_make_family(found) for found in members.values() if len(found) > 1]
-    return sorted(families, key=lambda family: family.lead)
+    def find(self, keys: Iterable[Any], limit: int | None = None) -> dict[Any, list[str]]: ...
+    def keys_of(self, id_: str) -> list[Any]: ...
+    def put(self, id_: str, keys: Iterable[Any]) -> None: ...
 
 
-def _cells(table: Sketched) -> int:
-    dataset = table.dataset
-    return table.sketch.distinct_rows * len(dataset.columns) if dataset.rows and dataset.parquet else 0
+def update_families(
+    changed: Collection[str],
+    removed: Collection[str],
+    datasets: Mapping[str, Dataset],
+    lookup: Lookup,
+    not_copies: Container[str] = (),
+) -> dict[str, Family | None]:
+    """Bring `lookup` up to date, and return the family of each dataset whose `family` is no longer right.
+
+    On a first run every dataset is changed. One that enters or leaves `not_copies` must be among the changed, too.
+    """
+    update = FamilyUpdate(datasets, lookup)
+    for id_ in removed:
+        update.withdraw(id_)
+    for id_ in changed:
+        update.enter(id_, excluded=id_ in not_copies)
+    update.place_versions()
+    return update.collect_families()
 
 
-def _identity(table: Sketched) -> Hashable:
-    """Return a key that copies share. A table too plain to be recognized by its cells needs the same name, too."""
-    dataset = table.dataset
-    if not _cells(table):
-        return dataset.checksum, dataset.table.part, table.stem if dataset.columns or not dataset.size else ""
-    sketch = table.sketch
-    varied = int((sketch.distinct_values > 1).sum())
-    if varied >= 2 and sketch.distinct_values.sum() - len(sketch.digests) >= 6:
-        return sketch.content
-    return sketch.content, frozenset(table.columns), table.stem
+class FamilyUpdate:
+    """The state of one update. It holds a few numbers for each table that it touches, and few tables at a time."""
 
+    def __init__(self, datasets: Mapping[str, Dataset], lookup: Lookup) -> None:
+        self._lookup = lookup
+        self._table = lru_cache(TABLES_HELD)(lambda id_: Sketched(datasets[id_]))
+        self._changed: set[str] = set()  # versions with a changed table
+        self._touched: set[str] = set()  # leads, or former ones, whose family may have changed
+        self._left: list[str] = []  # changed tables that had a family
+        self._entered: dict[str, tuple[int, float, str]] = {}  # the cells, time and path of each changed table
+        self._ranks: dict[str, tuple[Rank, str] | None] = {}
+        self._queue: list[tuple[Rank, str]] = []
+        self._queued: set[str] = set()
+        self._common: set[int] = set()
 
-def _choose_leads(tables: Sequence[Sketched]) -> list[tuple[int, str]]:
-    """Return for each table, given fullest first, its lead's position and how it differs from it."""
-    tokens, holders = _shared_tokens(tables)
-    owner = np.full(len(holders), -1)  # the latest lead that holds each token
-    chosen = []
-    for position, (table, mine) in enumerate(zip(tables, tokens, strict=True)):
-        owned = mine[owner[mine] >= 0]
-        leads, index = np.unique(owner[owned], return_inverse=True)
-        votes = np.bincount(index, 1 / holders[owned])
-        for lead in leads[np.argsort(-votes, kind="stable")[:LEADS_TRIED]].tolist():
-            if difference := describe_overlap(table, tables[lead]):
-                chosen.append((lead, difference))
-                break
+    def withdraw(self, id_: str) -> None:
+        self._assign(id_, None)
+
+    def enter(self, id_: str, *, excluded: bool) -> None:
+        table = self._table(id_)
+        dataset = table.dataset
+        if dataset.family:
+            self._left.append(id_)
+        if excluded or not dataset.usable or not dataset.duplicates_folder:
+            self._assign(id_, None)
         else:
-            chosen.append((position, ""))
-            owner[mine] = position
-    return chosen
+            self._assign(id_, name_version(table))
+            self._entered[id_] = _measure(table)
+
+    def place_versions(self) -> None:
+        """Place the changed versions, the fullest first, and all those that they may displace."""
+        for version in self._changed:
+            self._touched.add(self._lead_of(version) or version)
+            for other in (version, *self._holders(FOLLOWS, [version])):
+                self._enqueue(other)
+            if not self._rank(version):
+                self._lookup.put(version, ())
+        while self._queue:
+            self._place(*heapq.heappop(self._queue))
+
+    def collect_families(self) -> dict[str, Family | None]:
+        found: dict[str, Family | None] = {}
+        settled = set()
+        for lead in sorted(self._touched):
+            if not self._rank(lead) or self._lead_of(lead):
+                continue
+            followers = sorted(self._holders(FOLLOWS, [lead]), key=self._rank)  # type: ignore[arg-type]
+            ids = [self._holders(COPY_OF, [version]) for version in (lead, *followers)]
+            if not followers and len(ids[0]) == 1 and ids[0][0] in self._entered:
+                continue  # most tables of a first run, which need not be loaded again
+            versions = [sorted(map(self._table, copies), key=lambda t: _plainness(t.dataset.path)) for copies in ids]
+            family = make_family(versions)
+            for table in chain(*versions):
+                settled.add(table.dataset.id)
+                if table.dataset.family != family:
+                    found[table.dataset.id] = family
+        return found | dict.fromkeys(id_ for id_ in self._left if id_ not in settled)
+
+    def _assign(self, id_: str, version: str | None) -> None:
+        self._changed.update(key.removeprefix(COPY_OF) for key in self._lookup.keys_of(id_))
+        self._changed.update([version] if version else ())
+        self._lookup.put(id_, [COPY_OF + version] if version else ())
+
+    def _place(self, rank: Rank, version: str) -> None:
+        """Let a version follow the first likely lead that holds its rows, or else lead."""
+        table, before = self._first_copy(version), self._lead_of(version)
+        votes = self._count_votes(table)
+        votes.pop(version, None)
+        tried = 0
+        for other in sorted(votes, key=lambda other: (-votes[other], other)):
+            if tried < LEADS_TRIED and self._comes_before(other, rank):
+                tried += 1
+                if describe_overlap(table, self._first_copy(other)):
+                    self._touched.update([other, before or version])
+                    self._lookup.put(version, [FOLLOWS + other])
+                    for follower in self._holders(FOLLOWS, [version]):
+                        self._enqueue(follower)
+                    return
+        if before or version in self._changed:
+            self._touched.update([version, before or version])
+            self._lookup.put(version, stored_tokens(table))
+            # The new lead may hold the rows of a smaller lead, or suit a follower better than its own lead does.
+            near = [other for other, count in votes.items() if count > 1]
+            for other in (*near, *self._holders(FOLLOWS, near)):
+                if other not in self._queued and not self._comes_before(other, rank):
+                    self._enqueue(other)
+
+    def _count_votes(self, table: Sketched) -> Counter[str]:
+        rows, values = sought_tokens(table)
+        found = self._lookup.find([token for token in (*rows, *values) if token not in self._common], COMMON)
+        votes: dict[str, int] = defaultdict(int)
+        for token, leads in found.items():
+            if len(leads) == COMMON:
+                self._common.add(token)
+                continue
+            for lead in leads:
+                votes[lead] += ROW_VOTES if token in rows else 1
+        return Counter(votes)
+
+    def _enqueue(self, version: str) -> None:
+        if version not in self._queued and (found := self._rank(version)):
+            self._queued.add(version)
+            heapq.heappush(self._queue, (found[0], version))
+
+    def _comes_before(self, version: str, rank: Rank) -> bool:
+        found = self._rank(version)
+        return found is not None and found[0] < rank
+
+    def _rank(self, version: str) -> tuple[Rank, str] | None:
+        """Return a version's place in the order and the id of its plainest copy, or None if it has no table left."""
+        if version not in self._ranks:
+            copies = {
+                id_: self._entered.get(id_) or _measure(self._table(id_)) for id_ in self._holders(COPY_OF, [version])
+            }
+            self._ranks[version] = None
+            if copies:
+                first = min(copies, key=lambda id_: _plainness(copies[id_][2]))
+                cells, _, path = copies[first]
+                self._ranks[version] = (-cells, -max(time for _, time, _ in copies.values()), path), first
+        return self._ranks[version]
+
+    def _first_copy(self, version: str) -> Sketched:
+        found = self._rank(version)
+        assert found
+        return self._table(found[1])
+
+    def _lead_of(self, version: str) -> str | None:
+        key = next(iter(self._lookup.keys_of(version)), None)
+        return key.removeprefix(FOLLOWS) if isinstance(key, str) else None
+
+    def _holders(self, relation: str, versions: Sequence[str]) -> list[str]:
+        return (
+            list(chain(*self._lookup.find([relation + version for version in versions]).values())) if versions else []
+        )
 
 
-def _shared_tokens(tables: Sequence[Sketched]) -> tuple[list[np.ndarray], np.ndarray]:
-    """Number the sampled rows and values that several tables hold. Return each table's, and each one's holders."""
-    hashes = [_tokens(table) for table in tables]
-    everything = np.concatenate([np.empty(0, np.uint64), *hashes])
-    everything.sort()
-    shared, repeats = np.unique(everything[1:][everything[1:] == everything[:-1]], return_counts=True)
-    shared = np.append(shared, NONE)
-    places = (np.searchsorted(shared, mine) for mine in hashes)
-    return [at[shared[at] == mine] for at, mine in zip(places, hashes, strict=True)], repeats + 1
+def _measure(table: Sketched) -> tuple[int, float, str]:
+    return count_cells(table), table.dataset.modified, table.dataset.path
 
 
-def _tokens(table: Sketched) -> np.ndarray:
-    """Sampled rows find the tables with the same columns; sampled values find those with a column more or less."""
-    if not _cells(table):
-        return np.empty(0, np.uint64)
-    values = table.sketch.values
-    return np.concatenate([table.sketch.rows, (values ^ hash_names(list(table.columns))[:, None])[values != NONE]])
-
-
-def _describe_copy(table: Sketched, original: Sketched) -> str:
-    if table is original:
-        return ""
-    if table.dataset.checksum == original.dataset.checksum and table.dataset.table.part == original.dataset.table.part:
-        return "an identical file"
-    parts = ["the same rows" + (" in another order" if table.sketch.order != original.sketch.order else "")]
-    if table.columns.keys() != original.columns.keys():
-        parts.append("columns renamed")
-    elif table.columns != original.columns:
-        parts.append("columns in another order")
-    if table.dataset.table.format != original.dataset.table.format:
-        parts.append(f"saved as {table.dataset.table.format}")
-    return "; ".join(parts)
-
-
-def _make_family(found: Sequence[tuple[Sketched, str]]) -> Family:
-    lead = found[0][0].dataset.path
-    newest = max((table.dataset for table, _ in found), key=lambda dataset: dataset.modified).path
-    members = tuple(Member(path=table.dataset.path, difference=difference) for table, difference in found)
-    return Family(lead=lead, newest=newest, fullest=lead, members=members)
+def _plainness(path: str) -> tuple[int, int, str]:
+    """Among identical tables the plainest name leads: "sales.csv" before "backup/sales (1).csv"."""
+    return path.count("/"), len(path), path

@@ -11,8 +11,7 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 
 from dlorg.dedup.cells import hash_names
-from dlorg.dedup.sketch import NONE, ROW_SAMPLE, Sketch, plain_names, sketch_table
-from dlorg.dedup.table import SKETCH_FILE
+from dlorg.dedup.sketch import NONE, ROW_SAMPLE, SKETCH_FILE, Sketch, plain_names, sketch_table
 from dlorg.records.datasets import Dataset
 
 SHARE = 0.8  # of a member's rows that the lead must hold
@@ -24,12 +23,18 @@ VERSION_MARKS = re.compile(rf"\(\d+\)|(?<![a-z])({VERSION_WORDS})(?![a-z])")
 
 @dataclass(frozen=True)
 class Sketched:
+    """A dataset with the sketch that `scan_table` wrote for it."""
+
     dataset: Dataset
-    out: Path
+
+    @property
+    def out(self) -> Path:
+        assert self.dataset.duplicates_folder
+        return self.dataset.duplicates_folder
 
     @cached_property
     def sketch(self) -> Sketch:
-        return Sketch.from_bytes((self.out / SKETCH_FILE).read_bytes())
+        return self._load(self.out / SKETCH_FILE, list(self.columns))
 
     @cached_property
     def columns(self) -> dict[str, int]:
@@ -46,15 +51,18 @@ class Sketched:
         """Return the sketch of some columns only. It takes a pass over the table, so it is kept for the next run."""
         if len(plain) == len(self.columns):
             return self.sketch
-        memo = self.out / f"{SKETCH_FILE}-{hash_names(plain).sum():016x}"
-        if memo.exists():
-            return Sketch.from_bytes(memo.read_bytes())
+        return self._load(self.out / f"{SKETCH_FILE}-{hash_names(plain).sum():016x}", plain)
+
+    def _load(self, file: Path, plain: Sequence[str]) -> Sketch:
+        """Read a sketch, or make it if its file is missing or damaged."""
+        with suppress(FileNotFoundError, ValueError):
+            return Sketch.from_bytes(file.read_bytes())
         assert self.dataset.parquet
         sketch, _ = sketch_table(self.dataset.parquet, self.names(plain), self.out)
         with suppress(OSError):
             draft = self.out / uuid.uuid4().hex
             draft.write_bytes(sketch.to_bytes())
-            draft.replace(memo)
+            draft.replace(file)
         return sketch
 
     def names(self, plain: Sequence[str]) -> list[str]:

@@ -12,6 +12,7 @@ import numpy as np
 
 from dlorg.dedup.cells import hash_cells, hash_names, hash_rows, mix, open_parquet, read_blocks
 
+SKETCH_FILE = "sketch"
 ROW_SAMPLE = 1024
 VALUE_SAMPLE = 16
 ROWS_IN_MEMORY = 4_000_000
@@ -47,6 +48,8 @@ class Sketch:
         content, order, distinct, repeated, columns = words[:5].tolist()
         end = 5 + columns * (1 + VALUE_SAMPLE)
         values = words[5 + columns : end].reshape(columns, VALUE_SAMPLE)
+        if len(words) - end != min(distinct, ROW_SAMPLE):
+            raise ValueError("the sketch is cut short")
         return cls(content, order, distinct, repeated, words[5 : 5 + columns], values, words[end:])
 
 

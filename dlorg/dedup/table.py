@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 from dlorg.dedup.cells import open_parquet
 from dlorg.dedup.display import lay_out, list_groups
 from dlorg.dedup.rows import Duplicates, find_duplicates, group_identical
-from dlorg.dedup.sketch import ROWS_IN_MEMORY, sketch_table
+from dlorg.dedup.sketch import ROWS_IN_MEMORY, SKETCH_FILE, sketch_table
 from dlorg.dedup.threads import LARGE
 from dlorg.errors import DlorgError
 from dlorg.records.datasets import Dataset
@@ -20,7 +20,6 @@ from dlorg.settings.dedup import DedupRule, DedupSettings
 VERSION = 6
 GROUPS_FILE = "groups.parquet"
 IDENTICAL_FILE = "identical.parquet"
-SKETCH_FILE = "sketch"
 BYTES_PER_CELL = 50  # a table of long texts counts as having more cells
 ONE_LARGE_TABLE = threading.Lock()  # at a time: it takes much memory, and uses several cores itself
 
@@ -31,7 +30,7 @@ def recipe(path: str, settings: DedupSettings) -> str:
 
 
 def scan_table(dataset: Dataset, out: Path, settings: DedupSettings) -> RowDuplicates:
-    """Write the dataset's groups of duplicate rows, and its sketch for `find_families`, into `out`."""
+    """Write the dataset's groups of duplicate rows, and its sketch for `update_families`, into `out`."""
     out.mkdir(parents=True, exist_ok=True)
     if dataset.parquet is None or not dataset.rows or not dataset.columns:
         return RowDuplicates()

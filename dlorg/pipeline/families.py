@@ -2,15 +2,19 @@
 
 from collections.abc import Collection
 
-from dlorg.dedup.families import find_families
+from dlorg.dedup.families import update_families
 from dlorg.records.runs import ChangeSet
 from dlorg.store.snapshot import Draft
+
+NOT_COPIES = "not copies"
 
 
 def group_families(draft: Draft, changes: ChangeSet, not_copies: Collection[str]) -> ChangeSet:
     """Return the changes, with the datasets added whose family has changed."""
-    datasets = list(draft.datasets.values())
-    candidates = [d for d in datasets if d.usable and not d.collection and d.id not in not_copies]
-    families = find_families([(d, d.duplicates_folder) for d in candidates if d.duplicates_folder])
-    family_of = {member.path: family for family in families for member in family.members}
-    return changes.plus(draft.put_datasets(d.replace(family=family_of.get(d.path)) for d in datasets))
+    judged = set(not_copies) ^ set(draft.value(NOT_COPIES, list[str]) or ())
+    changed = changes.plus(id_ for id_ in sorted(judged) if id_ in draft.datasets).changed
+    with draft.transaction():
+        draft.set_value(NOT_COPIES, sorted(not_copies), list[str])
+        families = update_families(changed, changes.removed, draft.datasets, draft.lookup("families"), not_copies)
+        updated = (dataset.replace(family=families[id_]) for id_, dataset in draft.datasets.stream(families))
+        return changes.plus(draft.put_datasets(updated))

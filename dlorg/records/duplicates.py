@@ -42,6 +42,7 @@ class Group(Record):
 
 
 class Member(Record):
+    id: str = ""  # of the dataset
     path: str
     difference: str  # from the family's lead, in words
 
@@ -49,7 +50,11 @@ class Member(Record):
 class Family(Record):
     """Copies and versions of one table. The lead stands for the rest in search and in the organization."""
 
-    lead: str
-    newest: str
+    lead: str  # the path of a member, as are the next two
+    newest: str  # "" unless the members' own dates show it
     fullest: str
     members: tuple[Member, ...]  # the lead too
+
+    @property
+    def lead_id(self) -> str:
+        return next(member.id for member in self.members if member.path == self.lead)

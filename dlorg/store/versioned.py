@@ -1,7 +1,6 @@
 """Mappings and inverted indexes whose contents are those of one run, and are loaded only when asked for."""
 
 import json
-from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, MutableMapping
 from functools import cache
 from typing import Any, TypeVar
@@ -154,17 +153,11 @@ class Lookup:
 
     def find(self, keys: Iterable[Key], limit: int | None = None) -> dict[Any, list[str]]:
         """Return the ids, in order and at most `limit` for each, of those keys that have any."""
-        select = f"SELECT key, id FROM links WHERE name = ?1 AND {VISIBLE} AND"
-        queries: list[tuple[str, Key]] = (
-            [(f"{select} key IN (SELECT value FROM json_each(?3))", json.dumps(list(keys)))]
-            if limit is None
-            else [(f"{select} key = ?3 LIMIT {limit:d}", key) for key in dict.fromkeys(keys)]
-        )
-        found = defaultdict(list)
-        for sql, value in queries:
-            for key, id_ in self._database.query(sql, [self._name, self._number, value]):
-                found[key].append(id_)
-        return dict(found)
+        holders = f"SELECT id FROM links WHERE name = ?1 AND {VISIBLE} AND key = asked.value LIMIT ?4"
+        sql = f"""SELECT value, (SELECT json_group_array(id) FROM ({holders})) AS ids
+                  FROM json_each(?3) AS asked WHERE EXISTS ({holders})"""
+        values = [self._name, self._number, json.dumps(list(keys)), -1 if limit is None else limit]
+        return {key: json.loads(ids) for key, ids in self._database.query(sql, values)}
 
     def ids(self, key: Key, limit: int = -1) -> list[str]:
         return self.find([key], limit).get(key, [])

@@ -19,6 +19,7 @@ def scan(tmp_path):
     def scan(table: pa.Table, path="table.csv", row_group_size=None, **settings):
         modified = next(clock)
         folder = tmp_path / str(modified)
+        out = tmp_path / f"{modified}-out"
         folder.mkdir()
         pq.write_table(table, folder / "0.parquet", row_group_size=row_group_size)
         columns = [Column(name=name, type="text") for name in table.column_names]
@@ -33,8 +34,7 @@ def scan(tmp_path):
             table=Table(format=kind, rows=table.num_rows, columns=columns, parquet="0.parquet"),
             folder=folder,
         )
-        return dataset.replace(
-            duplicates=scan_table(dataset, folder / "out", DedupSettings(**settings))
-        ), folder / "out"
+        found = scan_table(dataset, out, DedupSettings(**settings))
+        return dataset.replace(duplicates=found, duplicates_folder=out), out
 
     return scan
