@@ -132,7 +132,7 @@ def _loading_matcher() -> Iterator[None]:
     import pandas  # noqa: F401  (Arrow and DuckDB import it on first use, which must not be in two threads at once)
 
     def load() -> None:
-        from dlorg.dedup import automatic, cells  # noqa: F401
+        from dlorg.dedup import automatic, cells, hashing  # noqa: F401
 
         cells.hash_names(["x"])  # Numba sets itself up on the first call
 

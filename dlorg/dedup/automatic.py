@@ -15,6 +15,7 @@ from dlorg.dedup.groups import link_average
 from dlorg.dedup.levels import CONFLICT, EQUAL, LOSS, MISSING, SLIP, Pairs
 from dlorg.dedup.model import SUREST, Mixture, measure_chance, score_single
 from dlorg.dedup.roles import (
+    FEWEST_REWORDED,
     conflicts_of_variants,
     discount_repeats,
     find_corroborated,
@@ -28,7 +29,6 @@ from dlorg.dedup.roles import (
 THRESHOLD = 0.5
 BEYOND_DOUBT = np.log(0.9 / 0.1)  # log-odds
 LEAST_SHARED = 15  # bytes; less is shared by chance even in a short list
-FEWEST_REWORDED = 15  # pairs; look-alike titles give a few in any table
 ROWS_TO_LEARN_FROM, MATCHES_TO_LEARN_FROM = 300, 50
 RANDOM_PAIRS = 30_000
 LOOSE = 0.7  # a column in which respelt duplicates conflict this often says nothing about them
@@ -43,7 +43,7 @@ def match_automatically(
     each pair must speak for itself; if `wary` and none does, the result is None. If not `wary`, it is also enough that
     the model had many matches to learn from. A `trusted` table is known to list entities, and needs no such sign.
     """
-    first, distinct = number_rows(all_rows)
+    first, distinct = number_rows(all_rows, by_content=True)
     fields = [field.take(first) for field in all_rows]
     grader = Grader(fields)
     pairs = _grade_candidates(grader, repeated=np.flatnonzero(np.bincount(distinct) > 1))

@@ -3,15 +3,17 @@
 Everything here compares text, so that one table gives the same hashes from CSV, a spreadsheet and Parquet.
 """
 
+import sys
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
-from numba import njit
 
+FEW_TEXTS, SHORT_TEXT = 50_000, 2_000  # up to which hashing does without the kernel; the second is in bytes
 CELLS_PER_BLOCK = 500_000
 BYTES_PER_BLOCK = 32 << 20
 COLUMNS_PER_BLOCK = 64  # the Parquet reader holds a page and a dictionary for each open column
@@ -21,13 +23,33 @@ def open_parquet(path: Path) -> pq.ParquetFile:
     return pq.ParquetFile(path, pre_buffer=False, buffer_size=1 << 16)
 
 
+def text_array(texts: Sequence[str]) -> pa.Array:
+    """Return texts as a large-string array. This and the next two do what Arrow would load pandas for."""
+    encoded = [text.encode(errors="replace") for text in texts]
+    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int64)
+    return pa.Array.from_buffers(
+        pa.large_string(), len(texts), [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
+    )
+
+
+def as_numpy(integers: pa.Array) -> np.ndarray:
+    """Return signed integers, none of them missing, without a copy."""
+    width = integers.type.bit_width // 8
+    return np.frombuffer(integers.buffers()[1] or b"", f"i{width}", len(integers), integers.offset * width)
+
+
+def as_arrow(numbers: np.ndarray) -> pa.Array:
+    buffer = pa.py_buffer(np.ascontiguousarray(numbers))
+    return pa.Array.from_buffers(pa.from_numpy_dtype(numbers.dtype), len(numbers), [None, buffer])
+
+
 def as_text(column: pa.Array | pa.ChunkedArray) -> pa.Array:
     """Return the cells as text, with "" where missing, and no zeros at the end of a fraction."""
     text = column.cast(pa.large_string())
     if pa.types.is_decimal(column.type) or pa.types.is_timestamp(column.type):
         text = pc.replace_substring_regex(text, r"(\.\d*[1-9])0+(Z?)$|\.0+(Z?)$", r"\1\2\3")
     if text.null_count:
-        text = text.fill_null("")
+        text = pc.coalesce(text, text_array([""])[0])
     return text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text
 
 
@@ -61,7 +83,10 @@ def read_rows(file: pq.ParquetFile, names: Sequence[str], rows: np.ndarray) -> d
 
 def hash_cells(block: pa.RecordBatch | pa.Table) -> np.ndarray:
     """Return the hash of every cell (uint64 [columns, rows])."""
-    return np.stack([hash_text(as_text(column)) for column in block.columns])
+    texts = [as_text(column) for column in block.columns]
+    if block.num_rows * block.num_columns <= FEW_TEXTS:
+        return hash_text(pa.concat_arrays(texts)).reshape(block.num_columns, block.num_rows)
+    return np.stack([hash_text(text) for text in texts])
 
 
 def hash_rows(cells: np.ndarray, salts: np.ndarray) -> np.ndarray:
@@ -77,7 +102,12 @@ def hash_table(table: pa.Table) -> np.ndarray:
 
 
 def hash_names(names: Sequence[str]) -> np.ndarray:
-    return mix(hash_text(pa.array(names, pa.large_string())))
+    return _hash_names(tuple(names))
+
+
+@lru_cache(maxsize=64)
+def _hash_names(names: tuple[str, ...]) -> np.ndarray:
+    return mix(hash_text(text_array(names)))
 
 
 def text_buffers(text: pa.Array) -> tuple[np.ndarray, np.ndarray]:
@@ -90,8 +120,14 @@ def text_buffers(text: pa.Array) -> tuple[np.ndarray, np.ndarray]:
 
 
 def hash_text(text: pa.Array) -> np.ndarray:
-    """Return a 64-bit hash of each text. An empty text gives 0."""
-    return _hash_bytes(*text_buffers(text))
+    """Return a 64-bit hash of each text. An empty text gives 0. Stored verdicts on groups depend on these hashes."""
+    offsets, data = text_buffers(text)
+    lengths = np.diff(offsets)
+    if "numba" not in sys.modules and len(lengths) <= FEW_TEXTS and lengths.max(initial=0) <= SHORT_TEXT:
+        return _hash_by_position(offsets[:-1], lengths, data)  # loading Numba would cost more than many small tables
+    from dlorg.dedup.hashing import hash_bytes
+
+    return hash_bytes(offsets, data)
 
 
 def mix(hashes: np.ndarray) -> np.ndarray:
@@ -101,13 +137,17 @@ def mix(hashes: np.ndarray) -> np.ndarray:
     return hashes ^ (hashes >> np.uint64(31))
 
 
-@njit(cache=True, nogil=True)
-def _hash_bytes(offsets: np.ndarray, data: np.ndarray) -> np.ndarray:
-    hashes = np.zeros(len(offsets) - 1, np.uint64)
-    for index in range(len(hashes)):
-        state = np.uint64(offsets[index + 1] - offsets[index]) << np.uint64(8)
-        for position in range(offsets[index], offsets[index + 1]):
-            state = (state ^ np.uint64(data[position])) * np.uint64(0x9E3779B97F4A7C15)
-            state ^= state >> np.uint64(29)
-        hashes[index] = state
+def _hash_by_position(starts: np.ndarray, lengths: np.ndarray, data: np.ndarray) -> np.ndarray:
+    """Do what `hash_bytes` does, one byte of all texts at a time."""
+    order = np.argsort(-lengths)
+    starts, states = starts[order], lengths[order].astype(np.uint64) << np.uint64(8)
+    longer = len(lengths) - np.cumsum(np.bincount(lengths))[:-1]  # how many texts reach past each position
+    factor, shift = np.uint64(0x9E3779B97F4A7C15), np.uint64(29)
+    for position, count in enumerate(longer.tolist()):
+        state = states[:count]
+        state ^= data[position:][starts[:count]]
+        state *= factor
+        state ^= state >> shift
+    hashes = np.empty_like(states)
+    hashes[order] = states
     return hashes

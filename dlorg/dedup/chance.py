@@ -97,7 +97,7 @@ def repeats_by_chance(fields: Sequence[Field], *, keyed: bool) -> bool:
         return True
     if len(fields) == 1:
         return not fields[0].textual
-    cells = [mix(field.hashes[field.codes[first]] + np.uint64(at)) for at, field in enumerate(fields)]
+    cells = [mix(field.codes[first].astype(np.uint64) + np.uint64(at << 32)) for at, field in enumerate(fields)]
     whole = np.sum(cells, axis=0)
     pairs = len(first) * (len(first) - 1) / 2
     for cell in cells:

@@ -37,7 +37,7 @@ def match_configured(table: pa.Table, rule: DedupRule) -> Grouping:
 
     # A row that fills less than half of the weight would match too much.
     comparable = weights @ np.array([field.codes > 0 for field in fields])
-    first, distinct = number_rows([*fields, *keys])
+    first, distinct = number_rows([*fields, *keys], by_content=True)
     leaders = first[distinct]
     first = first[comparable[first] >= weights.sum() / 2]
     partitions = number_rows(keys)[1][first] if keys else np.zeros(len(first), int)

@@ -82,14 +82,14 @@ def _grade_numbers(field: Field, one: str, other: str, level: int) -> int:
 
 
 def _grade_texts(field: Field, one: str, other: str, level: int) -> int:
-    if not _replaces_word(one.split(), other.split(), field.established_words):
+    if not replaces_word(one.split(), other.split(), field.established_words):
         return NONE
     if field.long:
         return MINOR if level not in (NEAR, SLIP) else NONE
     return TELLING
 
 
-def _replaces_word(one: list[str], other: list[str], established: Container[str]) -> bool:
+def replaces_word(one: list[str], other: list[str], established: Container[str]) -> bool:
     """Whether each text has a word of its own. Words that are added, moved, shortened or mistyped do not count."""
     fewer, more = sorted(([word for word in a if word not in b] for a, b in ((one, other), (other, one))), key=len)
     if len(fewer) != len(more) and OSA.distance("".join(fewer), "".join(more)) <= 1:  # a space was moved

@@ -4,11 +4,10 @@ from collections.abc import Collection, Sequence
 from itertools import pairwise
 from pathlib import Path
 
-import jinja2
 import numpy as np
 import pyarrow as pa
 
-from dlorg.dedup.cells import mix, open_parquet, read_rows
+from dlorg.dedup.cells import as_arrow, mix, open_parquet, read_rows
 from dlorg.dedup.rows import Duplicates
 from dlorg.records.duplicates import Group, GroupRow
 
@@ -31,7 +30,8 @@ def list_groups(found: Duplicates, hashes: np.ndarray) -> pa.Table:
     rows, index = rows[order], index[order]
     numbers = np.cumsum(np.diff(index, prepend=-1) != 0) - 1
     columns = {"group": numbers, "row": rows, "similarity": found.similarity[rows], "key": keys[index]}
-    return pa.table({**columns, "why": found.why.take(rows)})
+    arrays = [*map(as_arrow, columns.values()), found.why.take(as_arrow(rows))]
+    return pa.Table.from_arrays(arrays, [*columns, "why"])
 
 
 def lay_out(listing: pa.Table, parquet: Path, limit: int, offset: int = 0) -> list[Group]:
@@ -63,6 +63,8 @@ def lay_out(listing: pa.Table, parquet: Path, limit: int, offset: int = 0) -> li
 
 def render_page(title: str, summary: str, groups: Sequence[Group], masked: Collection[str]) -> str:
     """Return a self-contained HTML page of groups."""
+    import jinja2
+
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("dlorg.dedup"), autoescape=True, trim_blocks=True, lstrip_blocks=True
     )

@@ -49,6 +49,7 @@ def update_families(
     """Bring `lookup` up to date, and return the family of each dataset whose `family` is no longer right.
 
     On a first run every dataset is changed. One that enters or leaves `not_copies` must be among the changed, too.
+    Those datasets, and the members of a collection, are in no family.
     """
     update = FamilyUpdate(datasets, lookup)
     for id_ in removed:
@@ -82,7 +83,7 @@ class FamilyUpdate:
         dataset = table.dataset
         if dataset.family:
             self._left.append(id_)
-        if excluded or not dataset.usable or not dataset.duplicates_folder:
+        if excluded or dataset.collection or not dataset.usable or not dataset.duplicates_folder:
             self._assign(id_, None)
         else:
             self._assign(id_, name_version(table))

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dlorg.dedup.cells import as_text, hash_text, mix, text_buffers
+from dlorg.dedup.cells import as_numpy, as_text, hash_text, mix, text_array, text_buffers
 
 LONG_VALUE = 35  # characters, on average
 LONGEST_VALUE = 500  # characters; the rest of a longer value is only checked for being equal
@@ -38,6 +38,10 @@ class Field:
     @cached_property
     def hashes(self) -> np.ndarray:
         return hash_text(self.values)
+
+    @cached_property
+    def texts(self) -> list[str]:
+        return self.values.to_pylist()
 
     @cached_property
     def words(self) -> tuple[np.ndarray, pa.Array]:
@@ -81,10 +85,11 @@ class Field:
 
 def simplify(text: pa.Array) -> pa.Array:
     """Drop case, accents and punctuation, and leave one space between words."""
-    separators = r"[^a-z0-9+#]+"  # Unicode classes take a millisecond to compile, which small tables would feel
+    kept = "a-z0-9+#"  # Unicode classes take a millisecond to compile, which small tables would feel
     if not pc.all(pc.string_is_ascii(text)).as_py():
         text = pc.replace_substring_regex(pc.utf8_normalize(text, "NFKD"), r"[\x{300}-\x{36f}]", "")
-        separators = r"[^\pL\pM\pN+#]+"
+        kept = r"\pL\pM\pN+#"
+    separators = f"[^{kept}]{{2,}}|[^{kept} ]"  # a lone space needs no replacing, and each match costs
     return _shorten(pc.utf8_trim(pc.replace_substring_regex(pc.utf8_lower(text), separators, " "), " "))
 
 
@@ -98,25 +103,36 @@ def _shorten(text: pa.Array) -> pa.Array:
         return text
     rest = hash_text(pc.utf8_slice_codeunits(text, LONGEST_VALUE))
     heads = pc.utf8_slice_codeunits(text, 0, LONGEST_VALUE).to_pylist()
-    return pa.array([f"{h.rstrip()} {r}" if r else h for h, r in zip(heads, rest.tolist(), strict=True)], text.type)
+    return text_array([f"{h.rstrip()} {r}" if r else h for h, r in zip(heads, rest.tolist(), strict=True)])
 
 
 def make_field(name: str, column: pa.ChunkedArray, clean: Callable[[pa.Array], pa.Array] = simplify) -> Field:
     written = as_text(column).dictionary_encode()
     is_text = pa.types.is_string(column.type) or pa.types.is_large_string(column.type)
     plain = clean(written.dictionary) if is_text else written.dictionary
-    encoded = pa.concat_arrays([pa.array([""], pa.large_string()), plain]).dictionary_encode()
-    spellings = written.indices.to_numpy()
-    words = " ".join(encoded.dictionary[:200].to_pylist()).split()
-    letters = sum(map(str.isalpha, "".join(filterfalse(re.compile(NUMBER).match, words))))
-    textual = letters > sum(map(len, words)) / 2
-    return Field(name, encoded.indices.to_numpy()[1:][spellings], encoded.dictionary, spellings, textual)
+    encoded = pa.concat_arrays([text_array([""]), plain]).dictionary_encode()
+    spellings = as_numpy(written.indices)
+    textual = not _holds_numbers(column.type) and _is_textual(encoded.dictionary[:200].to_pylist())
+    return Field(name, as_numpy(encoded.indices)[1:][spellings], encoded.dictionary, spellings, textual)
 
 
-def number_rows(fields: Sequence[Field]) -> tuple[np.ndarray, np.ndarray]:
-    """Return the first row of each distinct combination of values, and each row's index among those."""
+def _holds_numbers(kind: pa.DataType) -> bool:
+    return pa.types.is_integer(kind) or pa.types.is_decimal(kind) or pa.types.is_temporal(kind)
+
+
+def _is_textual(values: list[str]) -> bool:
+    words = " ".join(values).split()
+    others = "".join(filterfalse(re.compile(NUMBER).match, filterfalse(str.isalpha, words)))
+    return len("".join(filter(str.isalpha, words))) + sum(map(str.isalpha, others)) > len("".join(words)) / 2
+
+
+def number_rows(fields: Sequence[Field], *, by_content: bool = False) -> tuple[np.ndarray, np.ndarray]:
+    """Return the first row of each distinct combination of values, and each row's index among those.
+
+    `by_content` orders the combinations in a way that does not depend on the order of the rows.
+    """
     key = np.zeros(len(fields[0].codes), np.uint64)
     for field in fields:
-        key = mix(key) + field.hashes[field.codes]
+        key = mix(key) + (field.hashes[field.codes] if by_content else field.codes.astype(np.uint64))
     _, first, inverse = np.unique(key, return_index=True, return_inverse=True)
     return first, inverse

@@ -6,10 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow.compute as pc
 
+from dlorg.dedup.cells import as_arrow, as_numpy
 from dlorg.dedup.fields import Field, number_rows
 from dlorg.dedup.levels import CONFLICT, EQUAL, LOSS, MISSING, NEAR, SIMILAR, SLIP, Pairs
 
 SAMPLE_ROWS = 200
+FEWEST_REWORDED = 15  # pairs; look-alike titles give a few in any table
 
 
 def is_row_number(field: Field) -> bool:
@@ -18,7 +20,7 @@ def is_row_number(field: Field) -> bool:
         return False
     values = field.values[1:]
     if pc.all(pc.match_substring_regex(values, r"^[a-z ]{0,12}\d{1,18}$")).as_py():
-        numbers = pc.replace_substring_regex(values, r"\D", "").cast("int64").to_numpy()
+        numbers = as_numpy(pc.replace_substring_regex(values, r"\D", "").cast("int64"))
         return bool(np.ptp(numbers) < 10 * len(numbers))
     lengths = pc.min_max(pc.utf8_length(values)).as_py()
     return lengths["min"] == lengths["max"] and pc.all(pc.match_substring_regex(values, r"\d.*[a-z]|[a-z].*\d")).as_py()
@@ -56,7 +58,7 @@ def discount_repeats(fields: Sequence[Field]) -> np.ndarray:
     words = [
         [
             {word for word in value.split() if len(word) > 2}
-            for value in field.values.take(field.codes[::step]).to_pylist()
+            for value in field.values.take(as_arrow(field.codes[::step])).to_pylist()
         ]
         for field in fields
     ]

@@ -9,12 +9,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dlorg.dedup.cells import as_text, hash_table
+from dlorg.dedup.cells import as_arrow, as_text, hash_table, text_array
 from dlorg.dedup.certainty import find_fully_compared, find_sure
 from dlorg.dedup.chance import has_namesakes, repeats_by_chance, rests_on_one_field
-from dlorg.dedup.fields import Field, make_field
+from dlorg.dedup.fields import Field, make_field, number_rows
 from dlorg.dedup.grouping import Grouping, average_similarity
 from dlorg.dedup.roles import has_name_column, identifies_rows, is_row_number, why_no_entities
+from dlorg.dedup.screening import may_have_duplicates
 from dlorg.dedup.threads import map_threads
 from dlorg.errors import DlorgError
 from dlorg.settings.dedup import DedupRule
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 
 MOST_COLUMNS = 64  # for the automatic method
 IDENTICAL = "Identical rows."
+NO_SIGN = "nothing shows that entities were entered twice"
 VERDICTS = ("Same", "Alike", "Different")
 ALIKE = 0.5
 FILLED_TO_BE_SURE = 0.6  # the share of a row's information
@@ -95,11 +97,13 @@ def find_duplicates(
     if rule.method == "auto" and (reason := why_no_entities(fields)):
         return _find_identical(table, compared, fields, reason)
     wary = rule.method == "auto" and (wary or not has_name_column(fields))
+    if wary and not may_have_duplicates(fields):
+        return _find_identical(table, compared, fields, NO_SIGN)
     from dlorg.dedup.automatic import match_automatically  # it loads Numba and SciPy
 
     if grouping := match_automatically(fields, rule.threshold, wary=wary, trusted=rule.method == "entities"):
         return _describe(compared, grouping, [field.name for field in content])
-    return _find_identical(table, compared, fields, "nothing shows that entities were entered twice")
+    return _find_identical(table, compared, fields, NO_SIGN)
 
 
 def check_columns(names: list[str], rule: DedupRule) -> None:
@@ -113,7 +117,7 @@ def check_columns(names: list[str], rule: DedupRule) -> None:
 def group_identical(hashes: np.ndarray, reason: str) -> Duplicates:
     """Group rows by their hashes. `reason` says why no more was tried."""
     _, first, index, counts = np.unique(hashes, return_index=True, return_inverse=True, return_counts=True)
-    why = pa.DictionaryArray.from_arrays((counts > 1).astype(np.int8)[index], ["", IDENTICAL])
+    why = pa.DictionaryArray.from_arrays(as_arrow((counts > 1).astype(np.int8)[index]), text_array(["", IDENTICAL]))
     note = f"Only identical rows were looked for{': ' if reason else ''}{reason}."
     group = first[index]
     return Duplicates(
@@ -129,6 +133,8 @@ def _from_pandas(frame: "pd.DataFrame") -> pa.Table:
 
 def _find_identical(table: pa.Table, compared: pa.Table, fields: Sequence[Field], reason: str) -> Duplicates:
     """Group equal rows, and judge whether each is one row entered twice, or things that only look the same."""
+    if fields and len(number_rows(fields)[0]) == table.num_rows:
+        return group_identical(np.arange(table.num_rows), reason)
     found = group_identical(hash_table(compared), reason)
     if found.leads.all():
         return found

@@ -232,14 +232,16 @@ class View:
         self.path_of(dataset_id)
         return self._curation.verdicts.get(Claim("copy", dataset_id, "", dataset_id))
 
-    def duplicates(self, dataset_id: str, limit: int, offset: int = 0) -> list[tuple[Group, bool | None]]:
-        """Return a page of the groups of duplicate rows, each with its verdict, if it has one."""
+    def duplicates(
+        self, dataset_id: str, limit: int, offset: int = 0, *, identical: bool = False
+    ) -> list[tuple[Group, bool | None]]:
+        """Return a page of the groups of duplicate rows, or of `identical` ones, each with any verdict."""
         from dlorg.dedup.table import read_groups
 
         dataset, hidden = self.dataset(dataset_id), self.masked_columns(dataset_id)
-        if dataset.duplicates_folder:
-            self._loaded.workspace.check_entry(dataset.duplicates_folder, dataset.path)
-        groups = read_groups(dataset, dataset.duplicates_folder, limit, offset) if dataset.duplicates_folder else []
+        if folder := dataset.duplicates_folder:
+            self._loaded.workspace.check_entry(folder, dataset.path)
+        groups = read_groups(dataset, folder, limit, offset, identical=identical) if folder else []
         return [
             # A key is a hash of the values, against which guesses could be checked.
             (

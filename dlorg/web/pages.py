@@ -116,15 +116,15 @@ def edit(visit: Editor, dataset_id: str) -> HTMLResponse:
 
 
 @router.get("/datasets/{dataset_id}/{tab}")
-def dataset_tab(visit: Viewer, dataset_id: str, tab: Tab, offset: Offset = 0) -> HTMLResponse:
+def dataset_tab(visit: Viewer, dataset_id: str, tab: Tab, offset: Offset = 0, identical: bool = False) -> HTMLResponse:
     dataset = use.detail(visit, dataset_id)
     values: dict[str, object] = {}
     match tab:
         case "columns":
             values = {"offset": offset, "size": COLUMNS_SHOWN}
         case "duplicates":
-            groups = use.duplicates(visit, dataset_id, GROUPS_SHOWN, offset)
-            values = {"groups": groups, "offset": offset, "size": GROUPS_SHOWN}
+            groups = use.duplicates(visit, dataset_id, GROUPS_SHOWN, offset, identical)
+            values = {"groups": groups, "identical": identical, "offset": offset, "size": GROUPS_SHOWN}
         case "related":
             values = {"related": use.related(visit, dataset_id) if dataset.has_rows else use.Relations()}
         case "lineage":

@@ -7,6 +7,7 @@ import pytest
 
 from benchmarks.entities import generate
 from benchmarks.families import new_draft
+from dlorg.dedup import overlap
 from dlorg.pipeline.families import group_families
 from dlorg.records.runs import ChangeSet
 
@@ -81,7 +82,7 @@ def test_a_later_version_leads(scan, find_families):
     assert family.members[1].difference.endswith("3 changed or added; values differ in amount; lacks checked")
 
 
-def test_large_tables_are_compared_by_samples(scan, find_families):
+def test_large_tables_are_compared_by_samples(scan, find_families, monkeypatch):
     table = pa.table({"key": np.arange(60_000), "value": np.arange(60_000) * 7 % 9973, "more": np.arange(60_000) % 5})
     items = [
         scan(table, "all.csv"),
@@ -90,7 +91,7 @@ def test_large_tables_are_compared_by_samples(scan, find_families):
     ]
     (family,) = find_families(items)
     assert [member.difference for member in family.members] == ["", "about 3,000 of the 60,000 rows; lacks more"]
-    items[0][0].parquet.unlink()  # the pass over the shared columns is not repeated
+    monkeypatch.delattr(overlap, "sketch_table")  # the pass over the shared columns is not repeated
     assert find_families(items) == [family]
 
 

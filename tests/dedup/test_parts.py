@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dlorg.dedup import compare, levels
+from dlorg.dedup import cells, compare, hashing, levels
 from dlorg.dedup.fields import make_field
 from dlorg.dedup.groups import link_average
 
@@ -37,6 +37,12 @@ def test_linkage_in_rounds_equals_merging_one_by_one(seed):
     labels = link_average(12, *np.array(list(scores)).T, np.array(list(scores.values())))
     found = [set(np.flatnonzero(labels == label)) for label in set(labels)]
     assert sorted(map(sorted, found)) == sorted(map(sorted, link_plainly(12, scores)))
+
+
+@given(st.lists(st.text(max_size=40)))
+def test_hashing_without_numba_equals_the_kernel(texts):
+    offsets, data = cells.text_buffers(cells.text_array(["skipped", *texts])[1:])
+    assert (cells._hash_by_position(offsets[:-1], np.diff(offsets), data) == hashing.hash_bytes(offsets, data)).all()
 
 
 def test_one_link_does_not_chain_unlike_rows():

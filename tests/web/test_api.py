@@ -133,6 +133,14 @@ def test_verdicts_can_be_given_and_taken_back(web):
     assert {RENTS, OLD_RENTS} <= {*search(web.treasurer, "monthly rent")} & web.town.open().view.under["root"]
 
 
+def test_identical_rows_are_counted_and_shown_on_request(web):
+    page = f"/datasets/{web.id(INVOICES)}/duplicates"
+    assert "Identical to an earlier row: 2 rows." in web.viewer.get(page).text
+    assert web.viewer.get(f"{page}?identical=true").text.count("Identical rows.") == 2
+    groups = ok(web.viewer.get(f"{web.api(INVOICES)}/duplicates?identical=true"))
+    assert [len({tuple(row["cells"]) for row in group["rows"]}) for group in groups] == [1, 1]
+
+
 def test_an_upload_is_read_at_once_never_overwrites_and_starts_a_run(web):
     (first,) = ok(upload(web.editor, "hives.csv"))
     (second,) = ok(upload(web.treasurer, "hives.csv", b"a,b\n1,2\n", teams="treasury"))

@@ -135,9 +135,10 @@ def duplicates(
     dataset_id: str,
     limit: Annotated[int, Query(ge=1, le=100)] = 20,
     offset: Annotated[int, Query(ge=0, le=10**12)] = 0,
+    identical: bool = False,
 ) -> list[JudgedGroup]:
-    """Groups of duplicate rows."""
-    groups = visit.view.duplicates(dataset_id, limit, offset)
+    """Groups of duplicate rows; with `identical`, the sets of identical rows, duplicates or not."""
+    groups = visit.view.duplicates(dataset_id, limit, offset, identical=identical)
     return [JudgedGroup(**dict(group), confirmed=confirmed) for group, confirmed in groups]
 
 
