@@ -88,7 +88,8 @@ def _texts(field: Field, one: int, other: int) -> tuple[str, str]:
 
 
 def _agree(fields: Sequence[Field], one: int, other: int) -> bool:
-    return not any(replaces_word(*(text.split() for text in _texts(field, one, other)), ()) for field in fields)
+    pairs = (_texts(field, one, other) for field in fields)
+    return not any(replaces_word(mine.split(), theirs.split(), ()) for mine, theirs in pairs)
 
 
 def _has_slip(fields: Sequence[Field], one: int, other: int) -> bool:
