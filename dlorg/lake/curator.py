@@ -54,12 +54,13 @@ class Curator:
         if catalog.pages[page_id].of_copies:
             raise DlorgError("a page of copies keeps its name; rename the page above it")
         under = page_names.tables_under(snapshot.catalog)[page_id]
+        ids = [key for key, path in snapshot.paths.items() if path in under]
         with self._editing("rename page", f"{catalog.pages[page_id].label} to {name.strip() or GENERATED}") as db:
             for placed_on, old in self._view.page_names:
                 if placed_on == page_id:
                     page_names.remove_page_name(db, old)
             if name := name.strip():
-                page_names.add_page_name(db, page_id, name, [key for key, p in snapshot.paths.items() if p in under])
+                page_names.add_page_name(db, page_id, name, ids, self._view.paths)
 
     def judge_join(self, path: str, column: str, other_path: str, other_column: str, confirmed: bool | None) -> None:
         """Confirm or reject a join, in both directions. None takes a verdict back, here and below."""

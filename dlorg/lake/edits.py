@@ -41,11 +41,11 @@ def pending_uploads(loaded: LoadedSnapshot, curation: Curation) -> dict[str, Dat
 
 
 def leaks_hidden_words(name: PageName, run: VisibleRun, curation: Curation) -> bool:
-    """Tell whether a page's name has a word that, among its tables, only hidden ones have."""
-    if run.hidden.isdisjoint(name.datasets):
+    """Tell whether a page's name has a word that, among the tables its author saw, only hidden ones have."""
+    if run.hidden.isdisjoint(name.seen):
         return False
     open_words, hidden_words = (words_of([name.name]) & words for words in run.words_under(name))
-    for key in curation.notes.keys() & name.datasets:
+    for key in curation.notes.keys() & name.seen:
         notes = curation.notes[key]
         typed = words_of([notes.title, notes.description, *notes.tags])
         if key in run.hidden:

@@ -72,10 +72,6 @@ class Administration:
         """List events, newest first."""
         return list_events(self._registry, limit, before)
 
-    def restricted_teams(self, path: str) -> frozenset[str] | None:
-        """Return the teams of the restriction on exactly this path, if it has one."""
-        return self._scope().curation.restrictions.teams.get(path.removeprefix("./").rstrip("/"))
-
     def restrictions(self) -> list[RestrictionReport]:
         view, loaded, curation = self._scope()
         with self._registry.read() as db:

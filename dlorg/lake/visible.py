@@ -108,7 +108,7 @@ class VisibleRun:
 
         def collect() -> tuple[set[str], set[str]]:
             words = set[str](), set[str]()
-            for key, dataset in self._loaded.snapshot.datasets.stream(name.datasets):
+            for key, dataset in self._loaded.snapshot.datasets.stream(name.seen):
                 notes, columns = dataset.notes, (column.name for column in dataset.columns)
                 words[key in self.hidden].update(
                     words_of([dataset.path, notes.title, notes.description, *notes.tags, *columns])

@@ -66,6 +66,11 @@ class PageName(NamedTuple):
     page: str
     name: str
     datasets: frozenset[str]  # all that were under the page when it was named
+    unseen: frozenset[str] = frozenset()  # those of them that were hidden from its author
+
+    @property
+    def seen(self) -> frozenset[str]:
+        return self.datasets - self.unseen if self.unseen else self.datasets
 
 
 class Grouping(Record):

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Container, Mapping, Sequence
 
 from dlorg.records.catalog import Catalog
 from dlorg.records.people import PageName
@@ -11,16 +11,21 @@ MIN_OVERLAP = 1 / 3  # Jaccard; a page that split in halves keeps its name on on
 
 
 def read_page_names(db: sqlite3.Connection) -> list[PageName]:
-    datasets = defaultdict(set)
-    for name_id, dataset_id in db.execute("SELECT name, dataset FROM page_tables"):
+    datasets, unseen = defaultdict(set), defaultdict(set)
+    for name_id, dataset_id, is_unseen in db.execute("SELECT name, dataset, unseen FROM page_tables"):
         datasets[name_id].add(dataset_id)
+        if is_unseen:
+            unseen[name_id].add(dataset_id)
     rows = db.execute("SELECT * FROM page_names ORDER BY id")
-    return [PageName(name_id, page, name, frozenset(datasets[name_id])) for name_id, page, name in rows]
+    return [PageName(key, page, name, frozenset(datasets[key]), frozenset(unseen[key])) for key, page, name in rows]
 
 
-def add_page_name(db: sqlite3.Connection, page_id: str, name: str, dataset_ids: Collection[str]) -> None:
+def add_page_name(
+    db: sqlite3.Connection, page_id: str, name: str, dataset_ids: Collection[str], seen: Container[str]
+) -> None:
+    """`seen` holds the ids of the datasets that the name's author may see."""
     name_id = db.execute("INSERT INTO page_names VALUES (NULL, ?, ?)", (page_id, name)).lastrowid
-    db.executemany("INSERT INTO page_tables VALUES (?, ?)", [(name_id, dataset_id) for dataset_id in dataset_ids])
+    db.executemany("INSERT INTO page_tables VALUES (?, ?, ?)", [(name_id, key, key not in seen) for key in dataset_ids])
 
 
 def remove_page_name(db: sqlite3.Connection, name: PageName) -> None:

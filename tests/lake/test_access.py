@@ -9,6 +9,7 @@ import pytest
 import dlorg
 from dlorg.errors import ForbiddenError, NotFoundError
 from dlorg.lake.access import ANONYMOUS, Access
+from dlorg.lake.groups import BUILT_IN_GROUPINGS
 from dlorg.lake.views import Views
 from dlorg.records.people import User
 from dlorg.store.snapshot import FOLDERS
@@ -62,6 +63,36 @@ def test_roles_are_checked_without_any_route(town):
     ):
         with pytest.raises(ForbiddenError):
             attempt()
+
+
+def test_what_is_hidden_is_worked_out_once_until_a_restriction_changes(town):
+    views, edit = Views(Workspace(town.workspace)), town.open().edit
+
+    def view_of(user):
+        return Access(views, user, mask_personal=True, sandbox=None).view
+
+    first = view_of(User(name="v"))
+    edit.describe(RENTS, title="Leases", tags=["homes"])
+    second = view_of(User(name="w", role="editor", teams=["parks"]))
+    assert second.table(RENTS).notes.title == "Leases" and second.groups["Tag"]["homes"] == {RENTS}
+    assert second.catalog is first.catalog and second.under is first.under
+    edit.restrict("housing", ["treasury"])
+    third = view_of(User(name="v"))
+    assert RENTS in first.under["root"] - third.under["root"] and "homes" not in third.groups["Tag"]
+
+
+def test_groups_are_those_of_a_plain_pass_over_what_the_reader_sees(town):
+    edit = town.open().edit
+    edit.describe(MEMBERS, tags=["clubs"])
+    edit.describe(DEALS, tags=["clubs", "ivory"])
+    edit.upload(town.files / MEMBERS, "again.csv")
+    for user in (User(name="v"), User(name="t", teams=["treasury"])):
+        view, plain = access_of(town, user).view, {grouping: {} for grouping in BUILT_IN_GROUPINGS}
+        for dataset in map(view.dataset, view.paths):
+            for grouping, groups_of in BUILT_IN_GROUPINGS.items():
+                for name in groups_of(dataset.summary):
+                    plain[grouping].setdefault(name, set()).add(dataset.path)
+        assert view.groups == plain and ("has copies" in plain["Status"]) == bool(user.teams)
 
 
 def test_rows_are_hidden_masked_and_logged_without_any_route(town):

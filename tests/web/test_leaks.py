@@ -198,6 +198,14 @@ def test_a_restriction_holds_at_once_and_follows_a_move_or_a_rollback(web):
     assert web.viewer.get(suppliers).status_code == 404
 
 
+def test_a_page_name_is_hidden_only_if_its_author_saw_what_it_tells_of(web):
+    page = f"/api/pages/{ok(web.editor.get(web.api(RENTS)))['trail'][-1]['id']}"
+    for author, is_shown in ((web.treasurer, False), (web.editor, True)):
+        ok(author.put(f"{page}/name", json={"name": "Walrus rents"}))
+        assert ok(author.get(page))["label"] == "Walrus rents"
+        assert (ok(web.viewer.get(page))["label"] == "Walrus rents") == is_shown
+
+
 def test_anonymous_visitors_are_viewers_in_no_team(open_web):
     web = open_web(guests=True)
     assert PERSONAL not in str(ok(web.nobody.get(f"{web.api(MEMBERS)}/rows")))
