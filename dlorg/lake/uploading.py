@@ -94,7 +94,7 @@ def apply_new_rule(workspace: Workspace, snapshot: Snapshot) -> None:
         db.execute("PRAGMA synchronous = NORMAL")  # one small transaction for each table; a run repeats a lost one
         screening = Screening(db, {}, snapshot.datasets)
         for run_id in workspace.run_ids():
-            screening.remember_published(workspace.snapshot(run_id).datasets)
+            screening.remember_published(workspace.snapshot(run_id))
         with read_unpublished(workspace, snapshot, read_uploads(db)) as unpublished:
             screening = Screening(db, {new.id: new for new in unpublished}, snapshot.datasets)
             screening.remember_restricted()

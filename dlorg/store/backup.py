@@ -61,7 +61,6 @@ def restore_backup(workspace: Workspace, file: Path, user: str, *, replace: bool
         with restored.read() as source, workspace.registry.read() as target:
             source.backup(target)
         workspace.request_recheck()
-        workspace.request_recheck()
     return replaced
 
 

@@ -8,6 +8,7 @@ import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
+from dlorg.errors import DamagedError
 from dlorg.records.datasets import Dataset
 from dlorg.store import fingerprints
 from dlorg.store.identity import known_sightings, store_sightings
@@ -20,7 +21,9 @@ from dlorg.store.workspace import Workspace
 
 
 def reconcile(restored: Registry, workspace: Workspace) -> None:
-    snapshots = [workspace.snapshot(run_id) for run_id in workspace.run_ids()]
+    snapshots: list[Snapshot] = []
+    with suppress(DamagedError):  # then no run can be shown either
+        snapshots = [workspace.snapshot(run_id) for run_id in workspace.run_ids()]
     with workspace.registry.read() as live:
         local = {old.id: old for old in _all_sightings(live)}
         local_rules = read_rules(live)
@@ -150,7 +153,8 @@ def _hide_later_uploads(db: sqlite3.Connection) -> None:
 
 def _screen_published(db: sqlite3.Connection, snapshots: Sequence[Snapshot], vouched_for: set[tuple]) -> None:
     """Screen what runs published without the backup's rules. Only versions that the backup knew count as open."""
-    known, unknown = {}, []
+    known: dict[str, Dataset] = {}
+    unknown = []
     for dataset in _each_version(snapshots):
         if (dataset.id, dataset.checksum) in vouched_for:
             known.setdefault(dataset.id, dataset)
@@ -158,7 +162,7 @@ def _screen_published(db: sqlite3.Connection, snapshots: Sequence[Snapshot], vou
             unknown.append(Sighting.of(dataset, b""))
     screening = Screening(db, {}, known)
     for snapshot in snapshots:
-        screening.remember_published(snapshot.datasets)
+        screening.remember_published(snapshot)
     for new in unknown:
         with suppress(*UNREADABLE):  # the run that rebuilds a damaged table screens it
             screening.hold_copies([new])

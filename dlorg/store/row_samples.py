@@ -3,16 +3,24 @@
 The registry stores these hashes for good, so the way a cell is hashed must never change.
 """
 
+import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import nullcontext
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 from zlib import crc32
 
 import numpy as np
 
+from dlorg.parallel import batched
+
 BLOCK_CELLS = 250_000
+BATCH_ROWS = 500
+LINE_CELLS = 500
+TEXT_CHARS = 100  # enough to tell what kind of value a text is
 SAMPLED_FROM_CELLS = 20_000
 SAMPLE_ROWS = 12
 SAMPLE_COLUMNS = 24
@@ -36,17 +44,42 @@ def read_blocks(parquet: Path, block_cells: int = BLOCK_CELLS) -> Iterator[Block
     import pyarrow.parquet as pq
 
     with pq.ParquetFile(parquet) as file:
-        names = np.array([_hash(_plain(name)) for name in file.schema_arrow.names], np.uint32)
-        for batch in file.iter_batches(max(block_cells // max(len(names), 1), 50), use_threads=False):
-            cells, texts = np.zeros((batch.num_rows, len(names)), np.uint32), dict[int, str]()
-            for position, column in enumerate(batch.columns):
-                values = column.cast(pa.large_string()).to_pylist()
-                plain = {value: _plain(value or "") for value in set(values)}
-                hashes = {value: _hash(text) for value, text in plain.items()}
-                texts.update(zip(hashes.values(), plain.values(), strict=True))
-                cells[:, position] = [hashes[value] for value in values]
-            if cells.size:
-                yield Block(names, cells, texts)
+        names = file.schema_arrow.names
+        block_rows = max(block_cells // max(len(names), 1), 50)
+        texts: dict[int, str] = {}
+        parts: list[np.ndarray] = []
+        # Only a few rows are held as text at a time, since a value may be very long.
+        for batch in file.iter_batches(min(block_rows, BATCH_ROWS), use_threads=False) if names else ():
+            parts.append(
+                np.column_stack([_hash_all(c.cast(pa.large_string()).to_pylist(), texts) for c in batch.columns])
+            )
+            if sum(map(len, parts)) >= block_rows:
+                yield Block(_hash_all(names, {}), np.concatenate(parts), texts)
+                texts, parts = {}, []
+        if sum(map(len, parts)):
+            yield Block(_hash_all(names, {}), np.concatenate(parts), texts)
+
+
+def read_other_lines(parquet: Path, review: Path | None) -> Iterator[Block]:
+    """Yield the header and the lines that reading kept out of a table, which its file still shows."""
+    import pyarrow.parquet as pq
+
+    with review.open(encoding="utf-8") if review else nullcontext(()) as kept_out:
+        lines = chain([pq.read_schema(parquet).names], (json.loads(line)["cells"][:LINE_CELLS] for line in kept_out))
+        for batch in batched(lines, BATCH_ROWS):
+            texts, width = {0: ""}, max(map(len, batch))
+            cells = np.stack([_hash_all([*line, *[""] * (width - len(line))], texts) for line in batch])
+            yield Block(np.zeros(width, np.uint32), cells, texts)
+
+
+def _hash_all(values: Sequence[str | None], texts: dict[int, str]) -> np.ndarray:
+    """Return the values' hashes, and add their plain texts to `texts`."""
+    hashes = {}
+    for value in set(values):
+        text = _plain(value or "")
+        hashes[value] = crc32(text.encode(errors="replace"))
+        texts[hashes[value]] = text[:TEXT_CHARS]
+    return np.fromiter(map(hashes.__getitem__, values), np.uint32, len(values))
 
 
 def _plain(text: str) -> str:
@@ -54,10 +87,6 @@ def _plain(text: str) -> str:
     if text.endswith(("0", "0z")) and (padded := _PADDED.fullmatch(text)):
         return padded[1] or padded[2] + (padded[3] or "")
     return text
-
-
-def _hash(text: str) -> int:
-    return crc32(text.encode())
 
 
 def scramble(values: np.ndarray) -> np.ndarray:

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property, lru_cache
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
@@ -15,9 +15,10 @@ from dlorg.records.people import Why
 from dlorg.store import fingerprints, holds
 from dlorg.store.registry import atomic
 from dlorg.store.restrictions import Place, read_rules, rows_under
-from dlorg.store.row_samples import Block, hash_rows, read_blocks, sampled_cells
+from dlorg.store.row_samples import Block, hash_rows, read_blocks, read_other_lines, sampled_cells
 from dlorg.store.shared_rows import Match, find_matches, without_known
 from dlorg.store.sightings import Sighting
+from dlorg.store.snapshot import Snapshot
 
 CANDIDATES = 12  # restricted blocks that are compared with a block in vain, for each set of rules
 OPEN_TABLES = 8  # that are searched for the rows of one match
@@ -71,12 +72,16 @@ class Screening:
             if new:
                 fingerprints.remember_rows(self.db, key, new.checksum, new.parquet)
 
-    def remember_published(self, datasets: Mapping[str, Dataset]) -> None:
-        """Fingerprint the restricted datasets as one run has them."""
-        for key in self.restricted:
-            if dataset := datasets.get(key):
+    def remember_published(self, snapshot: Snapshot) -> None:
+        """Fingerprint the restricted datasets as one run has them, and the versions that it set aside."""
+        for key, dataset in snapshot.datasets.stream(self.restricted):
+            versions = [(dataset.checksum, dataset.parquet)]
+            if dataset.stale and (newest := snapshot.readings.get(dataset.source)):
+                tables = [table for table in newest.tables if table.parquet and table.part == dataset.table.part]
+                versions += [(newest.checksum, snapshot.cache.root / newest.entry / table.parquet) for table in tables]
+            for checksum, parquet in versions:
                 with suppress(*UNREADABLE):
-                    fingerprints.remember_rows(self.db, key, dataset.checksum, dataset.parquet)
+                    fingerprints.remember_rows(self.db, key, checksum, parquet)
 
     def hold_copies(self, changed: Iterable[Sighting]) -> None:
         for new in changed:
@@ -91,11 +96,16 @@ class Screening:
         if self._rules_in_use <= self.covering[new.id]:
             return
         version = (new.id, new.checksum)
-        is_released = self.db.execute("SELECT 1 FROM released_versions WHERE (dataset, checksum) = (?, ?)", version)
-        for key in () if is_released.fetchone() else self._with_same_bytes(new):
+        query = "SELECT 1 FROM released_versions WHERE (dataset, checksum) = (?, ?)"
+        is_released = bool(self.db.execute(query, version).fetchone())
+        for key in () if is_released else self._with_same_bytes(new):
             if self._missing_rules(new, key):
                 yield "bytes", self._cover(new, key)
-        for block in read_blocks(new.parquet) if new.parquet else ():
+        if not new.parquet:
+            return
+        for block in chain(read_blocks(new.parquet), () if is_released else read_other_lines(new.parquet, new.review)):
+            if self._rules_in_use <= self.covering[new.id]:
+                return
             misses = Counter[frozenset[str]]()
             unknown: dict[frozenset[str], tuple[Block, list[np.ndarray]]] = {}
             for block_key, key in fingerprints.candidate_blocks(self.db, block):
@@ -126,7 +136,7 @@ class Screening:
         ).fetchall()
         # A sheet is compared with the same sheet, but a workbook that was not read as one has them all.
         shown = {part for key, part, is_current in rows if is_current and key not in self.ever_held}
-        return [key for key, part, _ in rows if part not in shown and (part == new.part or not new.parquet)]
+        return [key for key, part, _ in rows if part not in shown and (part in ("", new.part) or not new.parquet)]
 
     def _set_own_rows_aside(self, new: Sighting, block: Block, rules: frozenset[str]) -> tuple[Block, list[np.ndarray]]:
         """Return the block less the rows that its dataset showed before or was released with, and those rows."""

@@ -84,7 +84,7 @@ class _Comparison:
                 return None
             if not self._follows_identifier(alignment, our_rows) and self._may_be_chance(alignment, our_rows):
                 return None
-        return Match(alignment.ours, _distinct(self.ours[np.ix_(our_rows, alignment.ours)]))
+        return Match(alignment.ours, _distinct(self.ours[our_rows][:, alignment.ours]))
 
     def _agreeing(self, alignment: Alignment) -> tuple[np.ndarray, np.ndarray]:
         """Return the rows of each table that agree with one of the other in these columns, in more than gaps."""
@@ -186,7 +186,7 @@ class _Comparison:
             log_expected += math.log(_equal_pairs(our, their)) - log_pairs
             our_rivals = np.isin(self.ours, their[their != 0]).any(axis=0).sum()
             log_ways += math.log(max(our_rivals * np.isin(self.theirs, our[our != 0]).any(axis=0).sum(), 1))
-        found = len(_distinct(self.ours[np.ix_(our_rows, alignment.ours)]))
+        found = len(_distinct(self.ours[our_rows][:, alignment.ours]))
         log_ways = max(log_ways - math.lgamma(len(alignment.ours) + 1), 0)
         if log_expected >= math.log(found):
             return True

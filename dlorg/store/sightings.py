@@ -26,23 +26,17 @@ class Sighting(NamedTuple):
     rows: int = 0
     modified: float = 0.0
     parquet: Path | None = None
+    review: Path | None = None
 
     @classmethod
     def of(cls, dataset: Dataset, sample: bytes) -> "Sighting":
-        d, layout = dataset, digest([column.name for column in dataset.columns])
-        return cls(
-            d.id,
-            d.path,
-            d.source,
-            d.table.part,
-            d.checksum,
-            layout,
-            sample,
-            True,
-            d.size,
-            d.rows,
-            d.modified,
-            d.parquet,
+        table, layout = dataset.table, digest([column.name for column in dataset.columns])
+        return cls(dataset.id, dataset.path, dataset.source, table.part, dataset.checksum, layout, sample)._replace(
+            size=dataset.size,
+            rows=dataset.rows,
+            modified=dataset.modified,
+            parquet=dataset.parquet,
+            review=dataset.folder / table.review if table.review else None,
         )
 
     @property

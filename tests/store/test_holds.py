@@ -19,6 +19,8 @@ def test_copies_in_any_form_are_held_and_listed_and_lookups_are_not(office):
         "other/form.json": [["a", "b", "c", "d"], *(row[::-1] for row in DEALS[:0:-1])],
         "extract.xlsx": [["who", "sum", "seen"], *([row[0], row[3], "yes"] for row in DEALS[1:3])],
         "parks.csv": [*table("park", header=("park", "region", "opened", "acres")), DEALS[4]],
+        "ragged.csv": [["lamp", "watts"], *([f"lamp {n}", n] for n in range(40)), DEALS[2]],
+        "headless.csv": DEALS[3:4],
         "papers/paper.pdf": PDF,
     }
     others = {
@@ -53,6 +55,17 @@ def test_rows_of_a_vanished_file_and_of_an_earlier_version_stay_restricted(offic
     office.write("newer.csv", [["x", "y", "z"], *(row[:3] for row in records("narwhal", 3))])
     office.run()
     assert office.hidden() == {"old.csv", "newer.csv"}
+
+
+def test_rows_of_a_version_that_was_set_aside_are_restricted_too(office):
+    office.write("pay.csv", table("narwhal", 100))
+    office.run()
+    office.write("pay.csv", table("beluga", 3))
+    office.run()
+    assert office.lake.table("pay.csv").stale
+    office.edit.restrict("pay.csv", ["board"])
+    office.upload("few.csv", table("beluga", 2))
+    assert "/uploads/few.csv" in office.hidden()
 
 
 def test_a_moved_file_stays_hidden_when_another_takes_its_name(office):
