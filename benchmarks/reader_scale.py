@@ -59,7 +59,9 @@ def publish(folder: Path, models: list[Dataset], workspace: Workspace) -> None:
     draft.put_datasets(copies(models, range(sum(part.live for part in index.parts))))
     paths = draft.paths.load()
     draft.records("pages", StoredPage).update(pages_of(sorted(paths, key=paths.__getitem__)))
-    unmeasured = {name: field.annotation() for name, field in Run.model_fields.items() if field.annotation in (str, int, float)}
+    unmeasured = {
+        name: field.annotation() for name, field in Run.model_fields.items() if field.annotation in (str, int, float)
+    }
     request = Request(lake=str(folder), workspace=workspace.root)
     run = Run(**unmeasured | {"id": draft.id}, published=datetime.now(UTC), request=request, kind="fresh")
     for name, value in {"index": index, "settings": Settings(), "run": run}.items():

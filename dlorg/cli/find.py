@@ -31,7 +31,7 @@ def tables(workspace: WorkspaceOption = DEFAULT_WORKSPACE, as_json: JsonOption =
 
     Example: dlorg tables --json
     """
-    datasets = as_owner(workspace).view.datasets()
+    datasets = as_owner(workspace).view.datasets(brief=True)
     if as_json:
         print_json_list(map(_table_json, datasets))
     else:

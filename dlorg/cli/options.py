@@ -1,6 +1,7 @@
 """Options and output that several commands share."""
 
 import json
+import sys
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -43,5 +44,5 @@ def print_json_list(values: Iterable[Any]) -> None:
     """Print a list as its values come, one on each line."""
     print("[", end="")
     for number, value in enumerate(values):
-        print("," * bool(number), json.dumps(value, allow_nan=False), sep="\n  ", end="")
+        sys.stdout.write(f"{',' * bool(number)}\n  {json.dumps(value, allow_nan=False)}")
     print("\n]")

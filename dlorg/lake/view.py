@@ -102,9 +102,10 @@ class View:
     def table(self, path: str) -> Dataset:
         return self.dataset(self.id_of(path))
 
-    def datasets(self) -> Iterator[Dataset]:
-        """Stream every published dataset, by path."""
-        return (self._shown(dataset) for _, dataset in self._snapshot.datasets.stream(self._run.paths))
+    def datasets(self, *, brief: bool = False) -> Iterator[Dataset]:
+        """Stream every published dataset, by path. If `brief`, only those with personal columns have a profile."""
+        records = self._snapshot.brief_datasets if brief else self._snapshot.datasets
+        return (self._shown(dataset) for _, dataset in records.stream(self._run.paths))
 
     def with_warnings(self) -> list[Dataset]:
         """List the datasets that failed a check, by path."""

@@ -66,7 +66,7 @@ class VisibleRun:
     def readable_paths(self) -> list[str]:
         """The paths of those that SQL can read. Of datasets without rows, only their records tell."""
         rows = self._loaded.census.rows
-        doubtful = self._loaded.snapshot.datasets.stream(key for key in self.paths if rows.get(key) == 0)
+        doubtful = self._loaded.snapshot.brief_datasets.stream(key for key in self.paths if rows.get(key) == 0)
         empty_tables = {key for key, dataset in doubtful if dataset.parquet}
         return [path for key, path in self.paths.items() if rows.get(key) or key in empty_tables]
 
@@ -108,7 +108,7 @@ class VisibleRun:
 
         def collect() -> tuple[set[str], set[str]]:
             words = set[str](), set[str]()
-            for key, dataset in self._loaded.snapshot.datasets.stream(name.seen):
+            for key, dataset in self._loaded.snapshot.brief_datasets.stream(name.seen):
                 notes, columns = dataset.notes, (column.name for column in dataset.columns)
                 words[key in self.hidden].update(
                     words_of([dataset.path, notes.title, notes.description, *notes.tags, *columns])

@@ -42,6 +42,12 @@ class Datasets(Records[Dataset]):
         return dataset.replace(**{field: self._root / name for field, name in _entries(dataset).items()})
 
 
+class BriefDatasets(Datasets):
+    """Streams datasets without their profiles, which take most of the time, unless one marks a column personal."""
+
+    SELECTED = """iif(instr(value, '"personal":true'), value, json_remove(value, '$.profile'))"""
+
+
 class DraftDatasets(Datasets, DraftRecords[Dataset]):
     def _encode(self, value: Dataset) -> str:
         return super()._encode(value.replace(**{field: Path(name) for field, name in _entries(value).items()}))
@@ -56,6 +62,7 @@ class Snapshot:
         self.id, self.number, self.cache = run_id, run_number(run_id), cache
         self._database = database
         self.datasets = Datasets(database, self.number, "datasets", cache)
+        self.brief_datasets = BriefDatasets(database, self.number, "datasets", cache)
         self.summaries: Records[Summary] = self.records("summaries", Summary)
         self.paths: Records[str] = self.records("paths", str)  # by dataset id
         self.collections: Records[Collection] = self.records("collections", Collection)

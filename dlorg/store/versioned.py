@@ -25,6 +25,8 @@ class Records(Mapping[str, T]):
     A value is anything that pydantic can write as JSON. `str` and `bytes` are stored as they are.
     """
 
+    SELECTED = "value"  # the SQL for what `many` and `stream` decode
+
     def __init__(self, database: Database, number: int, kind: str, type_: type[T] | Any) -> None:
         self._database, self._number, self._kind, self._type = database, number, kind, type_
 
@@ -81,7 +83,7 @@ class Records(Mapping[str, T]):
         return {key for (key,) in rows}
 
     def _stored(self, keys: list[str]) -> dict[str, Any]:
-        return dict(self._select("key, value", "key IN (SELECT value FROM json_each(?3))", json.dumps(keys)))
+        return dict(self._select(f"key, {self.SELECTED}", "key IN (SELECT value FROM json_each(?3))", json.dumps(keys)))
 
     def _select(self, what: str, condition: str, *values: object) -> list[Any]:
         sql = f"SELECT {what} FROM records INDEXED BY records_by_key WHERE kind = ?1 AND {VISIBLE} AND {condition}"

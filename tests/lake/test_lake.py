@@ -44,6 +44,12 @@ def test_search_and_related_load_only_the_records_that_they_need(town, monkeypat
     assert (loaded["summaries"], loaded["datasets"], loaded["pages"]) == (1, 1, 0)
 
 
+def test_a_brief_listing_lacks_only_profiles_without_personal_columns(town):
+    view = town.open().view
+    expected = [d if d.has_personal_columns else d.replace(profile=None) for d in view.datasets()]
+    assert list(view.datasets(brief=True)) == expected and any(dataset.profile for dataset in expected)
+
+
 def test_a_confirmed_join_comes_first(town):
     lake = town.open()
     *_, last = joins = lake.related(INVOICES).joinable
