@@ -34,7 +34,7 @@ from dlorg.store.copy_pages import with_copies
 
 def make(descriptions: Mapping[str, Description], settings: CatalogSettings, *, anneal: bool) -> StoredCatalog:
     """Return a catalog of one restart, or of the start as it is, with the same projects, labels and cross-listing."""
-    items = group_projects(weigh_by_context(Items.of(descriptions.items())))
+    items = weigh_by_context(group_projects(Items.of(descriptions.items())))
     problem = problem_of(items)
     divider = (Annealer if anneal else Cutter)(items, settings.page_size, Hierarchy.of(upgma(problem), problem))
     layout = Pager(items, divider, settings.page_size).lay_out_lake()

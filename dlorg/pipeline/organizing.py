@@ -134,14 +134,15 @@ def listed_items(draft: Draft, classified: Classified) -> Items:
     """Return all listed tables, in order of their paths."""
     unchanged = () if classified.is_whole else draft.records("listings", tuple[str, ...])
     ids = set(chain(unchanged, classified.listed)).difference(classified.unlisted)
-    return weigh_by_context(Items.of(draft.descriptions.stream(sorted(ids, key=draft.paths.load().__getitem__))))
+    return Items.of(draft.descriptions.stream(sorted(ids, key=draft.paths.load().__getitem__)))
 
 
 def build_start(context: RunContext, draft: Draft, classified: Classified) -> Start:
     """Group the tables into projects, and build the tree that annealing starts from."""
     from dlorg.pipeline.columns import initialize
 
-    items = group_projects(listed_items(draft, classified), [name.datasets for name in context.curation.page_names])
+    named_pages = [name.datasets for name in context.curation.page_names]
+    items = weigh_by_context(group_projects(listed_items(draft, classified), named_pages))
     problem = problem_of(items)
     return Start(items, Hierarchy.of(initialize(context.settings, problem, EXACT_LIMIT), problem))
 

@@ -84,7 +84,7 @@ class Library:
     def make(self, datasets, *, anneal=True, organize=upgma, named=()):
         self._describe(datasets)
         described = ((key, self.stored.descriptions[key]) for key in self.datasets)
-        self.items = items = group_projects(weigh_by_context(Items.of(described)), named)
+        self.items = items = weigh_by_context(group_projects(Items.of(described), named))
         problem, size = problem_of(items), self.settings.page_size
         divider = (Annealer if anneal else Cutter)(items, size, Hierarchy.of(organize(problem), problem))
         layout = Pager(items, divider, size).lay_out_lake()

@@ -37,7 +37,8 @@ def test_a_table_gets_a_subject_that_it_does_not_spell_out(embedder, columns, su
 
 
 def test_generic_columns_alone_get_no_subject_made_up(embedder):
-    assert max(terms_of(dataset("1.csv", {"id": None, "value": []}), embedder).values(), default=0) < 0.2
+    terms = terms_of(dataset("1.csv", {"id": None, "value": []}), embedder)
+    assert all(truth < 0.2 for term, truth in terms.items() if term.startswith("/"))
 
 
 def test_one_incidental_word_does_not_decide(embedder):

@@ -20,10 +20,10 @@ class Paths:
 @pytest.mark.parametrize("labeller", ["", "tests.catalog.test_restrict:Paths"])
 @pytest.mark.parametrize("path", ["layoffs.csv", "layoffs/plan.csv"])
 def test_no_word_of_a_hidden_table_stays_in_a_label(town, embedder, labeller, path):
-    secret = dataset(path, {"budget": [], "expenditure": [], "fund": []})
+    secret = dataset(path, {"budget": [], "expenditure": [], "fund": [], "appropriation": [], "fiscal_year": []})
     library, lake = Library(embedder, labeller=labeller), town[:24]
     catalog = library.make([*lake, secret])
-    assert any("layoffs" in page.label.lower() and len(page.own_tables) > 1 for page in catalog.pages.values())
+    assert any("layoffs" in page.label.lower() and len(paths_below(catalog, key)) > 1 for key, page in catalog.pages.items())
     assert "layoffs" not in library.shown(lake).model_dump_json().lower()
     library.update(lake)  # a reworded label outlives the table
     assert "layoffs" not in all_labels(library.shown(lake))

@@ -23,10 +23,11 @@ BATCH = 24  # moves that a step tries
 HOT, COLD = 0.012, 0.0005  # in the mean value of an item
 MOST_TERMS = 3  # in one heading
 # The share of its value that a heading keeps, by the depth of its term: a table's own phrase, field, subject, topic.
-MERITS = (0.8, 0.94, 1.0, 0.97)
+MERITS = (0.8, 0.985, 1.0, 0.98)
 TERM_COST = 0.001  # keeps out terms that add nothing
 # The share of its value that a heading loses by joining two terms: of one subject, of one field, or of neither.
 SAME_SUBJECT, SAME_FIELD, AKIN, UNRELATED = 0.03, 0.06, 0.07, 0.5
+NARROW = 0.05  # what is lost besides for each of the two that is not a field, as such pairs read oddly
 
 Trace = tuple[tuple[float, float], ...]  # (seconds, value)
 
@@ -74,7 +75,9 @@ class Choice:
         kin = np.array([[field in group for field in fields] for group in KINDRED_FIELDS], np.float32)
         is_general = kin.any(axis=0)
         costs = np.where(np.outer(is_general, is_general), np.where(kin.T @ kin, AKIN, UNRELATED), costs)
-        costs += 0.05 * ((self._depths[:, None] != self._depths) | (self._depths == 0))
+        is_own = self._depths == 0
+        costs[is_own[:, None] != is_own] = UNRELATED
+        costs += NARROW * np.add.outer(self._depths != 1, self._depths != 1, dtype=float) + 2 * NARROW * is_own
         for depth, cost in ((0, SAME_FIELD), (1, SAME_SUBJECT)):
             above = np.array([(broader(term)[depth:] or [f"{number}"])[0] for number, term in enumerate(self.terms)])
             costs[above[:, None] == above] = cost
@@ -149,8 +152,8 @@ def anneal(
 def _moves(choice: Choice, state: Numbers, terms: Numbers, rng: np.random.Generator) -> Numbers:
     """Return [BATCH, terms]: for each of the terms, the state after one move that concerns it.
 
-    A move gives the term to an entry or takes it away. It may first clear that entry, or drop the terms that overlap
-    with it, and then leave the rest of a dropped concept in that concept's place. Or it moves or drops a term in use.
+    A move gives the term to an entry or takes it away. It may first clear that entry or merge it into another, and
+    mostly drops the terms that overlap with the moved one. A concept that is taken away leaves its parts behind.
     """
     rows, chance = np.arange(BATCH), rng.random((4, BATCH))
     used = np.flatnonzero(state != UNUSED)
@@ -158,9 +161,10 @@ def _moves(choice: Choice, state: Numbers, terms: Numbers, rng: np.random.Genera
         terms = np.where(chance[0] < 0.3, used[rng.integers(len(used), size=BATCH)], terms)
     entries = rng.integers(choice.page_size, size=BATCH)
     loads = np.bincount(state[used], minlength=choice.page_size)
-    entries[chance[1] < 0.4] = loads.argmin()
+    entries[chance[1] < 0.25] = loads.argmin()
     trials = np.tile(state, (BATCH, 1))
-    trials[(trials == entries[:, None]) & (chance[2] < 0.2)[:, None]] = UNUSED
+    refuges = np.where(chance[2] < 0.15, UNUSED, rng.integers(choice.page_size, size=BATCH))
+    trials = np.where((trials == entries[:, None]) & (chance[2] < 0.5)[:, None], refuges[:, None], trials)
     trials[choice.overlaps[terms] & (chance[3] < 0.85)[:, None]] = UNUSED
     trials[rows, terms] = np.where(chance[0] < 0.1, UNUSED, entries)
     # Splitting a concept pays only if several of its parts get headings in the same move.

@@ -11,6 +11,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from importlib.resources import files
 from itertools import pairwise
+from operator import itemgetter
 
 import numpy as np
 
@@ -37,8 +38,9 @@ KINDRED_FIELDS = (
     ("Education", "Employment"),
     ("Public safety", "Society"),
     ("Housing", "Transportation"),
-    ("Housing", "Society", "Places"),
-    ("Environment", "Energy", "Food"),
+    ("Housing", "Society"),
+    ("Housing", "Places"),
+    ("Environment", "Energy"),
     ("Environment", "Recreation"),
     ("Environment", "Science"),
     ("Food", "Health"),
@@ -67,7 +69,6 @@ class Classification:
             for subject in source[field]
             for topic, words in source[field][subject].items()
         }
-        self._lineages = list(topics)
         self._concepts = [[concept(*lineage[:depth]) for depth in (1, 2, 3)] for lineage in topics]
         self._lexicon, self._phrases = _index_words(topics)
         self._prior = np.array(
@@ -94,17 +95,17 @@ class Classification:
         centred = unit(vectors) - self._centre
         return unit(centred - JARGON * np.outer(centred @ self._jargon, self._jargon))
 
-    def classify(self, direction: Vectors, weights: Mapping[Key, float]) -> dict[str, float]:
-        """Return the chance of each likely field, subject and topic. `weights` says how much each word counts."""
-        evidence = np.zeros(len(self._lineages))
-        for key, weight in weights.items():
-            if key in self._lexicon:
+    def classify(self, direction: Vectors, *facets: Mapping[Key, float]) -> dict[str, float]:
+        """Return the chance of each likely field, subject and topic. Each facet says how much its words count."""
+        evidence = np.zeros((len(facets), len(self._concepts)))
+        for row, weights in zip(evidence, facets, strict=True):
+            for key in filter(self._lexicon.__contains__, weights):
                 topics, shares = self._lexicon[key]
-                evidence[topics] += weight * shares
-        nearness = self._vectors @ direction if self._trusts_vectors else 0.25 * (evidence > 0)
-        # The square root keeps a wide table, which has a word for every topic, from being sure of any.
-        log_odds = NEARNESS * nearness + WORDS * 2 * (np.sqrt(1 + evidence) - 1) + self._prior - NO_TOPIC
-        odds = np.exp(log_odds)
+                row[topics] += weights[key] * shares
+        # The square root keeps a wide table, which has a word for every topic, from drowning out its name.
+        words = 2 * (np.sqrt(1 + evidence) - 1).sum(axis=0)
+        nearness = self._vectors @ direction if self._trusts_vectors else 0.25 * (words > 0)
+        odds = np.exp(NEARNESS * nearness + WORDS * words + self._prior - NO_TOPIC)
         chances = odds / (odds.sum() + 1)
         found: dict[str, float] = defaultdict(float)
         for topic in np.flatnonzero(chances > LEAST_CHANCE / 10).tolist():
@@ -140,13 +141,11 @@ def _index_words(
     subject_of = [lineage[:2] for lineage in topics]
     lexicon = {}
     for key, found in strengths.items():
-        spread = sum({subject_of[topic]: strength for topic, strength in sorted(found.items(), key=_value)}.values())
+        spread = sum(
+            {subject_of[topic]: strength for topic, strength in sorted(found.items(), key=itemgetter(1))}.values()
+        )
         lexicon[key] = np.array(list(found)), np.array(list(found.values())) / max(1, spread) ** 0.6
     return lexicon, dict(phrases)
-
-
-def _value(item: tuple[int, float]) -> float:
-    return item[1]
 
 
 def general_subjects() -> Subjects:

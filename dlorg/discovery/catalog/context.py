@@ -16,14 +16,18 @@ LEAST_CHANCE = 0.04
 
 
 def weigh_by_context(items: Items) -> Items:
-    """Revise the tables' chances for each concept, and return `items`. Their stored descriptions stay as they are."""
-    subjects, tables = [term for term in items.terms if depth_of(term) == 2], range(len(items.ids))
-    if len(subjects) < 2:
+    """Revise the outermost items' chances for each concept, and return `items`. Stored descriptions stay as they are.
+
+    The tables inside a project keep theirs, which are needed to tell them apart.
+    """
+    subjects = [term for term in items.terms if depth_of(term) == 2]
+    tables = [item for item in items.outermost() if item not in items.groups or items.groups[item].kind != "working"]
+    if len(subjects) < 2 or not tables:
         return items
     step = math.ceil(len(tables) / COMPARED)
     known, directions = items.truths(tables[::step], subjects), items.directions(tables[::step])
     usual = (known.sum(axis=0) + 0.3) / (known.sum() + 0.3 * len(subjects))
-    for first in tables[::BATCH]:
+    for first in range(0, len(tables), BATCH):
         batch = tables[first : first + BATCH]
         cosines = items.directions(batch) @ directions.T
         cosines[np.array(batch)[:, None] == np.array(tables[::step])] = -1
@@ -51,6 +55,6 @@ def _revised(terms: dict[str, float], subjects: dict[str, float]) -> dict[str, f
     for term, truth in terms.items():
         if not depth_of(term):
             found[term] = truth
-        elif depth_of(term) == 3 and (subject := broader(term)[1]) in subjects:
+        elif depth_of(term) == 3 and (subject := broader(term)[1]) in subjects.keys() & terms:
             found[term] = truth * subjects[subject] / terms[subject]
     return found

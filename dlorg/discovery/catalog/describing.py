@@ -2,13 +2,14 @@
 
 import base64
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 
 import numpy as np
 
 from dlorg.discovery.catalog.classification import Classification, Key, classification_for, keys_of
-from dlorg.discovery.catalog.terms import HEADER, NAME, NAME_WORD, TYPICAL_PHRASE
+from dlorg.discovery.catalog.glossary import glosses
+from dlorg.discovery.catalog.terms import HEADER, LAST_RESORT, NAME, NAME_WORD, TYPICAL_PHRASE
 from dlorg.embed.base import Embedder, Vectors
 from dlorg.embed.facets import Facets, facets_of
 from dlorg.embed.folders import telling_folders
@@ -19,12 +20,13 @@ from dlorg.records.catalog import Description
 from dlorg.records.datasets import Dataset
 from dlorg.settings.catalog import CatalogSettings
 
-VERSION = 1
+VERSION = 2
 
 # How much a word counts towards a topic, by where it stands.
-IN_NAME, IN_FOLDER, IN_PROSE, IN_HEADER, IN_VALUE = 2.0, 2.0, 0.7, 1.0, 0.6
+IN_NAME, IN_FOLDER, IN_PROSE, IN_HEADER, IN_VALUE = 2.5, 2.5, 0.7, 1.0, 0.6
 TEXT_CHARS, PROSE_CHARS, NAME_CHARS = 220, 120, 42
 MOST_TERMS = 5  # of each kind
+MOST_COLUMNS = 60  # that are read of a wide table
 
 _KEY_COLUMN = re.compile(r"(.+) (id|key|code|number)")
 _BLAND = word_set("""
@@ -38,15 +40,23 @@ _BLAND = word_set("""
 def describe(
     datasets: Sequence[Dataset], embedder: Embedder, settings: CatalogSettings, llm: Llm | None = None
 ) -> list[Description]:
-    """Describe each dataset. What a language model says that it is about counts as one more of its names."""
+    """Describe each dataset. A language model's opinion, or else a translation, counts as one more of its names."""
     if not datasets:
         return []
     classification = classification_for(embedder, settings)
     facets = [facets_of(dataset) for dataset in datasets]
     opinions = [llm.name_subject(found.content) if llm else "" for found in facets]
+    opinions = [opinion or _translated(dataset) for dataset, opinion in zip(datasets, opinions, strict=True)]
     texts = [_text(found, opinion) for found, opinion in zip(facets, opinions, strict=True)]
     directions = classification.directions(embedder.embed(texts))
     return [_describe(*parts, classification) for parts in zip(datasets, facets, opinions, directions, strict=True)]
+
+
+def _translated(dataset: Dataset) -> str:
+    """Return English words for the table's foreign names. Of its columns, one alone may be a coincidence."""
+    named = glosses(f"{dataset.notes.title} {dataset.path}")
+    columns = glosses(" ".join(column.name[:NAME_CHARS] for column in dataset.columns[:MOST_COLUMNS]))
+    return ", ".join(islice(dict.fromkeys(named + columns * (len(named + columns) > 1)), MOST_TERMS))
 
 
 def _text(facets: Facets, opinion: str) -> str:
@@ -63,11 +73,9 @@ def _text(facets: Facets, opinion: str) -> str:
 def _describe(
     dataset: Dataset, facets: Facets, opinion: str, direction: Vectors, classification: Classification
 ) -> Description:
-    weights: dict[Key, float] = {}
-    for weight, words in _evidence(dataset, facets, opinion):
-        for key in keys_of(words):
-            weights[key] = max(weight, weights.get(key, 0))
-    chances = classification.classify(direction, weights)
+    named, held = _weights(_name_evidence(dataset, opinion)), _weights(_content_evidence(facets))
+    chances = classification.classify(direction, named, held)
+    weights = held | named
     stated = sorted(weights, key=lambda key: (-weights[key], -len(key)))
     names = _names(dataset)
     kinds = (
@@ -77,6 +85,12 @@ def _describe(
     )
     terms = {term: truth for truth, found in kinds for term in islice(filter(is_telling, found), MOST_TERMS)}
     terms |= {name: NAME for name in names if len(name) <= NAME_CHARS}
+    if not terms:
+        headers = (without_suffix(column.header) for column in facets.columns)
+        readable = (
+            header for header in headers if 2 < len(header) <= NAME_CHARS and all(map(is_readable, header.split()))
+        )
+        terms = dict.fromkeys(islice(readable, 2), LAST_RESORT)
     return Description(
         path=dataset.path,
         source=dataset.source,
@@ -92,15 +106,27 @@ def vector_of(description: Description) -> np.ndarray:
     return np.frombuffer(base64.b64decode(description.vector), np.int8)
 
 
-def _evidence(dataset: Dataset, facets: Facets, opinion: str) -> Iterator[tuple[float, list[str]]]:
-    """Yield each text's weight and words. Names are also read as written, since `co2` and `311` need their digits."""
+def _weights(texts: Iterable[tuple[float, list[str]]]) -> dict[Key, float]:
+    """Return how much each word and phrase counts, from each text's weight and words. Repeating one adds nothing."""
+    weights: dict[Key, float] = {}
+    for weight, words in texts:
+        for key in keys_of(words):
+            weights[key] = max(weight, weights.get(key, 0))
+    return weights
+
+
+def _name_evidence(dataset: Dataset, opinion: str) -> Iterator[tuple[float, list[str]]]:
+    """Yield the words of each name, expanded and also as written, since `co2` and `311` need their digits."""
     notes = dataset.notes
     for name in (opinion, notes.title, notes.category, *notes.tags, dataset.table.part, _file_name(dataset)):
         yield from ((IN_NAME, words) for words in (tokens(name), plain(name).split()))
     for depth, name in enumerate(telling_folders(dataset.source), 1):
         yield from ((IN_FOLDER / depth, words) for words in (tokens(name), plain(name).split()))
+
+
+def _content_evidence(facets: Facets) -> Iterator[tuple[float, list[str]]]:
     yield IN_PROSE, tokens(facets.prose)
-    for column in facets.columns:
+    for column in facets.columns[:MOST_COLUMNS]:
         yield IN_HEADER, column.header.split()
         yield from ((IN_VALUE, text.split()) for text in column.values)
         if column.description:

@@ -17,7 +17,7 @@ from dlorg.embed.base import Vectors
 from dlorg.records.catalog import PageKind
 
 SAMPLE, CANDIDATES = 400, 70  # items and terms that choose a page's headings
-STEPS = 9  # for the square root of the number of items
+STEPS, FIRST_PAGE = 9, 2.5  # for the square root of the number of items, and times that for the first page
 COMMON = 0.9  # the share of a page's items from which a term cannot tell them apart
 ALIKE = 0.93  # the mean cosine to their centre from which only their names tell tables apart
 
@@ -94,7 +94,8 @@ class Annealer:
         """Return the steps for a page of so many items, and the time by which they must end."""
         tables = len(self.items.ids)
         share = count / tables / max(1.0, math.log(tables, navigation.TYPICAL_ENTRIES) - 0.5)
-        usual = self.effort * STEPS * math.sqrt(min(count, 2 * SAMPLE))
+        # Everybody reads the first page.
+        usual = self.effort * STEPS * math.sqrt(min(count, 2 * SAMPLE)) * (1 if self.moves_made else FIRST_PAGE)
         steps = usual if self.moves is None else self.moves * share / BATCH
         return math.ceil(steps), time.monotonic() + (self.time_limit_s or math.inf) * share
 

@@ -17,7 +17,7 @@ def chances_of_finding(pages: Mapping[str, StoredPage], items: Items) -> Vectors
     """
     number_of = {dataset_id: table for table, dataset_id in enumerate(items.ids)}
     outermost = np.arange(len(items.ids))
-    for item in items.top:
+    for item in items.outermost():
         outermost[items.tables(item)] = item
     chances = np.zeros(len(items.ids), np.float32)
 

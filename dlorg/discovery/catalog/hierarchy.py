@@ -51,7 +51,7 @@ class Hierarchy(NamedTuple):
         """
         order = np.argsort(self.places[tables])
         gaps = np.maximum.reduceat(self.gaps, self.places[tables][order])[:-1]
-        wanted = min(page_size, max(2, math.ceil(len(tables) / (0.5 * page_size))))
+        wanted = min(page_size, max(2, math.ceil(len(tables) / (0.7 * page_size))))
         least = max(2, len(tables) // (4 * page_size))
         spans, left = [(0, len(tables))], list[int]()
         while len(spans) < 2 or len(spans) + bool(left) < wanted:

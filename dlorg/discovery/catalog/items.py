@@ -75,6 +75,13 @@ class Items:
         self._terms[item : item + 1] = [np.array([self._number_of[term] for term in terms], np.int32)]
         self._truths[item : item + 1] = [np.array(list(terms.values()), np.float32)]
 
+    def outermost(self) -> list[int]:
+        """Return the items of the first page. A project that holds the whole lake is opened."""
+        members = self.top
+        while len(members) == 1 and (group := self.groups.get(members[0])) and group.kind != "subject":
+            members = list(group.parts)
+        return members
+
     def size(self, item: int) -> int:
         return self.groups[item].size if item in self.groups else 1
 

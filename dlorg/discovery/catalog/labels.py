@@ -4,11 +4,11 @@ Every term comes with a table that bears it out, so a label can be checked later
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, MutableMapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMapping, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from dlorg.discovery.catalog.terms import NAME, broader, depth_of, display, is_within, literal, truth_in
+from dlorg.discovery.catalog.terms import LAST_RESORT, NAME, broader, depth_of, display, is_within, literal, truth_in
 from dlorg.embed.folders import telling_folders
 from dlorg.embed.words import stems
 from dlorg.records.catalog import ROOT, Description, StoredPage
@@ -16,7 +16,8 @@ from dlorg.records.catalog import ROOT, Description, StoredPage
 BORNE_OUT = 0.15  # the truth from which a table is evidence for a term
 SEARCHED = 200  # tables that are asked for evidence of a heading
 MOST_EXAMPLES = 7
-OTHER, UNCLEAR, WORKING, UNNAMED = "Other subjects", "Tables that tell little", "Working files and old copies", "Tables"
+OTHER, UNCLEAR, WORKING = "Other subjects", "Tables that tell little", "Working files and old copies"
+UNNAMED = "Various tables"
 
 
 class Voice(NamedTuple):
@@ -82,7 +83,8 @@ class LabelWriter:
         if page.kind == "working":
             return WORKING
         if page.kind == "other":
-            if page.parent != ROOT and self._pages[page.parent].kind != "other":
+            above = self._pages[page.parent]
+            if above.parent and (above.kind != "other" or above.parent != ROOT):
                 return "Other"
             is_clear = [max(voice.terms.values(), default=0) >= 0.5 for voice in voices]
             return UNCLEAR if 2 * sum(is_clear) < len(voices) else OTHER
@@ -91,7 +93,7 @@ class LabelWriter:
         subject = joint.join(filter(None, ((", " if joint == " and " else joint).join(texts[:-1]), *texts[-1:])))
         if name and subject and not stems(subject) <= stems(display(name)):
             return f"{subject} ({display(name)})"
-        return display(name) or subject or UNCLEAR
+        return display(name) or subject or UNNAMED
 
     def _evidence(self, page: StoredPage, terms: Sequence[str]) -> dict[str, str]:
         """Return a table that bears out each term, for those that have one."""
@@ -168,9 +170,15 @@ def _examples(voices: list[Voice], known: list[str], heading: list[str], start: 
     speakers = defaultdict(list)
     for number, voice in enumerate(voices):
         for term, truth in voice.terms.items():
-            if truth >= 0.3 and not any(is_within(part, term) for part in known if part):
+            if (
+                truth >= LAST_RESORT
+                and (truth >= 0.3 or not depth_of(term))
+                and not any(is_within(part, term) for part in known if part)
+            ):
                 speakers[term].append((number, truth * _merit(term, heading)))
     said, covered, chosen = set(stems(start)), [0.0] * len(voices), dict[str, str]()
+
+    least = max(0.35, 0.06 * sum(voice.weight for voice in voices))  # for a phrase of the tables' own
 
     def gain(term: str) -> float:
         return sum(voices[number].weight * worth * (1 - covered[number]) for number, worth in speakers[term])
@@ -179,9 +187,9 @@ def _examples(voices: list[Voice], known: list[str], heading: list[str], start: 
         best = max(speakers, key=gain)
         if gain(best) < 0.08:
             break
-        is_slight = best[0] not in "/=" and gain(best) < 0.35 and len(chosen) > 1
+        is_slight = best[0] not in "/=" and gain(best) < least and len(chosen) > 1
         text, found = display(best), speakers.pop(best)
-        is_repeat = stems(text) <= said or (best[0] not in "/=" and not stems(text).isdisjoint(said))
+        is_repeat = stems(text) <= said or (not stems(text).isdisjoint(said) and _needs_new_words(best, chosen))
         if len(text) + 2 > room or is_slight or is_repeat or any(is_within(other, best) for other in chosen):
             continue
         chosen[best] = voices[max(found, key=lambda speaker: speaker[1])[0]].evidence[best]
@@ -190,6 +198,11 @@ def _examples(voices: list[Voice], known: list[str], heading: list[str], start: 
         for number, worth in found:
             covered[number] += (1 - covered[number]) * min(worth, NAME) * 0.85
     return chosen
+
+
+def _needs_new_words(term: str, chosen: Iterable[str]) -> bool:
+    """Return whether a term adds too little if it repeats a word, as `college basketball` does after `basketball`."""
+    return term[0] not in "/=" or any(is_within(term, other) for other in chosen)
 
 
 def _merit(term: str, heading: list[str]) -> float:

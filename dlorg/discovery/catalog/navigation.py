@@ -9,8 +9,8 @@ import numpy as np
 
 from dlorg.embed.base import Vectors
 
-BELONGS = 0.2  # the truth of a heading from which an item goes under it, and not under "Other"
-ELIMINATION = 0.25  # the chance that a person whose need no heading names opens "Other"
+BELONGS = 0.25  # the truth of a heading from which an item goes under it, and not under "Other"
+ELIMINATION = 0.18  # the chance that a person whose need no heading names opens "Other"
 STRAY_COST = 0.15  # of an item that its heading is not true of, beside 1 for an item that is found
 READING, CLICK = 0.005, 0.04  # the chance of going wrong or giving up, for each entry that is read and each click
 FURTHER_PAGE = 0.09  # the same, for each further choice between headings

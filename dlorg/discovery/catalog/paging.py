@@ -10,12 +10,17 @@ from dlorg.records.base import digest
 from dlorg.records.catalog import ROOT, ROOT_LABEL, FolderPlace, StoredPage
 
 LAST_KINDS = ("other", "working")  # such pages follow their siblings
+MOST_ON_FIRST_PAGE = 3  # items that no heading fits
 
 
 @dataclass
 class Layout:
     pages: dict[str, StoredPage] = field(default_factory=dict)  # each after those below it
     folders: dict[str, FolderPlace] = field(default_factory=dict)
+
+
+def _each(items: Sequence[int]) -> list[Entry]:
+    return [Entry("subject", (), [item]) for item in items]
 
 
 class Pager:
@@ -25,10 +30,10 @@ class Pager:
         self.layout = Layout(folders=dict.fromkeys(items.dissolved, FolderPlace()))
 
     def lay_out_lake(self) -> Layout:
-        members = self._items.top
-        while len(members) == 1 and (group := self._items.groups.get(members[0])) and group.kind != "subject":
-            self.layout.folders |= dict.fromkeys(group.folders, FolderPlace())
-            members = list(group.parts)
+        members = self._items.outermost()
+        last = max(members, default=0)  # a group is numbered after its parts
+        opened = (group for item, group in self._items.groups.items() if item > last)
+        self.layout.folders |= {folder: FolderPlace() for group in opened for folder in group.folders}
         self.fill(ROOT, StoredPage(label=ROOT_LABEL), members, ())
         return self.layout
 
@@ -36,17 +41,24 @@ class Pager:
         """Give an empty page these items, on sub-pages if they are too many."""
         if page.heading and all(map(depth_of, page.heading)):
             within = page.heading
-        working = [
-            item for item in members if item in self._items.groups and self._items.groups[item].kind == "working"
-        ]
-        entries = [Entry("subject", (), [item]) for item in members]
-        if len(members) > self._page_size:
-            entries = self._divider.divide(list(members), within)
-            left = [item for entry in entries if entry.kind == "other" for item in entry.members]
-            if len(entries) - 1 + len(left) <= self._page_size and (page_id != ROOT or len(left) <= len(working) + 2):
-                entries = [entry for entry in entries if entry.kind != "other"]
-                entries += [Entry("subject", (), [item]) for item in left]
+        entries = (
+            self._divide(list(members), within, page_id == ROOT) if len(members) > self._page_size else _each(members)
+        )
         self.layout.pages[page_id] = self.with_entries(page_id, page, entries, within)
+
+    def _divide(self, members: list[int], within: tuple[str, ...], is_first_page: bool) -> list[Entry]:
+        """Return the divider's entries. What it leaves for "Other" takes spare entries, if there are enough."""
+        entries = self._divider.divide(members, within)
+        headed = [entry for entry in entries if entry.kind != "other"]
+        left = [item for entry in entries if entry.kind == "other" for item in entry.members]
+        spare = self._page_size - len(headed)
+        if len(left) <= (min(spare, MOST_ON_FIRST_PAGE) if is_first_page else spare):
+            return headed + _each(left)
+        if not is_first_page and self._page_size < len(left) < (spare - 1) * self._page_size:
+            further = self._divider.divide(left, within)
+            if len(further) <= spare:
+                return headed + further
+        return entries
 
     def with_entries(
         self, page_id: str, page: StoredPage, entries: Sequence[Entry], within: tuple[str, ...]
@@ -72,8 +84,9 @@ class Pager:
                 self.fill(child_id, child, entry.members, within)
             children.append(child_id)
         below = self.layout.pages
-        if not any(below[child].kind == "run" for child in children):
-            children.sort(key=lambda child: (below[child].kind in LAST_KINDS, -below[child].size))
+        children.sort(
+            key=lambda key: (below[key].kind in LAST_KINDS, 0 if below[key].kind == "run" else -below[key].size)
+        )
         return page.replace(
             children=(*page.children, *children),
             tables=(*page.tables, *(items.ids[table] for table in sorted(tables))),

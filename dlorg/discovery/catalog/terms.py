@@ -7,11 +7,11 @@ table's own (`bus route`).
 import re
 from collections.abc import Iterable, Mapping
 
-from dlorg.embed.words import ACRONYMS, plain
+from dlorg.embed.words import ACRONYMS, is_word, plain
 from dlorg.records.catalog import Description
 
 # How truly a term describes its table, by where it came from. That of a concept is its chance.
-NAME, NAME_WORD, TYPICAL_PHRASE, HEADER = 0.9, 0.6, 0.45, 0.3
+NAME, NAME_WORD, TYPICAL_PHRASE, HEADER, LAST_RESORT = 0.9, 0.6, 0.45, 0.3, 0.2
 
 
 def concept(*lineage: str) -> str:
@@ -42,7 +42,11 @@ def is_within(term: str, other: str) -> bool:
 def display(term: str) -> str:
     """Return the term as it stands in the middle of a label."""
     if term.startswith("="):
-        text = " ".join(re.sub(r"(?<!\d)-|-(?!\d)|[_:]", " ", term[1:]).split()) or term[1:]
+        words = re.sub(r"(?<!\d)-|-(?!\d)|[_:]", " ", term[1:]).split()
+        text = " ".join(
+            word.upper() if 1 < len(word) <= 4 and term.islower() and word.isalpha() and not is_word(word) else word
+            for word in words
+        )
     elif depth_of(term):
         text = term.rpartition("/")[2]
         text = text if text[1:2].isupper() or text.startswith("American") else text[:1].lower() + text[1:]
