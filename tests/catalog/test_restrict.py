@@ -18,15 +18,17 @@ class Paths:
 
 
 @pytest.mark.parametrize("labeller", ["", "tests.catalog.test_restrict:Paths"])
-@pytest.mark.parametrize("path", ["layoffs.csv", "layoffs/plan.csv"])
+@pytest.mark.parametrize("path", ["pelican.csv", "pelican/plan.csv"])
 def test_no_word_of_a_hidden_table_stays_in_a_label(town, embedder, labeller, path):
     secret = dataset(path, {"budget": [], "expenditure": [], "fund": [], "appropriation": [], "fiscal_year": []})
     library, lake = Library(embedder, labeller=labeller), town[:24]
     catalog = library.make([*lake, secret])
-    assert any("layoffs" in page.label.lower() and len(paths_below(catalog, key)) > 1 for key, page in catalog.pages.items())
-    assert "layoffs" not in library.shown(lake).model_dump_json().lower()
+    assert any(
+        "pelican" in page.label.lower() and len(paths_below(catalog, key)) > 1 for key, page in catalog.pages.items()
+    )
+    assert "pelican" not in library.shown(lake).model_dump_json().lower()
     library.update(lake)  # a reworded label outlives the table
-    assert "layoffs" not in all_labels(library.shown(lake))
+    assert "pelican" not in all_labels(library.shown(lake))
 
 
 def test_a_project_s_label_owes_nothing_to_its_hidden_tables(town, embedder):

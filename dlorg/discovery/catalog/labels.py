@@ -187,7 +187,8 @@ def _examples(voices: list[Voice], known: list[str], heading: list[str], start: 
         best = max(speakers, key=gain)
         if gain(best) < 0.08:
             break
-        is_slight = best[0] not in "/=" and gain(best) < least and len(chosen) > 1
+        is_name = best[0] == "=" or any(worth >= NAME and voices[n].weight == 1 for n, worth in speakers[best])
+        is_slight = not is_name and not depth_of(best) and gain(best) < least and len(chosen) > 1
         text, found = display(best), speakers.pop(best)
         is_repeat = stems(text) <= said or (not stems(text).isdisjoint(said) and _needs_new_words(best, chosen))
         if len(text) + 2 > room or is_slight or is_repeat or any(is_within(other, best) for other in chosen):
