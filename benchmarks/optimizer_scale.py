@@ -4,7 +4,7 @@ Usage: python benchmarks/optimizer_scale.py WORK COLUMNS [--dim 100] [--time-lim
 
   upgma    the exact tree beside SciPy's
   blocks   the linkage trees from blocks beside the exact ones
-  anneal   the UPGMA tree and the search, as a run makes them, then an update with 70 new columns
+  anneal   the UPGMA tree and the search
 """
 
 import argparse
@@ -13,7 +13,6 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 from generate_instance import generate
 
 from dlorg.optimizer.evaluate import evaluate
@@ -21,7 +20,6 @@ from dlorg.optimizer.guards import edge_limit, path_limit
 from dlorg.optimizer.linkage import upgma, ward
 from dlorg.optimizer.problem import Problem
 from dlorg.optimizer.solve import solve, warm_up
-from dlorg.optimizer.update import update
 
 
 def timed(name: str, function: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
@@ -53,9 +51,6 @@ def anneal(problem: Problem, time_limit_s: float | None) -> None:
     print(f"  effectiveness {after.effectiveness:.4f}, {after.effectiveness / before.effectiveness:.2f}x UPGMA's")
     print(f"  longest path {after.longest_path} of {path_limit(after.columns)}", end=", ")
     print(f"edges {after.edges:,} of {edge_limit(after.columns):,}, p10 {after.column_p10 * after.columns:.1f} / n")
-    old_column = np.arange(problem.columns)
-    old_column[-70:] = -1
-    print(f"  effectiveness {timed('Update', update, problem, solution.organization, old_column).effectiveness:.4f}")
 
 
 if __name__ == "__main__":

@@ -10,9 +10,9 @@ from dlorg import sql
 from dlorg.embed.base import Embedder, Vectors, unit
 from dlorg.embed.facets import facets_of, header_of
 from dlorg.embed.generic import is_generic
+from dlorg.embed.tags import number_tags
 from dlorg.llm import Llm
 from dlorg.optimizer.problem import Problem
-from dlorg.optimizer.thesis.tags import number_tags
 from dlorg.records.datasets import Dataset
 
 OWN_SHARE = 0.5  # of a column's own facets, beside 1 for those of its table

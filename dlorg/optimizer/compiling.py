@@ -6,10 +6,12 @@ import sys
 from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
+from threading import Lock
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core import caching, config
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -23,16 +25,17 @@ float64 = cast(Callable[[Any], float], np.float64)
 _FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
 _jit: Callable[..., Any] = partial(numba.njit, fastmath=_FAST_MATH, error_model="numpy", no_cfunc_wrapper=True)
 _IMPORT = re.compile(r"^from (dlorg\.optimizer\.[\w.]+) import", re.MULTILINE)
+_choosing_locators = Lock()
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that releases the GIL. Import its callees as `from dlorg.optimizer.MODULE import NAME`."""
-    return _cached(_jit(cache=True, nogil=True)(function))
+    return _cached(function)
 
 
 def lean_kernel(function: Function) -> Function:
     """A kernel that allocates nothing, and so need not count references to its arrays, which is slow in hot loops."""
-    return _cached(_jit(cache=True, nogil=True, _nrt=False)(function))
+    return _cached(function, _nrt=False)
 
 
 def inner(function: Function) -> Function:
@@ -40,10 +43,45 @@ def inner(function: Function) -> Function:
     return _jit(_nrt=False, no_cpython_wrapper=True)(function)
 
 
-def _cached(compiled: Any) -> Any:
-    # Numba stamps a cache with the function's own file, and so misses edits to what it inlined from others.
-    compiled._cache._cache_file._source_stamp = _source_digest(compiled.py_func.__module__)
-    return compiled
+class _StampsImports:
+    """Numba stamps a cache with the function's own file, and so would miss edits to what it inlined from others."""
+
+    def __init__(self, function: Callable[..., Any], file: str) -> None:
+        super().__init__(function, file)  # type: ignore[call-arg]
+        self._module = function.__module__
+
+    def get_source_stamp(self) -> str:
+        return _source_digest(self._module)
+
+    def get_disambiguator(self) -> str:
+        """Name the files after the stamp, since Numba cannot even open a stale index that names a renamed type."""
+        return self.get_source_stamp()[:12]
+
+
+class GivenFolder(_StampsImports, caching.UserProvidedCacheLocator):
+    """The cache is in `NUMBA_CACHE_DIR`."""
+
+
+class BesideSource(_StampsImports, caching.InTreeCacheLocator):
+    """The cache is in `__pycache__`."""
+
+
+class InHome(_StampsImports, caching.UserWideCacheLocator):
+    """The cache is in the user's cache folder."""
+
+
+def _cached(function: Function, **options: bool) -> Function:
+    """Compile a function with a cache in the first place that can be written to, or else with none."""
+    with _choosing_locators:
+        usual = config.CACHE_LOCATOR_CLASSES
+        locators = (GivenFolder, BesideSource, InHome)
+        config.CACHE_LOCATOR_CLASSES = ",".join(f"{__name__}.{locator.__name__}" for locator in locators)
+        try:
+            return _jit(cache=True, nogil=True, **options)(function)
+        except RuntimeError:  # Numba found no such place
+            return _jit(nogil=True, **options)(function)
+        finally:
+            config.CACHE_LOCATOR_CLASSES = usual
 
 
 @cache

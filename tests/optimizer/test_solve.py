@@ -13,7 +13,6 @@ from dlorg.optimizer.evaluate import evaluate
 from dlorg.optimizer.linkage import upgma, ward
 from dlorg.optimizer.problem import Problem
 from dlorg.optimizer.solve import solve, warm_up
-from dlorg.optimizer.update import update
 from tests.optimizer import plain
 
 
@@ -131,41 +130,3 @@ def test_a_problem_too_large_for_memory_is_searched_in_fewer_dimensions(monkeypa
 def test_a_bad_option_is_named(problem, options, fault):
     with pytest.raises(DlorgError, match=fault):
         solve(problem, **options)
-
-
-def window(problem, first, tables):
-    columns = np.flatnonzero((problem.table_of >= first) & (problem.table_of < first + tables))
-    return columns, Problem(problem.vectors[columns], problem.table_of[columns] - first)
-
-
-def test_updates_keep_the_guards_and_stay_near_a_fresh_search(problem):
-    before, lake = window(problem, 0, 60)
-    result = solve(lake, moves=8000, restarts=1)
-    for first in range(3, 31, 3):
-        columns, lake = window(problem, first, 60)
-        result = update(lake, result.organization, np.where(columns <= before[-1], columns - before[0], -1))
-        before = columns
-        assert keeps_guards(lake, result.organization)
-    assert result.effectiveness == pytest.approx(plain.effectiveness(lake, result.organization), abs=1e-5)
-    assert result.effectiveness > 0.95 * solve(lake, moves=8000, restarts=1).effectiveness
-
-
-def test_an_update_is_repeatable_and_keeps_more_neighbours_than_a_fresh_search(problem, solution):
-    def pairs(organization):
-        groups = map(plain.members_of(organization), range(organization.columns, organization.states))
-        return {
-            group for group in groups if len(group) == 2 and len(np.unique(problem.vectors[list(group)], axis=0)) == 2
-        }
-
-    old_column = np.where(problem.table_of == 0, -1, np.arange(problem.columns))
-    one, other = (update(problem, solution.organization, old_column).organization for _ in range(2))
-    assert np.array_equal(one.edges, other.edges)
-    fresh = solve(problem, moves=8000, restarts=1).organization
-    assert len(pairs(one) & pairs(solution.organization)) > 1.5 * len(pairs(fresh) & pairs(solution.organization))
-
-
-@pytest.mark.parametrize(("kept", "new"), [(0, 5), (1, 0), (2, 1), (3, 0), (3, 90), (20, 0)])
-def test_an_update_may_replace_nearly_everything(problem, solution, kept, new):
-    lake = Problem(problem.vectors[: kept + new], np.arange(kept + new))
-    result = update(lake, solution.organization, np.append(np.arange(kept), np.full(new, -1)))
-    assert result.effectiveness > 0.9 * solve(lake, "upgma").effectiveness

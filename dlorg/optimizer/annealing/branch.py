@@ -32,37 +32,37 @@ from dlorg.optimizer.navigation import add, dot, step_chance
 
 WHOLE, NOTHING = 0, -1  # additions: the branch's whole topic, or none of it
 
-GRIP = record(
+MOVE_STATE = record(
     stake=np.float64,  # the slope of the objective against the log of the chance of arriving at the branch
     node=np.int64,
     depth=np.int64,  # where the branch hung, and so where its listings' steps inside it begin
     stamp=np.int64,
     zone=np.int64,
 )
-RIDER = record(
+MOVED_LEAF = record(
     inside=np.float64,  # the chance of arriving from the top of the branch
     elsewhere=np.float64,  # the chance of finding the column by its other listings
     needed=np.float64,  # the chance that the table's other columns are all missed
 )
 
 
-class Branch(NamedTuple):
-    """The branch in hand. Topics are sums over sets, so it adds less to a node that has some of its columns."""
+class MovingBranch(NamedTuple):
+    """The branch being moved. Topics are sums over sets, so it adds less to a node with some of its columns."""
 
-    grip: np.record
+    move_state: np.record
     listings: np.ndarray  # int32 [L]
-    riders: np.ndarray  # RIDER, beside `listings`
+    moved_leaves: np.ndarray  # MOVED_LEAF, beside `listings`
     additions: np.ndarray  # float32 [2L, dim]: row WHOLE, then one for each node that has some of the columns
     lacking: np.ndarray  # int32, beside `additions`: how many columns the row sums
     ratios: np.ndarray  # float64, beside `tree.members`: by how much each one's chance is changing
 
 
-def empty_branch(tree: Tree) -> Branch:
+def empty_branch(tree: Tree) -> MovingBranch:
     listings = len(tree.steps)
-    return Branch(
-        grip=np.zeros(1, GRIP)[0],
+    return MovingBranch(
+        move_state=np.zeros(1, MOVE_STATE)[0],
         listings=np.zeros(listings, np.int32),
-        riders=np.zeros(listings, RIDER),
+        moved_leaves=np.zeros(listings, MOVED_LEAF),
         additions=np.empty((2 * listings, tree.topics.shape[1]), np.float32),
         lacking=np.zeros(2 * listings, np.int32),
         ratios=np.zeros(listings),
@@ -70,38 +70,44 @@ def empty_branch(tree: Tree) -> Branch:
 
 
 @inner
-def grasp(tree: Tree, branch: Branch, node: int, zone: int) -> None:
+def begin_move(tree: Tree, branch: MovingBranch, node: int, zone: int) -> None:
     """Take a node in hand, changing nothing in the tree."""
-    grip, nodes = branch.grip, tree.nodes
-    grip.node, grip.zone, grip.depth, grip.stamp, grip.stake = node, zone, depth_of(tree, node), new_stamp(tree), 0
+    move_state, nodes = branch.move_state, tree.nodes
+    move_state.node, move_state.zone, move_state.depth, move_state.stamp, move_state.stake = (
+        node,
+        zone,
+        depth_of(tree, node),
+        new_stamp(tree),
+        0,
+    )
     distinct = 0
     for i in range(gather(tree, node, branch.listings, int64(0))):
-        listing, rider = int64(branch.listings[i]), branch.riders[i]
+        listing, leaf = int64(branch.listings[i]), branch.moved_leaves[i]
         column = tree.columns[nodes[listing].column]
-        rider.inside = 1.0
-        for depth in range(grip.depth, depth_of(tree, listing)):
-            rider.inside *= tree.steps[listing, depth].chance
-        rider.elsewhere = max(column.found - nodes[listing].chance, 0.0)
-        rider.needed = tree.missed[column.table] / miss(column.found)
+        leaf.inside = 1.0
+        for depth in range(move_state.depth, depth_of(tree, listing)):
+            leaf.inside *= tree.steps[listing, depth].chance
+        leaf.elsewhere = max(column.found - nodes[listing].chance, 0.0)
+        leaf.needed = tree.missed[column.table] / miss(column.found)
         linear, curved = stakes(tree, listing)
-        grip.stake += linear + curved
-        distinct += column.stamp != grip.stamp
-        column.stamp = nodes[listing].product_stamp = grip.stamp
+        move_state.stake += linear + curved
+        distinct += column.stamp != move_state.stamp
+        column.stamp = nodes[listing].product_stamp = move_state.stamp
         nodes[listing].product = dot(tree.topics[node], tree.topics[listing]) / nodes[listing].norm
     assign(branch.additions[WHOLE], tree.topics[node])
     branch.lacking[WHOLE] = distinct
     rows = int64(1)
     for listing in branch.listings[: nodes[node].size]:
         column = tree.columns[nodes[listing].column]
-        if column.stamp == grip.stamp:
+        if column.stamp == move_state.stamp:
             column.stamp = 0
             rows = _mark_holders(tree, branch, int64(column.listing), rows)
 
 
 @inner
-def _mark_holders(tree: Tree, branch: Branch, listing: int, rows: int) -> int:
+def _mark_holders(tree: Tree, branch: MovingBranch, listing: int, rows: int) -> int:
     """Take a column, given by its first listing, out of the addition of each node that has it apart from the branch."""
-    nodes, held, stamp = tree.nodes, branch.grip.stamp, new_stamp(tree)
+    nodes, held, stamp = tree.nodes, branch.move_state.stamp, new_stamp(tree)
     while listing != NONE:
         above = NONE if nodes[listing].product_stamp == held else listing
         while above != NONE and nodes[above].column_stamp != stamp:
@@ -123,29 +129,29 @@ def _mark_holders(tree: Tree, branch: Branch, listing: int, rows: int) -> int:
 
 
 @inner
-def addition(tree: Tree, branch: Branch, node: int) -> int:
+def addition(tree: Tree, branch: MovingBranch, node: int) -> int:
     """The row of `additions` that the branch adds to a node's topic, or NOTHING."""
-    return int64(tree.nodes[node].addition if tree.nodes[node].addition_stamp == branch.grip.stamp else WHOLE)
+    return int64(tree.nodes[node].addition if tree.nodes[node].addition_stamp == branch.move_state.stamp else WHOLE)
 
 
 @inner
-def product(tree: Tree, branch: Branch, row: int, listing: int) -> float:
+def product(tree: Tree, branch: MovingBranch, row: int, listing: int) -> float:
     """The dot product of an addition with a listing's unit vector."""
     node = tree.nodes[listing]
-    if row == WHOLE and node.product_stamp == branch.grip.stamp:
+    if row == WHOLE and node.product_stamp == branch.move_state.stamp:
         return node.product
     value = dot(branch.additions[row], tree.topics[listing]) / node.norm
     if row == WHOLE:
-        node.product, node.product_stamp = value, branch.grip.stamp
+        node.product, node.product_stamp = value, branch.move_state.stamp
     return value
 
 
 @inner
-def cut(tree: Tree, branch: Branch) -> int:
+def cut(tree: Tree, branch: MovingBranch) -> int:
     """Remove the branch and its parent, which becomes a spare. Returns the sibling that takes the parent's place."""
-    grip, nodes = branch.grip, tree.nodes
-    joint, rest, depth = int64(nodes[grip.node].parent), sibling(tree, grip.node), grip.depth - 1
-    for listing in branch.listings[: nodes[grip.node].size]:
+    move_state, nodes = branch.move_state, tree.nodes
+    joint, rest, depth = int64(nodes[move_state.node].parent), sibling(tree, move_state.node), move_state.depth - 1
+    for listing in branch.listings[: nodes[move_state.node].size]:
         pull_path(tree, int64(listing), joint, depth, -1.0)
     for place in range(gather(tree, rest, tree.members, int64(0))):
         listing = int64(tree.members[place])
@@ -154,22 +160,22 @@ def cut(tree: Tree, branch: Branch) -> int:
     nodes[joint].size, nodes[joint].height = nodes[rest].size, nodes[rest].height
     _shift_topics(tree, branch, joint, depth, -1.0)
     _replace(tree, joint, rest)
-    nodes[joint].parent = nodes[joint].left = nodes[joint].right = nodes[grip.node].parent = NONE
+    nodes[joint].parent = nodes[joint].left = nodes[joint].right = nodes[move_state.node].parent = NONE
     nodes[joint].next, tree.knobs.spare_state = tree.knobs.spare_state, joint
     return rest
 
 
 @inner
-def graft(tree: Tree, branch: Branch, target: int) -> None:
+def graft(tree: Tree, branch: MovingBranch, target: int) -> None:
     """Hang the branch beside `target`, under a new state."""
-    grip, nodes, joint, depth = branch.grip, tree.nodes, tree.knobs.spare_state, depth_of(tree, target)
+    move_state, nodes, joint, depth = branch.move_state, tree.nodes, tree.knobs.spare_state, depth_of(tree, target)
     new = nodes[joint]
     tree.knobs.spare_state = new.next
     _replace(tree, target, joint)
-    new.left, new.right, new.norm, new.drift = target, grip.node, nodes[target].norm, np.inf
-    new.addition, new.addition_stamp = addition(tree, branch, target), grip.stamp
+    new.left, new.right, new.norm, new.drift = target, move_state.node, nodes[target].norm, np.inf
+    new.addition, new.addition_stamp = addition(tree, branch, target), move_state.stamp
     new.access = OWN
-    nodes[target].parent = nodes[grip.node].parent = joint
+    nodes[target].parent = nodes[move_state.node].parent = joint
     assign(tree.topics[joint], tree.topics[target])
     for place in range(gather(tree, target, tree.members, int64(0))):
         listing = int64(tree.members[place])
@@ -178,10 +184,18 @@ def graft(tree: Tree, branch: Branch, target: int) -> None:
         branch.ratios[place] = tree.steps[listing, depth].chance
     count_below(tree, joint)
     _shift_topics(tree, branch, joint, depth, 1.0)
-    for i in range(nodes[grip.node].size):
+    for i in range(nodes[move_state.node].size):
         listing = int64(branch.listings[i])
-        _slide(tree, listing, grip.depth, grip.depth + nodes[grip.node].height, depth + 1 - grip.depth)
-        set_chance(tree, listing, branch.riders[i].inside * measure_path(tree, listing, grip.node, depth + 1))
+        _slide(
+            tree,
+            listing,
+            move_state.depth,
+            move_state.depth + nodes[move_state.node].height,
+            depth + 1 - move_state.depth,
+        )
+        set_chance(
+            tree, listing, branch.moved_leaves[i].inside * measure_path(tree, listing, move_state.node, depth + 1)
+        )
         linear, curved = stakes(tree, listing)
         pull_path(tree, listing, joint, depth, linear + curved)
 
@@ -207,14 +221,14 @@ def _slide(tree: Tree, listing: int, first: int, end: int, by: int) -> None:
 
 
 @inner
-def _shift_topics(tree: Tree, branch: Branch, child: int, depth: int, sign: float) -> None:
+def _shift_topics(tree: Tree, branch: MovingBranch, child: int, depth: int, sign: float) -> None:
     """Add the branch to (or, with sign -1, take it from) `child`, which is at `depth`, and every state above.
 
     On entry `tree.members` and `branch.ratios` hold the other listings below `child`.
     """
     nodes, members = tree.nodes, tree.members
-    riders = nodes[branch.grip.node].size if sign > 0 else 0
-    count = int64(nodes[child].size - riders)
+    moved_leaves = nodes[branch.move_state.node].size if sign > 0 else 0
+    count = int64(nodes[child].size - moved_leaves)
     for above in range(depth - 1, -1, -1):
         state, row = int64(nodes[child].parent), addition(tree, branch, child)
         count_below(tree, state)
@@ -226,7 +240,7 @@ def _shift_topics(tree: Tree, branch: Branch, child: int, depth: int, sign: floa
             if nodes[state].drift <= tree.knobs.drift:
                 along = dot(tree.pulls[state - len(tree.steps)], branch.additions[row]) * gain
                 nodes[child].lean = nodes[child].lean * keep + (along if nodes[state].left == child else -along)
-        if nodes[state].size - riders <= branch.grip.zone:
+        if nodes[state].size - moved_leaves <= branch.move_state.zone:
             inside, count = count, gather(tree, sibling(tree, child), members, count)
             for place in range(inside, count):
                 branch.ratios[place] = 1.0

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dlorg.optimizer.annealing.branch import NOTHING, Branch, addition, cut, graft, grasp
+from dlorg.optimizer.annealing.branch import NOTHING, MovingBranch, addition, begin_move, cut, graft
 from dlorg.optimizer.annealing.layout import NONE
 from dlorg.optimizer.annealing.objective import TINY, column_reward
 from dlorg.optimizer.annealing.placing import Search, find_place, gumbel
@@ -15,7 +15,7 @@ _ZONE_GROWTH = 0.7  # the power of a branch's length by which its zone grows
 
 
 @lean_kernel
-def sweep(tree: Tree, branch: Branch, search: Search, turns: np.ndarray, seed: int) -> None:
+def sweep(tree: Tree, branch: MovingBranch, search: Search, turns: np.ndarray, seed: int) -> None:
     """Give each node in `turns` its chance to move."""
     np.random.seed(seed)
     knobs, nodes = tree.knobs, tree.nodes
@@ -65,16 +65,15 @@ def _can_judge(tree: Tree, node: int, zone: int) -> bool:
 
 
 @inner
-def _move(tree: Tree, branch: Branch, search: Search, node: int, zone: int) -> None:
+def _move(tree: Tree, branch: MovingBranch, search: Search, node: int, zone: int) -> None:
     knobs, held = tree.knobs, tree.nodes[node]
-    grasp(tree, branch, node, zone)
+    begin_move(tree, branch, node, zone)
     origin = NONE if held.parent == NONE else cut(tree, branch)
     extra = held.size == 1 and tree.columns[held.column].home != node
     unlisted, least = -np.inf, 0.0
     if extra:
-        elsewhere = branch.riders[0].elsewhere
+        elsewhere = branch.moved_leaves[0].elsewhere
         unlisted = column_reward(knobs, elsewhere) + knobs.price + knobs.temperature * gumbel()
-        unlisted += knobs.stay if origin == NONE else 0.0
         least = knobs.useful * elsewhere  # a listing must lead people to its column, not merely bend topics
     place = find_place(tree, branch, search, origin, unlisted, least)
     if place == NONE and not extra:
@@ -91,14 +90,14 @@ def _move(tree: Tree, branch: Branch, search: Search, node: int, zone: int) -> N
 
 
 @inner
-def _add_drift(tree: Tree, branch: Branch, node: int, other: int) -> None:
+def _add_drift(tree: Tree, branch: MovingBranch, node: int, other: int) -> None:
     """Note the change at the states above `node`, up to the one where its path meets that of `other`."""
-    nodes, stamp = tree.nodes, -branch.grip.stamp - (node < other)
+    nodes, stamp = tree.nodes, -branch.move_state.stamp - (node < other)
     while other != NONE:
         nodes[other].column_stamp, other = stamp, nodes[other].parent
     while node != NONE and nodes[node].parent != NONE and nodes[node].column_stamp != stamp:
         if addition(tree, branch, node) != NOTHING:
-            nodes[nodes[node].parent].drift += nodes[branch.grip.node].norm / nodes[node].norm
+            nodes[nodes[node].parent].drift += nodes[branch.move_state.node].norm / nodes[node].norm
         node = int64(nodes[node].parent)
 
 

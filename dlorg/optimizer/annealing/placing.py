@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dlorg.optimizer.annealing.branch import NOTHING, WHOLE, Branch, addition, product
+from dlorg.optimizer.annealing.branch import NOTHING, WHOLE, MovingBranch, addition, product
 from dlorg.optimizer.annealing.layout import NONE
 from dlorg.optimizer.annealing.objective import column_reward
 from dlorg.optimizer.annealing.territory import CLOSED, OWN
@@ -24,7 +24,7 @@ VISIT = record(
     priority=np.float64,
     node=np.int64,
     depth=np.int64,
-    riders=np.int64,  # in `numbers`: each rider's chance of getting here, then its cosine with the node
+    moved_leaves=np.int64,  # in `numbers`: each moved leaf's chance of getting here, then its cosine with the node
     members=np.int64,  # in `bystanders`: the listings below, or NONE if they have not been gathered
     ratios=np.int64,  # in `numbers`: by how much the steps so far have changed their chances
 )
@@ -56,17 +56,17 @@ def gumbel() -> float:
 
 
 @inner
-def find_place(tree: Tree, branch: Branch, search: Search, origin: int, best: float, least: float) -> int:
+def find_place(tree: Tree, branch: MovingBranch, search: Search, origin: int, best: float, least: float) -> int:
     """The node beside which to graft, or NONE if no place is worth more than `best`.
 
-    The first dive goes to `origin`, unless that is NONE. A place must give the first rider a chance of `least`.
+    The first dive goes to `origin`, unless that is NONE. A place must give the first moved leaf a chance of `least`.
     """
-    knobs, nodes, visits, held = tree.knobs, tree.nodes, search.visits, tree.nodes[branch.grip.node]
+    knobs, nodes, visits, held = tree.knobs, tree.nodes, search.visits, tree.nodes[branch.move_state.node]
     homeward = _trace_path(tree, search, origin)
     root = visits[0]
-    root.settled, root.node, root.depth, root.riders, root.members = 0.0, len(tree.steps), 0, 0, NONE
+    root.settled, root.node, root.depth, root.moved_leaves, root.members = 0.0, len(tree.steps), 0, 0, NONE
     for i in range(held.size):
-        search.numbers[i] = branch.riders[i].inside
+        search.numbers[i] = branch.moved_leaves[i].inside
     place, current, count, used, gathered, explored = NONE, int64(0), int64(1), int64(2 * held.size), 0, 0
     while current != NONE:
         visit = visits[current]
@@ -74,13 +74,13 @@ def find_place(tree: Tree, branch: Branch, search: Search, origin: int, best: fl
         visit.priority = -np.inf
         homeward &= search.path[visit.depth] == visit.node
         explored += not homeward
-        if node.size <= branch.grip.zone and visit.members == NONE:
+        if node.size <= branch.move_state.zone and visit.members == NONE:
             _gather_bystanders(tree, search, visit, gathered, used)
             gathered, used = gathered + node.size, used + node.size
         fits = visit.depth + 1 + max(node.height, held.height) <= knobs.path_limit
         if visit.members != NONE and visit.depth and fits and nodes[node.parent].access >= OWN:
             value, chance = _judge_place(tree, branch, search, visit)
-            value += knobs.temperature * gumbel() + (knobs.stay if visit.node == origin else 0.0)
+            value += knobs.temperature * gumbel()
             if value > best and chance >= least:
                 best, place = value, visit.node
         first, needs = count, 2 * (2 * held.size + node.size)
@@ -131,19 +131,19 @@ def _effect(search: Search, place: int, ratio: float) -> float:
 
 
 @inner
-def _rider_value(tree: Tree, rider: np.record, chance: float) -> float:
-    return rider.needed * chance + column_reward(tree.knobs, rider.elsewhere + chance)
+def _leaf_value(tree: Tree, leaf: np.record, chance: float) -> float:
+    return leaf.needed * chance + column_reward(tree.knobs, leaf.elsewhere + chance)
 
 
 @inner
-def _judge_place(tree: Tree, branch: Branch, search: Search, visit: np.record) -> tuple[float, float]:
-    """The value of grafting beside the visited node, and the chance of the last rider there."""
-    held, size, numbers = tree.nodes[branch.grip.node], tree.nodes[visit.node].size, search.numbers
+def _judge_place(tree: Tree, branch: MovingBranch, search: Search, visit: np.record) -> tuple[float, float]:
+    """The value of grafting beside the visited node, and the chance of the last moved leaf there."""
+    held, size, numbers = tree.nodes[branch.move_state.node], tree.nodes[visit.node].size, search.numbers
     value, chance = visit.settled - tree.knobs.step_cost * (size + held.size), 0.0
     for i in range(held.size):
         own = tree.nodes[branch.listings[i]].product / held.norm
-        chance = numbers[visit.riders + i] * step_chance(own, numbers[visit.riders + held.size + i])
-        value += _rider_value(tree, branch.riders[i], float64(chance))
+        chance = numbers[visit.moved_leaves + i] * step_chance(own, numbers[visit.moved_leaves + held.size + i])
+        value += _leaf_value(tree, branch.moved_leaves[i], float64(chance))
     for i in range(size):
         listing = int64(search.bystanders[visit.members + i])
         other = product(tree, branch, int64(WHOLE), listing) / held.norm
@@ -153,13 +153,13 @@ def _judge_place(tree: Tree, branch: Branch, search: Search, visit: np.record) -
 
 
 @inner
-def _open_children(tree: Tree, branch: Branch, search: Search, visit: np.record, slot: int, used: int) -> int:
+def _open_children(tree: Tree, branch: MovingBranch, search: Search, visit: np.record, slot: int, used: int) -> int:
     """Fill two visits, from `slot` on, with what follows from taking the branch into either child."""
     knobs, nodes, numbers = tree.knobs, tree.nodes, search.numbers
-    state, held = nodes[visit.node], nodes[branch.grip.node]
+    state, held = nodes[visit.node], nodes[branch.move_state.node]
     for side in range(2):
         below = search.visits[slot + side]
-        below.node, below.depth, below.riders = state.right if side else state.left, visit.depth + 1, used
+        below.node, below.depth, below.moved_leaves = state.right if side else state.left, visit.depth + 1, used
         below.settled, below.members = visit.settled - knobs.step_cost * held.size, NONE
         for i in range(held.size):
             numbers[used + held.size + i] = cosine(tree, below.node, int64(branch.listings[i]))
@@ -180,28 +180,30 @@ def _open_children(tree: Tree, branch: Branch, search: Search, visit: np.record,
             below.settled += child.lean * (keep - 1) + (-along if side else along)
         hope = below.settled + inside
         for i in range(held.size):
-            own = numbers[below.riders + held.size + i] * keep
+            own = numbers[below.moved_leaves + held.size + i] * keep
             if row != NOTHING:
                 own += product(tree, branch, row, int64(branch.listings[i])) * gain
-            chance = numbers[visit.riders + i] * step_chance(own, numbers[beside.riders + held.size + i])
-            numbers[below.riders + i] = chance
-            hope += _rider_value(tree, branch.riders[i], float64(chance))
+            chance = numbers[visit.moved_leaves + i] * step_chance(own, numbers[beside.moved_leaves + held.size + i])
+            numbers[below.moved_leaves + i] = chance
+            hope += _leaf_value(tree, branch.moved_leaves[i], float64(chance))
         if visit.members != NONE or length <= knobs.shift * child.norm:
             below.hope = hope
-            doubt = knobs.noise * branch.grip.stake + knobs.heat * knobs.temperature
-            below.priority = hope + doubt * gumbel() - knobs.decay * branch.grip.stake * child.height
+            doubt = knobs.noise * branch.move_state.stake + knobs.heat * knobs.temperature
+            below.priority = hope + doubt * gumbel() - knobs.decay * branch.move_state.stake * child.height
     return used
 
 
 @inner
-def _growth(tree: Tree, branch: Branch, search: Search, visit: np.record, row: int) -> tuple[float, float, float]:
+def _growth(tree: Tree, branch: MovingBranch, search: Search, visit: np.record, row: int) -> tuple[float, float, float]:
     """(keep, gain, length): with an addition of that length, a cosine c with the node becomes keep c + gain product."""
     if row == NOTHING:
         return float32(1), float32(0), float32(0)
-    held, norm, added = tree.nodes[branch.grip.node], tree.nodes[visit.node].norm, branch.additions[row]
+    held, norm, added = tree.nodes[branch.move_state.node], tree.nodes[visit.node].norm, branch.additions[row]
     length = held.norm if row == WHOLE else np.sqrt(dot(added, added))
     overlap = (
-        search.numbers[visit.riders + 1] * norm * length if held.size == 1 else dot(tree.topics[visit.node], added)
+        search.numbers[visit.moved_leaves + 1] * norm * length
+        if held.size == 1
+        else dot(tree.topics[visit.node], added)
     )
     grown = max(np.sqrt(max(norm * norm + overlap + overlap + length * length, float32(0))), float32(1e-3) * norm)
     return norm / grown, float32(1) / grown, length
@@ -209,7 +211,14 @@ def _growth(tree: Tree, branch: Branch, search: Search, visit: np.record, row: i
 
 @inner
 def _disturb(
-    tree: Tree, branch: Branch, search: Search, visit: np.record, below: np.record, row: int, keep: float, gain: float
+    tree: Tree,
+    branch: MovingBranch,
+    search: Search,
+    visit: np.record,
+    below: np.record,
+    row: int,
+    keep: float,
+    gain: float,
 ) -> float:
     """Change the step of every bystander at a state. Settles those outside the child; returns the effect inside."""
     numbers, size = search.numbers, tree.nodes[below.node].size

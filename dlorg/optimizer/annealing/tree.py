@@ -51,7 +51,7 @@ STEP = record(own=np.float32, other=np.float32, chance=np.float32, pull=np.float
 KNOBS = record(
     **dict.fromkeys(["level", "spread", "floor", "floor_at", "median", "median_at", "step_cost"], np.float64),
     **dict.fromkeys(["temperature", "price", "zone", "tail", "shift", "drift", "typical_norm"], np.float64),
-    **dict.fromkeys(["visits", "noise", "heat", "slack", "decay", "branches", "births", "useful", "stay"], np.float64),
+    **dict.fromkeys(["visits", "noise", "heat", "slack", "decay", "branches", "births", "useful"], np.float64),
     **dict.fromkeys(["path_limit", "spare_listing", "spare_state", "spares", "reserve", "stamp"], np.int64),
 )
 

@@ -19,7 +19,7 @@ from dlorg.optimizer.problem import Problem
 
 _BATCH = 128  # turns between two looks at the clock
 _FEWEST_TURNS = 512  # between two refreshes, so that a tiny tree does not spend its time in Python
-_REACH = 16  # nodes on either side of a listing in focus
+
 _AIMS = np.log([1.04, 1.2, 1.5])  # how far above each guard the weights steer
 
 
@@ -47,8 +47,6 @@ class Job:
     temperatures: tuple[float, float] = (1.0, 1.0)  # at the start and at the end
     moves: float = math.inf  # turns to take
     deadline: float = math.inf  # by `time.time()`, which processes share
-    stay: float = 0.0  # the gain below which a branch stays where it is
-    focus: np.ndarray | None = None  # columns: if given, only the nodes around their listings move
 
 
 @dataclass(frozen=True)
@@ -68,7 +66,7 @@ class Outcome:
 def work(job: Job) -> Outcome:
     began, rng = time.time(), np.random.default_rng(job.seed)
     aims = {"floor_at": 1.5 * job.guards.p10, "median_at": 1.2 * max(job.guards.median, job.guards.p10)}
-    settings = asdict(job.parameters) | job.weights._asdict() | aims | {"stay": job.stay}
+    settings = asdict(job.parameters) | job.weights._asdict() | aims
     tree = build_tree(job.problem, job.layout, job.access, settings)
     branch, search = empty_branch(tree), empty_search(tree)
     hot, cold = job.temperatures
@@ -81,7 +79,7 @@ def work(job: Job) -> Outcome:
     order = refresh(tree)
     while progress() < 1:
         _steer(tree, job.guards)
-        turns = _list_turns(tree, order, job.focus, rng)
+        turns = _list_turns(tree, order, rng)
         if not len(turns):
             break
         for first in range(0, len(turns), _BATCH):
@@ -103,13 +101,9 @@ def work(job: Job) -> Outcome:
     )
 
 
-def _list_turns(tree: Tree, order: np.ndarray, focus: np.ndarray | None, rng: np.random.Generator) -> np.ndarray:
+def _list_turns(tree: Tree, order: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """The nodes to move before the next refresh. Depth-first order keeps what they touch in the CPU's cache."""
     movable = tree.nodes["access"][tree.nodes["parent"][order]] >= OWN
-    if focus is not None:
-        centres = np.flatnonzero((order < len(tree.steps)) & np.isin(tree.nodes["column"][order], focus))
-        around = centres[:, None] + np.arange(-_REACH, _REACH + 1)
-        movable &= np.bincount(around.ravel().clip(0, len(order) - 1), minlength=len(order)) > 0
     mine = order[movable]
     if not len(mine):
         return mine
