@@ -29,13 +29,15 @@ SPARK_SCHEMA = b"org.apache.spark.sql.parquet.row.metadata"
 PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 
 
-def read_parquet(path: Path, remarks: Remarks) -> Cells:
-    plain, schema = plain_parquet(path, remarks)
+def read_arrow(path: Path, kind: str, remarks: Remarks) -> Cells:
+    plain, schema = as_parquet(path, kind, remarks)
     return describe(read_relation(parquet_source(plain), remarks), schema)
 
 
-def read_arrow(path: Path, kind: str, remarks: Remarks) -> Cells:
-    """Read an ORC file, or an Arrow file or stream."""
+def as_parquet(path: Path, kind: str, remarks: Remarks) -> tuple[Path, pa.Schema]:
+    """Return a Parquet file that DuckDB reads without loss, which may be `path` itself, and the original's schema."""
+    if kind == "parquet":
+        return _plain_parquet(path, remarks)
     with pa.OSFile(str(path)) as file:
         if kind == "orc":
             from pyarrow import orc
@@ -46,19 +48,20 @@ def read_arrow(path: Path, kind: str, remarks: Remarks) -> Cells:
             reader = pa.ipc.open_file(file)
             batches = map(reader.get_batch, range(reader.num_record_batches))
         else:
+            file.seek(0)
             batches = reader = pa.ipc.open_stream(file)
-        plain = _write_plain(reader.schema, _limited(batches, path), remarks)
-        return describe(read_relation(parquet_source(plain), remarks), reader.schema)
+        check_width(len(reader.schema))
+        return _write_plain(reader.schema, _limited(batches, path), remarks), reader.schema
 
 
 def _limited(batches: Iterable[pa.RecordBatch], path: Path) -> Iterator[pa.RecordBatch]:
     for batch in batches:
         check_expansion(path.stat().st_size, batch.nbytes)
+        batch.validate(full=True)  # Arrow trusts the offsets in a file
         yield batch
 
 
-def plain_parquet(path: Path, remarks: Remarks) -> tuple[Path, pa.Schema]:
-    """Return a file that DuckDB reads without loss, which is mostly `path` itself, and the original's schema."""
+def _plain_parquet(path: Path, remarks: Remarks) -> tuple[Path, pa.Schema]:
     with pq.ParquetFile(path, pre_buffer=False) as file:
         schema = file.schema_arrow
         check_width(len(schema))

@@ -2,10 +2,10 @@
 
 import json
 import re
-import tempfile
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ SAMPLE_ROWS = 1000
 SAMPLE_CHARACTERS = 2_000_000
 MAX_NAME_CHARACTERS = 1000
 MAX_CAPTION_CHARACTERS = 2000
+MAX_PART_CHARACTERS = 80
 LINES_NAMED = 5
 MAX_NOTES = 20
 PADDING = " \t\r\n\x1a\ufeff\u200b\u3000"  # DOS programs end a file with \x1a
@@ -27,6 +28,8 @@ SETTLED = (
 )
 
 Sample = list[Sequence[str | None]]
+
+_scratch_numbers = count()
 
 
 class Remarks:
@@ -72,9 +75,7 @@ class Remarks:
                 file.writelines(f'{{"file": {json.dumps(path)}, {line[1:]}' for line in lines)
 
     def add_caption(self, cells: Iterable[str]) -> None:
-        # Everybody sees a caption, and a footnote often says whom to write to or ring.
-        text = " ".join(whole_characters(" ".join(cells))[:MAX_CAPTION_CHARACTERS].split())
-        self._caption.append(re.sub(r"\S+@\S+|\+?\(?\d(?:[ ().-]{0,2}\d){8,}", "…", text))
+        self._caption.append(_without_contacts(" ".join(cells)[:MAX_CAPTION_CHARACTERS]))
 
     @property
     def caption(self) -> str:
@@ -85,9 +86,9 @@ class Remarks:
         return [*self._notes, *(f"{self._name_lines(what)}: {what}" for what in self._lines)]
 
     def _name_lines(self, what: str) -> str:
-        count = self._counts[what]
-        more = f" and {count - LINES_NAMED:,} more" if count > LINES_NAMED else ""
-        return f"line{'s' if count > 1 else ''} {', '.join(map(str, self._lines[what]))}{more}"
+        total = self._counts[what]
+        more = f" and {total - LINES_NAMED:,} more" if total > LINES_NAMED else ""
+        return f"line{'s' if total > 1 else ''} {', '.join(map(str, self._lines[what]))}{more}"
 
 
 class Label(NamedTuple):
@@ -124,8 +125,20 @@ Part = tuple[str, Callable[[], list[Cells]]]  # the name of a sheet or table, an
 
 
 def scratch_file(scratch: Path) -> Path:
-    with tempfile.NamedTemporaryFile(dir=scratch, delete=False) as file:
-        return Path(file.name)
+    """Return a new path in the scratch folder, which is one reader's own."""
+    return scratch / str(next(_scratch_numbers))
+
+
+def _without_contacts(text: str) -> str:
+    """Make one line that everybody may see. A footnote often says whom to write to or ring."""
+    return re.sub(r"\S+@\S+|\+?\(?\d(?:[ ().-]{0,2}\d){8,}", "…", " ".join(whole_characters(text).split()))
+
+
+def part_name(title: str) -> str:
+    """Make a table's title fit to end its path."""
+    return " ".join(re.sub(r"[/\\#\x00-\x1f]", " ", _without_contacts(title[:1000])).split())[
+        :MAX_PART_CHARACTERS
+    ].strip()
 
 
 def clean(text: str) -> str:
@@ -138,10 +151,14 @@ def clean(text: str) -> str:
 
 def clean_all(texts: Sequence[str]) -> list[str]:
     """`clean` for many cells, of which few need more than stripping."""
-    joined = "".join(texts)
-    if joined.isascii() and "\0" not in joined:
-        return [text.strip(PADDING) for text in texts]
-    return [clean(text) for text in texts]
+    joined = "\n".join(texts)
+    if "\0" in joined or not (joined.isascii() or _is_normal(joined)):
+        return [clean(text) for text in texts]
+    return [text.strip(PADDING) for text in texts]
+
+
+def _is_normal(text: str) -> bool:
+    return "\xa0" not in text and "\u202f" not in text and unicodedata.is_normalized("NFC", text)
 
 
 def clean_sql(cell: str) -> str:

@@ -14,6 +14,7 @@ SPACED_ID = re.compile(r"\d{2,3}([ .]\d{3}){2,}")
 LETTER_E = re.compile(r"\d+(E\d+)?|\d+e(0\d|\d\d+)")  # wells such as 3E10; programs write 3E+10, and people 3e5
 DOTTED = re.compile(r"\d+(\.\d{1,3})?")
 VERSION_HEADER = re.compile(r"(?i:(.*[ _.])?(version|release|section|clause))")  # where 1.10 is not 1.1
+CODE_HEADER = re.compile(r"(?i:code|zip|postal|phone|\b(plz|cep|fax|dial)\b)")  # whose values need not all be digits
 TOO_PRECISE = 'some numbers have more digits than a 64-bit float holds; set its type to "decimal" to round them'
 MAX_SHOWN_CHARACTERS = 24
 
@@ -58,6 +59,8 @@ def why_text(name: str, values: Sequence[str], cells: Sequence[str], *, personal
     kind, count = Counter(kinds).most_common(1)[0]
     if kind not in ("number", "date") or count < 0.7 * len(values):
         return ""
+    if kind == "number" and CODE_HEADER.search(name):
+        return ""
     if count < len(values):
         odd = next(value for value, own in zip(values, kinds, strict=True) if own != kind)
         where = f"row {cells.index(odd) + 1}" if odd in cells else "a later row"
@@ -80,7 +83,11 @@ def _show(value: str, *, repeats: bool) -> str:
     """Quote a value in a note, which everybody sees; of one that may be personal, give only the form."""
     has_name = any(word[:1].isupper() and not (word.isupper() and len(word) < 4) for word in re.findall(r"\w+", value))
     has_name |= any(character.isalpha() and character.lower() == character.upper() for character in value)
-    harmless = len(DIGIT.findall(value)) < 4 and not re.search(r"@|\w[._]\w{3}", value) and len(value.split()) <= 3
+    harmless = (
+        len(DIGIT.findall(value)) < 4
+        and not re.search(r"@|\w[._]\w{3}|\d[A-Z]|[^\W\d]\d", value)
+        and len(value.split()) <= 3
+    )
     if harmless and len(value) <= MAX_SHOWN_CHARACTERS and (not has_name or (repeats and " " not in value)):
         return f'"{value}"'
     return f'a value of the form "{_form(value)}"'

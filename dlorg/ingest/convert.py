@@ -5,6 +5,7 @@ fit, the write stops, the cells that do not fit join the evidence, and the types
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 from typing import TypeVar
@@ -52,6 +53,11 @@ def convert(cells: Cells, correction: Correction, target: Path) -> Table:
 
 def write_table(plan: ConversionPlan, target: Path) -> int:
     """Write the table, revising the plan until every cell fits. Return the number of rows."""
+    if plan.is_small_and_plain:
+        from dlorg.ingest.small_tables import write_small
+
+        with suppress(ValueError):
+            return write_small(plan, target)
     revisions = count(1)
     while True:
         try:

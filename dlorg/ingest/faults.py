@@ -4,6 +4,7 @@ import errno
 import sqlite3
 import zipfile
 import zlib
+from xml.etree.ElementTree import ParseError
 from xml.parsers.expat import ExpatError
 
 import duckdb
@@ -20,6 +21,7 @@ FAULTS = (
     zipfile.BadZipFile,
     zlib.error,
     ExpatError,
+    ParseError,
     ArithmeticError,
     EOFError,
     LookupError,

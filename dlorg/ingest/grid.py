@@ -1,36 +1,45 @@
 """Take the table out of the rows of a sheet or text file, and account for every row that is not part of it."""
 
-import re
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator
 from itertools import chain, dropwhile
 
-from dlorg.ingest.cells import SAMPLE_CHARACTERS, Cells, Remarks, clean, clean_all
-from dlorg.ingest.header import Header, extent, filled, find_header
-from dlorg.ingest.limits import Empty, check_width
-from dlorg.ingest.spellings import kind_of
+from dlorg.ingest.cells import SAMPLE_CHARACTERS, Cells, Label, Remarks, clean_all, part_name
+from dlorg.ingest.footer import find_footer, is_labelled_total, is_total, may_be_footnote
+from dlorg.ingest.header import Header, find_header
+from dlorg.ingest.limits import MAX_COLUMNS, Empty, check_width
+from dlorg.ingest.rows import Row, extent, filled, first_text, is_blank
+from dlorg.ingest.sections import split_tables
 from dlorg.ingest.staging import stage
 from dlorg.settings.read import Correction
 
 HEAD_ROWS = 200
-TAIL_ROWS = 50
-FOOTNOTE = re.compile(
-    r"(?i:sources?|notes?|footnotes?|quelle|fuente|fonte) ?\d?:|[*†‡©]+ ?\w|# |```|[(\[]\w[)\]] |\(\d+ rows"
-)
-TOTAL = re.compile(r"(?i:(grand |overall )?totals?|sum|summe|gesamt|insgesamt|totaal|totale):?")
-
-Row = tuple[int, list[str]]  # the line on which it starts, and its cells
+TAIL_ROWS = 100
+EMPTY = "is empty; export it again, or remove it"
 
 
-def is_blank(cells: Sequence[str]) -> bool:
-    return not (cells and cells[0][:1].isalnum()) and not clean("".join(cells))
+def read_tables(rows: Iterable[Row], correction: Correction, remarks: Remarks) -> list[Cells]:
+    """Read the tables among the rows. A correction of the layout says that there is just one."""
+    layout = (correction.skip_rows, correction.header_rows, correction.footer_rows, correction.names or None)
+    sections = split_tables(rows) if layout.count(None) == len(layout) else [rows]
+    tables = [
+        read_grid(section, correction, Remarks(remarks.scratch) if place else remarks)
+        for place, section in enumerate(sections)
+    ]
+    if not tables:
+        raise Empty(EMPTY)
+    return tables
 
 
 def read_grid(rows: Iterable[Row], correction: Correction, remarks: Remarks) -> Cells:
+    """Read the rows as one table."""
     header, body = split_header(rows, correction, remarks)
-    cells = stage(table_rows(body, header, correction, remarks), header.names, remarks)
-    cells.header_end = header.last_line
+    return with_header(stage(table_rows(body, header, correction, remarks), header.names, remarks), header)
+
+
+def with_header(cells: Cells, header: Header) -> Cells:
+    cells.header_end, cells.title = header.last_line, header.title
+    cells.labels = {name: Label(unit=unit) for name, unit in zip(header.names, header.units, strict=False) if name}
     return cells
 
 
@@ -38,25 +47,27 @@ def split_header(rows: Iterable[Row], correction: Correction, remarks: Remarks) 
     """Return the header, and the rows below it."""
     rest = dropwhile(lambda row: _skip(row, correction, remarks), rows)
     head = _take_head(rest)
-    solid = [(line, clean_all(cells)) for line, cells in head if not is_blank(cells)]
+    solid = [(line, cleaned) for line, cells in head if any(cleaned := clean_all(cells))]
     if not solid:
-        raise Empty("is empty; export it again, or remove it")
+        raise Empty(EMPTY)
     header = find_header([cells for _, cells in solid], correction)
     check_width(len(header.names))
     for place, (line, cells) in enumerate(solid[: header.titles + header.rows]):
         if place < header.titles:
             remarks.note_line(line, "above the table, kept as its caption")
             _keep_as_caption(line, cells, remarks)
+            header.title = header.title or (part_name(first_text(cells)) if filled(cells) == 1 else "")
         elif place in header.asides:
-            remarks.note_line(line, "group names or units in the header, kept as the caption")
+            remarks.note_line(line, "group names, units or facts in the header, kept as the caption")
             remarks.add_caption(cells)
+            remarks.keep(line, "in the header", cells)
         elif header.rows - len(header.asides) > 1:
             remarks.note_line(line, "joined into one header")
     if not header.rows and not correction.names:
         remarks.note("no header found, so the columns are numbered; set names, or header_rows = 1")
     above = header.titles + header.rows
-    last = solid[above - 1][0] if above else 0
-    return replace(header, last_line=last), chain((row for row in head if row[0] > last), rest)
+    header.last_line = solid[above - 1][0] if above else 0
+    return header, chain((row for row in head if row[0] > header.last_line), rest)
 
 
 def _skip(row: Row, correction: Correction, remarks: Remarks) -> bool:
@@ -72,9 +83,10 @@ def _skip(row: Row, correction: Correction, remarks: Remarks) -> bool:
 def _take_head(rows: Iterator[Row]) -> list[Row]:
     head, size = [], 0
     for row in rows:
-        check_width(extent(row[1]))
+        if len(row[1]) > MAX_COLUMNS:
+            check_width(extent(row[1]))
         head.append(row)
-        size += sum(map(len, row[1])) + len(row[1])
+        size += len(",".join(row[1]))
         if len(head) >= HEAD_ROWS or (size > SAMPLE_CHARACTERS // 4 and len(head) >= 10):
             break
     return head
@@ -131,6 +143,10 @@ def _without_footer(rows: Iterable[Row], header: Header, correction: Correction,
         tail.append(row)
         if len(tail) > held:
             yield tail.popleft()
+    final = clean_all(tail[-1][1]) if tail else []
+    if not (correction.footer_rows or may_be_footnote(final, len(header.names)) or is_labelled_total(final)):
+        yield from tail
+        return
     last = [(line, clean_all(cells)) for line, cells in tail]
     end = find_footer(last, header) if correction.footer_rows is None else max(0, len(last) - correction.footer_rows)
     if correction.footer_rows is None and is_total([cells for _, cells in last[:end]]):
@@ -143,53 +159,3 @@ def _without_footer(rows: Iterable[Row], header: Header, correction: Correction,
     for line, cells in last[end:]:
         remarks.note_line(line, "below the table, kept as its caption")
         _keep_as_caption(line, cells, remarks)
-
-
-def find_footer(tail: Sequence[Row], header: Header) -> int:
-    """Return the place in `tail` at which footnotes begin; all rows after the first footnote are narrow."""
-    start, width = len(tail), len(header.names)
-    for place in range(len(tail) - 1, 0, -1):
-        line, cells = tail[place]
-        text = next(filter(None, cells), "")
-        if width == 1 and not text.startswith("```"):
-            break
-        if filled(cells) > (max(2, width // 2) if FOOTNOTE.match(text) else 1):
-            break
-        above_line, above = tail[place - 1]
-        after_blank = line > above_line + 1 + "".join(above).count("\n")
-        if _is_footnote(cells, header, stands_apart=after_blank or len(cells) < width == len(tail[0][1])):
-            start = place
-    return start
-
-
-def _is_footnote(cells: list[str], header: Header, *, stands_apart: bool) -> bool:
-    """A last row with one value is data unless its words, its place or its column say otherwise."""
-    text = next(filter(None, cells))
-    column, prose = cells.index(text), text.count(" ") >= 3
-    out_of_place = header.kinds[column : column + 1] in (["number"], ["date"]) and kind_of(text) == "text"
-    if FOOTNOTE.match(text):
-        return filled(cells) == 1 or stands_apart or out_of_place
-    return column <= 1 and ((out_of_place and (column == 0 or prose)) or (prose and stands_apart))
-
-
-def is_total(rows: Sequence[Sequence[str]]) -> bool:
-    """Whether the last row is labelled as a total, and some figure in it is as large as the sum of those above."""
-    if len(rows) < 3:
-        return False
-    *above, last = rows
-    labels = [cell for cell in last if kind_of(cell) not in ("", "number")]
-    if len(labels) != 1 or not TOTAL.fullmatch(labels[0]) or any(labels[0] in row for row in above):
-        return False
-    sums = ((cell, sum(_size(row[at]) for row in above if at < len(row))) for at, cell in enumerate(last))
-    return any(kind_of(cell) == "number" and _size(cell) >= total - 0.01 * abs(total) for cell, total in sums)
-
-
-def _size(cell: str) -> float:
-    """Roughly the value of a number in any spelling."""
-    found = (
-        re.fullmatch(r"\D*(\d[\d.,' ]{0,20}?)(?:[.,](\d\d?|\d{4,}))?\D*", cell) if kind_of(cell) == "number" else None
-    )
-    if not found:
-        return 0.0
-    size = float(f"{re.sub('[^0-9]', '', found[1])}.{found[2] or 0}".rjust(2, "0"))
-    return -size if re.search("[-−(]", cell) else size

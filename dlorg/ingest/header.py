@@ -1,52 +1,39 @@
 """Find where a table starts among the first rows of a sheet or text file, and what its columns are called."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import pairwise, zip_longest
+from dataclasses import dataclass, field
+from itertools import zip_longest
 from statistics import median_high
 
+from dlorg.ingest.header_rows import TIME_NAME, count_facts, header_end, header_start, is_units, name_from, stack
 from dlorg.ingest.headerless import is_record
+from dlorg.ingest.rows import (
+    BODY_ROWS,
+    Rows,
+    column_kinds,
+    filled,
+    first_text,
+    has_numbers_as_names,
+    is_surely_header,
+    usual_length,
+)
 from dlorg.ingest.spellings import kind_of
 from dlorg.settings.read import Correction
 
 MAX_TITLES_OF_LIST = 5  # where most rows have one cell, more than this many of them are the table
-BODY_ROWS = 30  # how many rows below a candidate header show what its columns hold
-UNIT = re.compile(
-    r"[(\[].{1,20}[)\]]|[^\W\d]{0,3}[$£€¥%°µ²³/].{0,8}|(?i:[kmc]?[gmlswv]|km|kwh?|mw|ha|hz|kpa|usd|eur|gbp)"
-)
-YEAR = re.compile(r"(1[89]|2[01])\d\d")
-
-Rows = Sequence[Sequence[str]]  # clean cells, and no blank rows
 
 
-@dataclass(frozen=True)
+@dataclass
 class Header:
     titles: int  # rows above the header
     rows: int  # rows of the header itself
     names: list[str]  # one for each column of the table
     kinds: list[str]  # what each column mostly holds
-    asides: tuple[int, ...] = ()  # header rows that hold group names or units, which are not in `names`
+    asides: Sequence[int] = ()  # the places of header rows that are not in `names`: groups, units or facts
+    units: Sequence[str] = field(default_factory=list)
     last_line: int = 0  # of the file, above the first row of data
-
-
-def filled(row: Sequence[str]) -> int:
-    return len(row) - row.count("")
-
-
-def extent(row: Sequence[str]) -> int:
-    """The number of cells up to the last that is filled."""
-    return next((place for place in range(len(row), 0, -1) if row[place - 1]), 0)
-
-
-def column_kinds(body: Rows) -> list[str]:
-    kinds = []
-    for column in zip_longest(*body[:BODY_ROWS], fillvalue=""):
-        counts = Counter(filter(None, map(kind_of, column)))
-        kind, count = counts.most_common(1)[0] if counts else ("", 0)
-        kinds.append(kind if count >= 0.6 * counts.total() else "text")
-    return kinds
+    title: str = ""
 
 
 def find_header(rows: Rows, correction: Correction) -> Header:
@@ -55,37 +42,51 @@ def find_header(rows: Rows, correction: Correction) -> Header:
     kinds = column_kinds(below[2:] if len(below) > 3 else below[1:] or below)
     if correction.header_rows is not None:
         count = min(correction.header_rows, len(below))
-        return _header(titles, count, _stack(below[:count]), below[count:], kinds)
-    first, second = below[0], below[1] if len(below) > 2 else ()
-    if _is_data(first, below[1:], kinds):
-        return _header(titles, 0, [], below, kinds)
-    if _is_units(second, kinds):
-        return _header(titles, 2, list(first), below[2:], kinds, asides=(titles + 1,))
-    if _has_gaps(first) and _is_subheader(second, kinds):
-        return _grouped(titles, first, second, below[2:], kinds)
-    if titles and _is_groups(rows[titles - 1], first):
-        return _grouped(titles - 1, rows[titles - 1], first, below[1:], kinds)
-    return _header(titles, 1, list(first), below[1:], kinds)
+        header = Header(titles, count, stack(below[:count]), kinds)
+    elif _is_data(below[0], below[1:], kinds):
+        header = Header(titles, 0, [], kinds)
+    else:
+        header = _detect_rows(rows, titles, kinds)
+    # The header sets the width, unless most rows are wider.
+    body = rows[header.titles + header.rows :]
+    lengths = sorted(map(len, body)) or [0]
+    width = max(len(header.names), lengths[(len(lengths) - 1) // 2] if header.names else usual_length(body))
+    header.names, header.kinds = ((values + [""] * width)[:width] for values in (header.names, header.kinds))
+    return header
 
 
-def _header(
-    titles: int, count: int, names: list[str], body: Rows, kinds: list[str], asides: tuple[int, ...] = ()
-) -> Header:
-    """The header sets the width, unless most rows are wider."""
-    lengths = sorted(len(row) for row in body) or [0]
-    width = max(len(names), lengths[(len(lengths) - 1) // 2] if names else _usual(lengths))
-    return Header(titles, count, (names + [""] * width)[:width], (kinds + [""] * width)[:width], asides)
+def _detect_rows(rows: Rows, first: int, kinds: list[str]) -> Header:
+    """Return the header of which `rows[first]` is a part."""
+    end = header_end(rows, first, kinds)
+    top = header_start(rows, first, end, kinds)
+    names, has_groups = name_from(rows[top:end])
+    asides = [] if has_groups else list(range(top, end - 1))
+    units: Sequence[str] = []
+    if end < len(rows) - 1 and is_units(rows[end], kinds):
+        units, end = [cell.strip("()[]") for cell in rows[end]], end + 1
+        asides.append(end - 1)
+    if facts := count_facts(rows[end:]):
+        named = [place for place in range(end, end + facts) if TIME_NAME.fullmatch(rows[place][0])]
+        if named and filled(rows[named[-1]]) >= filled(names):  # all that stood above this row was about the series
+            top, names, asides, units = named[-1], list(rows[named[-1]]), [], []
+        asides += range(max(top + 1, end), end + facts)
+        end, kinds = end + facts, column_kinds(rows[end + facts :])
+    return Header(top, end - top, names, kinds, asides, units)
 
 
-def _usual(lengths: Sequence[int]) -> int:
-    counts = Counter(lengths)
-    return max(counts, key=lambda length: (counts[length], length))
+def _table_length(rows: Rows) -> int:
+    """Return the number of cells in the table's rows. Where entries run on in shorter lines, those may be more."""
+    body = rows[len(rows) // 2 :]
+    usual, counts = usual_length(body), Counter(map(len, body))
+    longest = max(length for length, count in counts.items() if count >= len(body) / 5 or length == usual)
+    full = [row for row in rows if len(row) == longest]
+    return longest if longest > usual and len(full) > 2 and is_surely_header(full[0], full[1:]) else usual
 
 
 def _count_titles(rows: Rows) -> int:
     """Count the rows above the table, whose shape is taken from the second half of `rows`."""
     body = rows[len(rows) // 2 :]
-    length = _usual([len(row) for row in body])
+    length = _table_length(rows)
     fill = median_high(filled(row) for row in body if len(row) == length)
     if all(len(row) == 1 for row in rows):
         return int(rows[0][0].startswith("```") and len(rows) > 1)
@@ -99,8 +100,9 @@ def _count_titles(rows: Rows) -> int:
 
 def _is_title(rows: Rows, length: int, fill: int) -> bool:
     row, following = rows[:2]
-    if kind_of(next(filter(None, row))) == "number":  # only a year alone above names is a title
-        return filled(row) == 1 and all(kind_of(cell) in ("", "text") for cell in following)
+    if kind_of(first_text(row)) == "number":  # a title only if it is a year alone or a numbered heading, above names
+        is_heading = filled(row) == 2 <= fill / 2 and "".join(row).count(" ") > 1
+        return (filled(row) == 1 or is_heading) and all(kind_of(cell) in ("", "text") for cell in following)
     if filled(row) == 1 and not (len(row) == length == 2 and row[1]):  # ",total" heads an index and a column
         return True
     if 1 < filled(row) <= max(fill, filled(following)) / 2 or (row[0][:1] == following[0][:1] == "#"):
@@ -111,7 +113,7 @@ def _is_title(rows: Rows, length: int, fill: int) -> bool:
 
     # Details of an export can be nearly as wide as the table; then a certain header must follow.
     whole = next((place for place, cells in enumerate(rows[:BODY_ROWS]) if is_whole(cells)), 0)
-    return whole > 0 and _outranks(rows[whole], rows[whole + 1 :])
+    return whole > 0 and is_surely_header(rows[whole], rows[whole + 1 :])
 
 
 def _keep_sparse_header(rows: Rows, titles: int) -> int:
@@ -129,12 +131,6 @@ def _keep_sparse_header(rows: Rows, titles: int) -> int:
     return titles
 
 
-def _outranks(row: Sequence[str], body: Rows) -> bool:
-    """Whether a row is a header beyond doubt: it has names above all the columns of numbers and dates."""
-    above = [kind_of(cell) for cell, kind in zip(row, column_kinds(body), strict=False) if kind in ("number", "date")]
-    return bool(above) and set(above) == {"text"}
-
-
 def _is_data(row: Sequence[str], body: Rows, kinds: list[str]) -> bool:
     own = [kind_of(cell) for cell in row]
     if not body:
@@ -147,70 +143,11 @@ def _is_data(row: Sequence[str], body: Rows, kinds: list[str]) -> bool:
     if any(own[place] != kinds[place] for place in typed):
         return False
     numbers = [place for place in typed if own[place] == "number"]
-    return not _are_labels(
-        [row[at] for at in numbers], [[other[at] for at in numbers if at < len(other)] for other in body[:BODY_ROWS]]
-    )
+    return not has_numbers_as_names(row, numbers, body)
 
 
 def _recurs(row: Sequence[str], body: Rows) -> bool:
-    """Among texts alone, a row is data if most of its cells come again and again in their columns."""
+    """Tell whether most of a row's cells come again and again in their columns, as no names would."""
     columns = zip_longest(*[other for other in body if other != row], fillvalue="")
     recurring = sum(1 for cell, column in zip(row, columns, strict=False) if cell and column.count(cell) > 2)
     return filled(row) > 1 and recurring > filled(row) / 2
-
-
-def _are_labels(numbers: list[str], below: list[list[str]]) -> bool:
-    """Years, or a run such as 0, 1, 2, name their columns unless the rows below look the same."""
-
-    def counts_up(cells: list[str]) -> bool:
-        whole = len(cells) > 2 and all(cell.isdecimal() and len(cell) < 9 for cell in cells)
-        return whole and cells[0] in "01" and all(int(b) == int(a) + 1 for a, b in pairwise(cells))
-
-    def are_years(cells: list[str]) -> bool:
-        return bool(cells) and all(map(YEAR.fullmatch, cells))
-
-    if are_years(numbers) and len(set(numbers)) == len(numbers):
-        return sum(map(are_years, below)) < len(below) / 2
-    return counts_up(numbers) and (numbers[0] == "0" or len(numbers) > 5) and not any(map(counts_up, below))
-
-
-def _is_units(row: Sequence[str], kinds: list[str]) -> bool:
-    cells = [(cell, kind) for cell, kind in zip(row, kinds, strict=False) if kind_of(cell)]
-    over_numbers = [cell for cell, kind in cells if kind == "number"]
-    return (
-        all(len(cell) <= 22 and (kind_of(cell) == "text") for cell, _ in cells)
-        and all(kind in ("number", "date") or cell[0] in "([" for cell, kind in cells)
-        and any(map(UNIT.fullmatch, over_numbers))
-    )
-
-
-def _has_gaps(row: Sequence[str]) -> bool:
-    """Whether some name spans several columns, as a merged cell does."""
-    return any(not right or left == right for left, right in pairwise(row))
-
-
-def _is_subheader(row: Sequence[str], kinds: list[str]) -> bool:
-    above = [kind_of(cell) for cell, kind in zip(row, kinds, strict=False) if kind in ("number", "date") and cell]
-    return len(above) > 1 and set(above) == {"text"}
-
-
-def _is_groups(row: Sequence[str], names: Sequence[str]) -> bool:
-    return len(row) == len(names) and extent(row) > filled(row) and filled(row) > 1
-
-
-def _grouped(titles: int, groups: Sequence[str], names: Sequence[str], body: Rows, kinds: list[str]) -> Header:
-    """Put the group before each name only where the names alone would not tell the columns apart."""
-    plain = [name or group for group, name in zip_longest(groups, names, fillvalue="")]
-    if len(set(filter(None, plain))) == filled(plain):
-        return _header(titles, 2, plain, body, kinds, asides=(titles,))
-    return _header(titles, 2, _stack([groups, names]), body, kinds)
-
-
-def _stack(rows: Rows) -> list[str]:
-    """Join the rows of a header; in all but the last, a name reaches right to the next one."""
-    names: list[str] = []
-    spans = [""] * len(rows)
-    for column in zip_longest(*rows, fillvalue=""):
-        spans = [cell or (span if column[-1] else "") for cell, span in zip(column, spans, strict=True)]
-        names.append(" ".join(dict.fromkeys(filter(None, spans))))
-    return names

@@ -29,6 +29,7 @@ AMBIGUOUS = {
     "day": 'day and month are ambiguous; set date_format, such as "%d/%m/%Y"',
 }
 DATE_HEADER = re.compile(r"(?i:date|datum|fecha|birth|born|joined|created|updated)|_(at|on)$")
+LONGEST_MARK = max(map(len, MISSING))
 SPREADSHEET_DAYS = range(10_000, 60_000)  # 1927 to 2064
 # Among small whole numbers these are values, such as a chromosome or a check digit. Among figures they hide one.
 DOUBTFUL_MARKS = frozenset(("x", "X", "*", "**"))
@@ -53,6 +54,7 @@ class Conversion:
     remark: str = ""  # what was assumed in converting it
     unit: str = ""
     respelt: bool = False  # the values were not written in the plain way
+    plain: bool = False  # Python can convert the clean cells by their type alone
 
     @property
     def ambiguous(self) -> bool:
@@ -85,7 +87,8 @@ class ColumnEvidence:
     def _weigh(self, cleaned: Sequence[str]) -> None:
         """Part the cells into values and marks for missing ones, and find the spellings of the values."""
         distinct, stated = list(filter(None, dict.fromkeys(cleaned))), self.correction.missing
-        marks = {value for value in distinct if value.lower() in MISSING or value in stated}
+        marks = {value for value in distinct if len(value) <= LONGEST_MARK and value.lower() in MISSING}
+        marks.update(value for value in stated if value in distinct)
         if not DOUBTFUL_MARKS.isdisjoint(distinct) and any(len(value) > 2 for value in set(distinct) - marks):
             marks |= DOUBTFUL_MARKS.intersection(distinct)
         self.markers = sorted(marks)
@@ -185,6 +188,7 @@ class ColumnEvidence:
             remark=self._remark(spelling),
             unit=spelling.unit,
             respelt=bool(spelling.remark) or spelling.type in ("date", "timestamp"),
+            plain=spelling.plain and self.complete and not self.flagged,
         )
 
     def as_text(self, note: str = "") -> Conversion:
@@ -194,7 +198,8 @@ class ColumnEvidence:
         if not self.strings and '="' in "".join(self.values) and any(map(FORMULA_REGEX.match, self.values)):
             text, note = f"nullif(regexp_replace({text}, {literal(FORMULA)}, '\\1'), '')", ""
             remark = "the formula marks around its codes are removed"
-        return Conversion("text", _without(text, self.correction.missing), note=note, remark=remark)
+        plain = self.complete and (self.tidy or not self.strings) and not (remark or self.correction.missing)
+        return Conversion("text", _without(text, self.correction.missing), note=note, remark=remark, plain=plain)
 
     def _remark(self, spelling: Spelling) -> str:
         remarks = [spelling.remark, "the flags beside its numbers have a column of their own" if self.flagged else ""]

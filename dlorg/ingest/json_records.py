@@ -7,7 +7,7 @@ from itertools import chain, islice
 from typing import Any, TextIO
 
 from dlorg.ingest.cells import Cells, Remarks
-from dlorg.ingest.grid import Row, read_grid
+from dlorg.ingest.grid import read_grid
 from dlorg.ingest.json_stream import DECODER, LongList, check_size, count_items
 from dlorg.ingest.limits import (
     MAX_JSON_ITEMS,
@@ -19,6 +19,7 @@ from dlorg.ingest.limits import (
     check_width,
     oversized,
 )
+from dlorg.ingest.rows import Row
 from dlorg.ingest.staging import is_string, stage
 from dlorg.settings.read import Correction
 
@@ -80,10 +81,10 @@ def read_records(records: Iterable[Any], correction: Correction, remarks: Remark
         raise Empty("holds no records")
     items = chain(head, rest)
     if not isinstance(head[0], list):
-        return [_read_objects(items, remarks)]
+        return [read_objects(items, remarks)]
     lists = (item if isinstance(item, list) else [item] for item in items)
     if head[0] and all(isinstance(item, dict) for item in head[0]):
-        return [_read_objects(chain.from_iterable(lists), remarks)]
+        return [read_objects(chain.from_iterable(lists), remarks)]
     return [_read_lists(lists, correction, remarks)]
 
 
@@ -100,7 +101,8 @@ def _read_lists(lists: Iterable[list[Any]], correction: Correction, remarks: Rem
     return cells
 
 
-def _read_objects(records: Iterable[Any], remarks: Remarks) -> Cells:
+def read_objects(records: Iterable[Any], remarks: Remarks) -> Cells:
+    """Read objects as rows, with a column for each path to a value in any of them."""
     names: list[str] = []
     places: dict[tuple[str, ...], int] = {}
     parents: set[tuple[str, ...]] = set()

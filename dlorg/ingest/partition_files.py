@@ -50,17 +50,17 @@ class FileReader:
         try:
             if not (self.folder / path).stat().st_size:
                 raise Empty("is empty")
-            return self._parquet(path) if kind == "parquet" else self._inferred(path, kind, proofs, texts)
+            return self._typed(path, kind) if kind in ("parquet", "orc") else self._inferred(path, kind, proofs, texts)
         except Empty:
             raise
         except FAULTS as error:
             raise Unreadable(f"{path} {explain(error, kind)}") from None
 
-    def _parquet(self, path: str) -> PartitionFile:
-        from dlorg.ingest.arrow import describe, plain_parquet
+    def _typed(self, path: str, kind: str) -> PartitionFile:
+        from dlorg.ingest.arrow import as_parquet, describe
 
         remarks = Remarks(self.scratch)
-        parquet, schema = plain_parquet(self.folder / path, remarks)
+        parquet, schema = as_parquet(self.folder / path, kind, remarks)
         said = describe(Cells("", [], [], remarks), schema)
         layout = repr((parquet.parent == self.scratch, [(one.name, one.type, one.metadata) for one in schema]))
         return PartitionFile(path, parquet, schema.names, layout, remarks, said.description, said.labels)

@@ -93,6 +93,12 @@ class ConversionPlan:
         """All columns but those with neither name nor values, which trailing separators and margins leave."""
         return [place for place, given in enumerate(self.given) if given.strip() or not self.is_empty(place)]
 
+    @property
+    def is_small_and_plain(self) -> bool:
+        """Whether the sample holds every row, and no value needs more than cleaning and a plain parse."""
+        kept = self.kept
+        return bool(kept) and self.cells.complete and all(self.conversions[place].plain for place in kept)
+
     def outputs(self) -> list[tuple[Column, Conversion]]:
         """Return the columns to write. The flags beside a column's numbers follow it."""
         flagged = [place for place in self.kept if self.conversions[place].flag]

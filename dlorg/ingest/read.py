@@ -5,28 +5,31 @@ import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import partial
+from dataclasses import dataclass, replace
+from itertools import count
 from pathlib import Path
 
 import duckdb
 
-from dlorg.ingest.cells import Cells, Part, Remarks, whole_characters
+from dlorg.ingest.archives import archive_members
+from dlorg.ingest.cells import Cells, Part, whole_characters
+from dlorg.ingest.contents import true_format
 from dlorg.ingest.convert import convert
 from dlorg.ingest.delimited import Delimited
 from dlorg.ingest.faults import FAULTS, explain
-from dlorg.ingest.formats import FORMATS, LOGGED_FORMATS, TEXT_FORMATS, format_of
-from dlorg.ingest.json_records import read_lines, read_records
-from dlorg.ingest.json_tables import find_tables
+from dlorg.ingest.formats import EXTRAS, FORMATS, LOGGED_FORMATS, UNCERTAIN_FORMATS, format_of, missing_extra
 from dlorg.ingest.limits import Skipped, Unreadable
 from dlorg.ingest.partition_files import FileReader
 from dlorg.ingest.partitions import partition_parts
-from dlorg.ingest.scan import partition_files
+from dlorg.ingest.parts import file_parts
+from dlorg.ingest.scan import ignore_rule, partition_files
 from dlorg.ingest.sources import enclosing_table
-from dlorg.ingest.text import detect_encoding, read_start, refuse_impostor, unpack
+from dlorg.ingest.text import unpack
 from dlorg.records.tables import Table
 from dlorg.settings.read import Correction, ReadSettings
 
-VERSION = 4
+VERSION = 5
+SEPARATOR = " - "  # between the names of a member, a sheet and a table in one part's name
 
 
 def recipe(name: str, settings: ReadSettings) -> str:
@@ -34,7 +37,10 @@ def recipe(name: str, settings: ReadSettings) -> str:
     corrections = [
         [part, correction.model_dump(exclude={"path"})] for part, correction in settings.corrections_for(name)
     ]
-    return json.dumps([VERSION, format_of(name), corrections], sort_keys=True)
+    kind = settings.correction(name).format or format_of(name)
+    extras = [missing_extra(one) for one in (EXTRAS if kind == "zip" else [kind])]
+    ignored = [settings.ignore, settings.also_ignore] if kind == "zip" else []
+    return json.dumps([VERSION, format_of(name), corrections, extras, ignored], sort_keys=True)
 
 
 def read_source(local: Path, name: str, out: Path, settings: ReadSettings) -> list[Table]:
@@ -44,14 +50,13 @@ def read_source(local: Path, name: str, out: Path, settings: ReadSettings) -> li
     """
     out.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=out, prefix="scratch-") as scratch:
-        reader = SourceReader(local, name, out, Path(scratch), settings)
-        try:
-            tables = reader.read()
-        except FAULTS as error:
-            tables = [reader.refusal(error)]
-    if len(tables) == 1:
-        return [tables[0].replace(part="", foreign_keys=tuple(key.replace(part="") for key in tables[0].foreign_keys))]
-    return _with_distinct_parts(tables)
+        tables = SourceReader(name, out, Path(scratch), settings, count()).read(local, format_of(name))
+    return [_renamed(tables[0], "")] if len(tables) == 1 else _with_distinct_parts(tables)
+
+
+def _renamed(table: Table, part: str) -> Table:
+    """Rename a file's only table, to which all its foreign keys refer."""
+    return table.replace(part=part, foreign_keys=tuple(key.replace(part=part) for key in table.foreign_keys))
 
 
 def _with_distinct_parts(tables: list[Table]) -> list[Table]:
@@ -67,105 +72,106 @@ def _with_distinct_parts(tables: list[Table]) -> list[Table]:
     return tables
 
 
+@dataclass
 class SourceReader:
-    def __init__(self, local: Path, name: str, out: Path, scratch: Path, settings: ReadSettings) -> None:
-        self.path, self.name, self.out, self.scratch, self.settings = local, name, out, scratch, settings
-        self.correction = settings.correction(name)
-        self.format: str = self.correction.format or format_of(name)
-        self.written = 0
+    name: str
+    out: Path
+    scratch: Path
+    settings: ReadSettings
+    numbers: Iterator[int]  # for the files in `out`
+    member: str = ""  # of the archive, while one is being read
+    format: str = ""
 
-    def read(self) -> list[Table]:
-        is_folder = self.path.is_dir()
-        may_be_logged = is_folder or self.format in LOGGED_FORMATS
-        if may_be_logged and (reason := enclosing_table(self.path.resolve().as_posix(), os.listdir)):
-            raise Unreadable(reason)
-        if is_folder:
-            return self._read_parts(self._partitions())
-        if self.format == "db":
-            start = read_start(self.path)
-            self.format = (
-                "sqlite" if start.startswith(b"SQLite format 3") else "duckdb" if start[8:12] == b"DUCK" else "file"
-            )
-        if self.format not in FORMATS.values():
-            return [Table(format=self.format)]
-        path = self._unwrap(self.path, self.format)
-        if self.format in ("csv", "tsv"):
+    def read(self, path: Path, named: str) -> list[Table]:
+        """Return the tables of a folder, or of a file whose name gives the format `named`."""
+        stated = self._correction("").format
+        self.format = named = stated or named
+        try:
+            is_folder = path.is_dir()
+            may_be_logged = (is_folder or named in LOGGED_FORMATS) and not self.member
+            if may_be_logged and (reason := enclosing_table(path.resolve().as_posix(), os.listdir)):
+                raise Unreadable(reason)
+            tables = self._read_parts(self._partitions(path)) if is_folder else self._read_file(path, named)
+            if not tables and named in FORMATS.values() and (stated or named not in UNCERTAIN_FORMATS):
+                raise Unreadable("holds no tables")
+        except FAULTS as error:
+            return [self._refusal(error, "")]
+        return tables or [Table(part=self.member, format="file" if named == "db" else named)]
+
+    def _read_file(self, path: Path, named: str) -> list[Table]:
+        if named not in FORMATS.values():
+            return []
+        path = unpack(path, self.scratch)
+        if not (kind := true_format(path, named, self.scratch)):
+            return []
+        self.format = kind
+        if extra := missing_extra(kind):
+            return [Table(part=self.member, format=kind, notes=(f"install dlorg[{extra}] to read its rows",))]
+        if kind == "zip":
+            return [] if self.member else self._read_archive(path)
+        if kind in ("csv", "tsv"):
             return self._read_delimited(path)
-        return self._read_parts(self._parts(path, self.format))
+        return self._read_parts(file_parts(path, kind, self._correction, self.scratch))
 
     def _read_parts(self, parts: Iterator[Part]) -> list[Table]:
         tables = []
         for part, get_cells in parts:
             try:
-                tables += [self._convert(cells, part) for cells in get_cells()]
+                tables += self._convert(get_cells(), part)
             except FAULTS as error:
-                tables.append(self.refusal(error, part))
-        if not tables:
-            raise Unreadable("holds no tables")
+                tables.append(self._refusal(error, part))
         return tables
 
     def _read_delimited(self, path: Path) -> list[Table]:
-        file = Delimited(path, self.correction, self.scratch)
+        file = Delimited(path, self._correction(""), self.scratch)
         if cells := file.direct_cells():
             with suppress(duckdb.Error):  # some line is odd, and the careful reader will say which
-                return [self._convert(cells, "")]
-        return [self._convert(file.cells(), "")]
+                return self._convert([cells], "")
+        return self._convert(file.tables(), "")
 
-    def _unwrap(self, path: Path, kind: str) -> Path:
-        path = unpack(path, self.scratch)
-        refuse_impostor(path, text=kind in TEXT_FORMATS)
-        return path
+    def _read_archive(self, path: Path) -> list[Table]:
+        tables = []
+        for member, unpack_member in archive_members(path, ignore_rule(self.settings), self.scratch):
+            reader = replace(self, member=member, format=format_of(member))
+            try:
+                found = reader.read(unpack_member(), reader.format)
+            except FAULTS as error:
+                found = [reader._refusal(error, "")]
+            if len(found) == 1:
+                found = [_renamed(found[0], member)]
+            tables += [table for table in found if table.parquet or table.reason or table.notes]
+        return tables
 
-    def _correction(self, part: str) -> Correction:
-        return self.settings.correction(self.name, part)
-
-    def _convert(self, cells: Cells, part: str) -> Table:
-        table = convert(cells, self._correction(part), self.out / f"{self.written}.parquet")
-        self.written += 1
-        return table.replace(part=part, format=self.format)
-
-    def _parts(self, path: Path, kind: str) -> Iterator[Part]:
-        """Yield the parts of a file. The libraries that only some formats need are imported here."""
-        scratch = self.scratch
-        if kind in ("csv", "tsv"):
-            yield "", lambda: [Delimited(path, self.correction, scratch).cells()]
-        elif kind in ("json", "jsonl"):
-            yield from self._json_parts(path, kind)
-        elif kind == "parquet":
-            from dlorg.ingest.arrow import read_parquet
-
-            yield "", lambda: [read_parquet(path, Remarks(scratch))]
-        elif kind == "sqlite":
-            from dlorg.ingest.database_tables import sqlite_parts
-
-            yield from sqlite_parts(path, self.correction.encoding or "utf-8", scratch)
-        elif kind == "duckdb":
-            from dlorg.ingest.database_tables import duckdb_parts
-
-            yield from duckdb_parts(path, scratch)
-        else:
-            from dlorg.ingest.workbooks import workbook_parts
-
-            yield from workbook_parts(path, self._correction, scratch)
-
-    def _json_parts(self, path: Path, kind: str) -> Iterator[Part]:
-        remarks = Remarks(self.scratch)
-        with path.open(encoding=self.correction.encoding or detect_encoding(path)) as file:
-            tables = {"": read_lines(file, remarks)} if kind == "jsonl" else find_tables(file, remarks)
-            for name, records in tables.items():
-                yield name, partial(read_records, records, self._correction(name), remarks)
-                remarks = Remarks(self.scratch)
-
-    def _partitions(self) -> Iterator[Part]:
-        paths = partition_files(self.path, self.name, self.settings)
+    def _partitions(self, folder: Path) -> Iterator[Part]:
+        paths = partition_files(folder, self.name, self.settings)
         if not paths:
             raise Unreadable("is a folder, but not one partitioned table; name one of its files")
         self.format = format_of(paths[0])
-        return partition_parts(paths, FileReader(self.path, self.correction, self.scratch, self._all_cells))
+        return partition_parts(paths, FileReader(folder, self._correction(""), self.scratch, self._all_cells))
 
-    def _all_cells(self, path: Path, kind: str) -> list[Cells]:
-        return [cells for _, get_cells in self._parts(self._unwrap(path, kind), kind) for cells in get_cells()]
+    def _all_cells(self, path: Path, named: str) -> list[Cells]:
+        path = unpack(path, self.scratch)
+        if (kind := true_format(path, named, self.scratch)) != named:
+            raise Unreadable(f"is {kind}, not {named}; write it like the other files")
+        return [cells for _, read in file_parts(path, kind, self._correction, self.scratch) for cells in read()]
 
-    def refusal(self, error: BaseException, part: str = "") -> Table:
+    def _part(self, *names: str) -> str:
+        return SEPARATOR.join(filter(None, (self.member, *names)))
+
+    def _correction(self, part: str, title: str = "") -> Correction:
+        """Return the settings for a table, with those for its sheet and its member of an archive."""
+        return self.settings.correction(self.name, self.member, self._part(part), self._part(part, title))
+
+    def _convert(self, found: list[Cells], part: str) -> list[Table]:
+        """Write the tables of one part. Where it holds several, their titles tell them apart."""
+        tables = []
+        for number, cells in enumerate(found, 1):
+            title = (cells.title or f"table{number}") if len(found) > 1 else ""
+            table = convert(cells, self._correction(part, title), self.out / f"{next(self.numbers)}.parquet")
+            keys = tuple(key.replace(part=self._part(key.part)) for key in table.foreign_keys)
+            tables.append(table.replace(part=self._part(part, title), format=self.format, foreign_keys=keys))
+        return tables
+
+    def _refusal(self, error: BaseException, part: str) -> Table:
         status = "skipped" if isinstance(error, Skipped) else "quarantined"
-        return Table(part=part, format=self.format, status=status, reason=explain(error, self.format))
+        return Table(part=self._part(part), format=self.format, status=status, reason=explain(error, self.format))

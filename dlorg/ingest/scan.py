@@ -27,7 +27,7 @@ def scan(fs: "AbstractFileSystem", root: str | Path, settings: ReadSettings) -> 
     from fsspec.implementations.local import LocalFileSystem
 
     base = fs._strip_protocol(str(root)).rstrip("/") or "/"
-    ignored = _ignore_rule(settings)
+    ignored = ignore_rule(settings)
 
     def skipped(path: str) -> bool:
         return ignored(path) and not path.endswith(SIDE_FILES)
@@ -60,7 +60,7 @@ def _with_side_files(found: FileSet, sides: dict[str, File]) -> FileSet:
 
 def partition_files(folder: Path, name: str, settings: ReadSettings) -> list[str]:
     """Return the paths, inside a local folder, of the files that `scan` gathered under the source `name`."""
-    ignored = _ignore_rule(settings)
+    ignored = ignore_rule(settings)
     found = list(_walk_local(folder, lambda path: ignored(f"{name}/{path}")))
     if reason := logged_tables(f"{name}/{file.path}" for file, _ in found).get(name):
         raise Unreadable(reason)
@@ -69,7 +69,7 @@ def partition_files(folder: Path, name: str, settings: ReadSettings) -> list[str
     )
 
 
-def _ignore_rule(settings: ReadSettings) -> Callable[[str], bool]:
+def ignore_rule(settings: ReadSettings) -> Callable[[str], bool]:
     """Return a test for the path of a file or folder. Names take one regular expression, since `watch` asks often."""
     patterns = [pattern.rstrip("/") for pattern in (*settings.ignore, *settings.also_ignore)]
     paths = [pattern for pattern in patterns if "/" in pattern]

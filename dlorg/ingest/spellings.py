@@ -4,13 +4,15 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Context, Decimal, InvalidOperation
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 
 from dlorg.records.tables import ColumnType
 from dlorg.sql import literal
 
 # These stand for a missing value among numbers or dates. Among texts they are texts: NA is also North America.
-MISSING_WORDS = "na n/a n.a. nan nat inf -inf +inf infinity -infinity null none nil missing \\n - -- --- – — . .. ... ?"
+MISSING_WORDS = (
+    "na n/a n.a. nan nat inf -inf +inf infinity -infinity null none nil missing unknown \\n - -- --- – — . .. ... ?"
+)
 SPREADSHEET_ERRORS = "#n/a #div/0! #value! #ref! #num! #name? #null!"
 # What statistics offices print for a figure that is unknown, confidential, unreliable or not applicable.
 OFFICIAL_MARKS = ": … / · [c] [x] [z] [u] [w] [low] (x) (d) (s) (z) (na) n.d. n/d n.c. n.v. k.a. s.o. s/d"
@@ -35,6 +37,7 @@ class Spelling:
     remark: str = ""
     quick: str = ""  # SQL, cheaper than `pattern`, that is true of most texts that fit and of none that are misread
     unit: str = ""
+    plain: bool = False  # as Python itself writes the type
 
     @cached_property
     def regex(self) -> re.Pattern[str]:
@@ -74,19 +77,11 @@ def number_spellings(unit: str = "") -> tuple[Spelling, ...]:
 def _plain_numbers(mark: str) -> Iterator[Spelling]:
     text, remark = ("@", "") if mark == "." else ("replace(@, ',', '.')", "decimal comma")
     # A plus before many digits is a phone number, and 2310009E13 is the name of a gene.
-    integer = rf"(?:-?{INTEGER}|\+[1-9]\d{{0,5}})"
+    integer = rf"(?:-?{INTEGER}|\+[1-9]\d{{0,5}}|-0[1-9])(?:[{mark}]0+)?"
     fraction = rf"[-+]?(?:{WHOLE}[{mark}]\d+|[{mark}]\d+)(?:{EXPONENT})?|[-+]?\d{EXPONENT}"
-    yield Spelling(
-        "integer", rf"{integer}(?:[{mark}]0+)?", f"{text}::bigint", mark, remark, QUICK_INTEGER if mark == "." else ""
-    )
-    yield Spelling(
-        "decimal",
-        rf"-?{WHOLE}|\+[1-9]\d{{0,5}}|{fraction}",
-        f"{text}::double",
-        mark,
-        remark,
-        QUICK_DECIMAL if mark == "." else "",
-    )
+    decimal, plain = rf"-?{WHOLE}|\+[1-9]\d{{0,5}}|{fraction}", mark == "."
+    yield Spelling("integer", integer, f"{text}::bigint", mark, remark, QUICK_INTEGER if plain else "", plain=plain)
+    yield Spelling("decimal", decimal, f"{text}::double", mark, remark, QUICK_DECIMAL if plain else "", plain=plain)
 
 
 def _dressed_numbers(mark: str, unit: str) -> Iterator[Spelling]:
@@ -192,7 +187,7 @@ def _strptime(formats: Sequence[str]) -> str:
 
 
 DATES = (
-    Spelling("date", ISO_DATE, "@::date"),
+    Spelling("date", ISO_DATE, "@::date", plain=True),
     Spelling("timestamp", f"{ISO_DATE}(?:{ISO_TIME})?", "@::timestamp"),
     Spelling("timestamp", ISO_DATE + ISO_TIME + ISO_ZONE, "@::timestamptz::timestamp", remark="times given in UTC"),
     *formatted_dates(("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d")),
@@ -230,7 +225,12 @@ _KINDS = re.compile("|".join(f"(?P<{kind}>{LOOKS_LIKE[kind]})" for kind in ("dat
 
 def kind_of(value: str) -> str:
     """Say loosely what a clean cell holds: date, number, link, boolean, text, or "" for nothing."""
-    if not value or value.lower() in MISSING:
+    return _kind_of_short(value) if len(value) < 200 else "text"
+
+
+@lru_cache(4096)  # the search for a header looks at the same cells several times
+def _kind_of_short(value: str) -> str:
+    if is_missing(value):
         return ""
-    found = _KINDS.fullmatch(value) if len(value) < 200 else None
+    found = _KINDS.fullmatch(value)
     return found.lastgroup or "text" if found else "text"

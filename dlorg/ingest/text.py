@@ -1,15 +1,16 @@
-"""Unpack a file, find its encoding, and tell when it is not what its name says."""
+"""Look into a file, unpack it, and find its encoding."""
 
 import gzip
-import re
+import zipfile
 import zlib
 from pathlib import Path
 
 import chardet
 
 from dlorg.ingest.cells import scratch_file
-from dlorg.ingest.limits import Empty, Unreadable, check_expansion
+from dlorg.ingest.limits import Unreadable, check_expansion
 
+START_BYTES = 2048
 BLOCK_BYTES = 1 << 20
 DETECTED_BYTES = 32 << 20
 UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
@@ -18,37 +19,18 @@ EAST_ASIAN = ("cp932", "cp949", "gb18030", "big5hkscs")
 ENCODINGS = UNICODE + WINDOWS + EAST_ASIAN
 OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 
-IMPOSTORS = {
-    rb"version https://git-lfs": "is a Git LFS pointer, not the data; run git lfs pull",
-    rb"(/annex/objects/|(\.\./)*\.git/annex/)": "is a git-annex pointer, not the data; run git annex get",
-    rb"(?is:(<!--.*?-->\s*)?<(!doctype html|html|head|body|table)[\s>])": (
-        "is an HTML page, not a table; download or export it again"
-    ),
-    rb"<\?xml|<Error>": "is an XML document, not a table; download or export it again",
-    rb"%PDF-": "is a PDF document; rename it",
-    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a": "is an image; rename it",
-    rb"(?i:40[0-4]|50[0-4]):? [A-Za-z ]{5,25}\s*\Z": "is a web server's error message; download it again",
-}
-BINARY = {
-    rb"PK\x03\x04": "is a workbook or zip archive; rename it, unpack it, or set its format",
-    rb"\xd0\xcf\x11\xe0": 'is an old Excel workbook; rename it, or set format = "xls"',
-    rb"PAR1[\x00-\x1f]": 'is a Parquet file; rename it, or set format = "parquet"',
-}
-
 
 def read_start(path: Path) -> bytes:
     with path.open("rb") as file:
-        return file.read(2048)
+        return file.read(START_BYTES)
 
 
-def refuse_impostor(path: Path, *, text: bool) -> None:
-    """Say what a file is, where that is plainly not what its name says."""
-    start = read_start(path).removeprefix(b"\xef\xbb\xbf").lstrip()
-    if not start and path.stat().st_size <= 2048:
-        raise Empty("is empty; export it again, or remove it")
-    for signature, reason in (IMPOSTORS | BINARY if text else IMPOSTORS).items():
-        if re.match(signature, start):
-            raise Unreadable(reason)
+def zip_members(path: Path) -> list[str]:
+    """Return the names in a zip archive, or none for any other file."""
+    if read_start(path).startswith(OLD_OFFICE) or not zipfile.is_zipfile(path):  # the old format may embed an archive
+        return []
+    with zipfile.ZipFile(path) as archive:
+        return archive.namelist()
 
 
 def unpack(path: Path, scratch: Path) -> Path:

@@ -4,6 +4,7 @@ import re
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -17,11 +18,11 @@ from python_calamine import (
 )
 
 from dlorg.ingest.cells import Cells, Part, Remarks, scratch_file
-from dlorg.ingest.grid import Row, is_blank, read_grid
-from dlorg.ingest.header import filled
+from dlorg.ingest.grid import read_tables
 from dlorg.ingest.limits import MAX_SHEET_CELLS, MAX_WORKBOOK_BYTES, Skipped, Unreadable, check_expansion
+from dlorg.ingest.rows import Row, filled, is_blank
 from dlorg.ingest.sheet_details import TOO_LARGE, SheetDetails, XlsxDetails, as_shown, ods_details, xls_details
-from dlorg.ingest.text import OLD_OFFICE, read_start
+from dlorg.ingest.text import zip_members
 from dlorg.settings.read import Correction
 
 COVER_ROWS = 40
@@ -41,7 +42,7 @@ class Workbook:
         self.scratch = scratch
         try:
             _check_size(path)
-            members = _members(path)
+            members = zip_members(path)
             self.merges = "content.xml" not in members
             # Calamine loads all of an ods file as it opens it, so the extents are checked before.
             self.details = XlsxDetails(path) if members and self.merges else _all_details(path, is_ods=bool(members))
@@ -71,9 +72,7 @@ class Workbook:
             remarks.note("the sheet is hidden in the workbook")
         for row in sorted({row for row, _ in details.unsaved}):
             remarks.note_line(row + 1, "formulas saved without their values, left empty; open the file and save it")
-        cells = read_grid(sheet.rows(), correction, remarks)
-        cells.from_sheet = True
-        return [cells]
+        return [replace(cells, from_sheet=True) for cells in read_tables(sheet.rows(), correction, remarks)]
 
 
 class Sheet:
@@ -125,6 +124,8 @@ class Sheet:
         rows = [cells for _, cells in self.rows() if cells]
         widest = max(map(filled, rows))
         if COVER_NAME.search(sheet.name):
+            if filled(rows[0]) == 1 and sum(filled(cells) > 2 for cells in rows) < len(rows) / 4:
+                return True
             return widest == 1 or (widest == 2 and (filled(rows[0]) == 1 or next(filter(None, rows[0])).endswith(":")))
         lone = [next(filter(None, cells)) for cells in rows if filled(cells) == 1]
         if widest == 1:  # or else it is a list under a short heading
@@ -170,13 +171,6 @@ def _check_size(path: Path) -> None:
         size = unpacked
     if size > MAX_WORKBOOK_BYTES:
         raise Unreadable(f"is a workbook of more than {MAX_WORKBOOK_BYTES // 10**6} MB unpacked; save it as CSV")
-
-
-def _members(path: Path) -> list[str]:
-    if not zipfile.is_zipfile(path) or read_start(path).startswith(OLD_OFFICE):  # which may embed an archive
-        return []
-    with zipfile.ZipFile(path) as archive:
-        return archive.namelist()
 
 
 def _all_details(path: Path, *, is_ods: bool) -> Callable[[str], SheetDetails]:

@@ -10,7 +10,10 @@ from pydantic import Field, field_validator
 from dlorg.records.tables import ColumnType
 from dlorg.settings.base import Amendment, Section
 
-Format = Literal["csv", "tsv", "json", "jsonl", "xlsx", "xls", "ods", "parquet", "sqlite", "duckdb", "file"]
+Format = Literal[
+    "csv", "tsv", "json", "jsonl", "xlsx", "xls", "ods", "html", "zip", "parquet", "arrow", "orc", "avro",
+    "sqlite", "duckdb", "stata", "spss", "sas", "xport", "file",
+]  # fmt: skip
 
 HIDDEN = (".*", "__MACOSX", "__pycache__", "$RECYCLE.BIN", "System Volume Information", "lost+found")
 LITTER = ("Thumbs.db", "desktop.ini", "dlorg.toml", "*~", "*.swp", "*.crc", "_SUCCESS", "_metadata", "_common_metadata")
@@ -59,6 +62,9 @@ class Correction(Amendment):
         return text
 
 
+NO_CORRECTION = Correction()
+
+
 class ReadSettings(Section):
     """Which files are ignored, and corrections for files that were misread."""
 
@@ -77,11 +83,11 @@ class ReadSettings(Section):
                 found.append((part, correction))
         return found
 
-    def correction(self, path: str, part: str = "") -> Correction:
-        """Merge the corrections for one table; later ones win."""
-        merged = Correction()
+    def correction(self, path: str, *parts: str) -> Correction:
+        """Merge the corrections for one table, given its name and those of what holds it. Later ones win."""
+        merged = NO_CORRECTION
         for glob, correction in self.corrections_for(path):
-            if glob == part or fnmatchcase(part, glob):
+            if any(glob == part or fnmatchcase(part, glob) for part in parts or [""]):
                 given = {name: getattr(correction, name) for name in correction.model_fields_set}
                 given["types"] = merged.types | correction.types
                 given["personal"] = merged.personal | correction.personal

@@ -24,6 +24,7 @@ SAVED = {
     "semicolons": CLEAN.replace(",", ";").replace(".", ","),
     "tabs": CLEAN.replace(",", "\t"),
     "pipes": CLEAN.replace(",", "|"),
+    **{f"delimiter {mark!r}": CLEAN.replace(",", mark) for mark in ("^", "~", "\x01", ":", " ", "   ", "||", "::")},
     "sep line": "sep=;\n" + CLEAN.replace(",", ";"),
     "spaces": CLEAN.replace(",", " , "),
     "decomposed": CLEAN.replace("á", "a\u0301"),
@@ -92,6 +93,8 @@ def test_every_line_left_out_is_named_and_kept(read):
         ('a,b\n"x\ny",1\n', {"a": ["x\ny"], "b": [1]}),
         ('a,b\n"open,1\nx,2\n"y",3\n', {"a": ['"open', "x", "y"], "b": [1, 2, 3]}),
         ('a,b\n"a \\"b\\", c",1\n"5" disk,2\n', {"a": ['a "b", c', '"5" disk'], "b": [1, 2]}),
+        ('a,b\n"7\\", coarse",1\n"C:\\x\\",2\n', {"a": ['7", coarse', "C:\\x\\"], "b": [1, 2]}),
+        ("street and number\nMill Lane 5\nOld Quay 7\n", {"street and number": ["Mill Lane 5", "Old Quay 7"]}),
         ('"a","b"\n"r1",1,2\n"r2",3,4\n', {"column1": ["r1", "r2"], "a": [1, 3], "b": [2, 4]}),
     ],
 )
@@ -174,7 +177,7 @@ def test_corrections_to_the_layout(read):
         ("version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 12\n", "Git LFS pointer"),
         ("\n<!DOCTYPE html>\n<html><body>Not found</body></html>", "HTML page"),
         ("404: Not Found", "error message"),
-        (b"PK\x03\x04\x14\0", "workbook or zip"),
+        (b"PK\x03\x04\x14\0", "damaged"),
         ("", "empty"),
         (",,\n,,\n", "empty"),
         (bytes(range(256)) * 20, "text throughout"),
@@ -217,7 +220,7 @@ def test_duckdbs_reader_and_ours_agree(read, monkeypatch, odd, end):
 
 def test_a_clean_large_file_is_left_to_duckdb(read, monkeypatch):
     monkeypatch.setattr(delimited, "DIRECT_BYTES", 0)
-    monkeypatch.delattr(Delimited, "cells")
+    monkeypatch.delattr(Delimited, "tables")
     assert read(CLEAN + BODY * 2000 + "2.6,Bath,NA\n").columns["id"][-2:] == [3.0, 2.6]
     assert read("a,b\n1,2\n").table.notes == ()
 

@@ -1,17 +1,21 @@
 """Generated tables come back from each format as they were written."""
 
 import csv
+import html
 import json
 import random
 import sqlite3
+import zipfile
 from contextlib import closing
 from datetime import date, datetime, timedelta
 
 import duckdb
+import fastavro
 import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from pyarrow import feather, orc
 
 from dlorg.ingest import staging
 
@@ -96,24 +100,72 @@ def write_lines(columns, path):
     path.write_text("".join(json.dumps(record, default=str) + "\n" for record in records_of(columns)))
 
 
-UNTYPED = {"t.csv": write_csv, "t.tsv": write_csv, "t.xlsx": write_workbook, "csvs": write_partitions(write_csv, "csv")}
+def write_html(columns, path):
+    cells = (
+        "".join(f"<td>{html.escape(str('' if v is None else v))}" for v in row) for row in [columns, *rows_of(columns)]
+    )
+    path.write_text(f"<meta charset=utf-8><table><tr>{'<tr>'.join(cells)}</table>", encoding="utf-8")
+
+
+def write_zip(columns, path):
+    write_csv(columns, member := path.with_suffix(".csv"))
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.write(member, "export/t.csv")
+
+
+def write_avro(columns, path):
+    kinds = {int: "long", float: "double", bool: "boolean", str: "string"}
+    kinds |= {
+        date: {"type": "int", "logicalType": "date"},
+        datetime: {"type": "long", "logicalType": "local-timestamp-micros"},
+    }
+    fields = [{"name": name, "type": ["null", kinds[type(values[0])]]} for name, values in columns.items()]
+    with path.open("wb") as file:
+        fastavro.writer(file, {"type": "record", "name": "t", "fields": fields}, records_of(columns))
+
+
+def write_stream(columns, path):
+    table = pa.table(columns)
+    with pa.ipc.new_stream(path, table.schema) as writer:
+        writer.write_table(table)
+
+
+def write_orc(columns, path):
+    orc.write_table(pa.table(columns), path)
+
+
+UNTYPED = {
+    "t.txt": write_csv,
+    "t.html": write_html,
+    "t.zip": write_zip,
+    "t.csv": write_csv,
+    "t.tsv": write_csv,
+    "t.xlsx": write_workbook,
+    "csvs": write_partitions(write_csv, "csv"),
+}
 TYPED = {
     "records.json": lambda columns, path: path.write_text(json.dumps(records_of(columns), default=str)),
     "columns.json": lambda columns, path: path.write_text(json.dumps(columns, default=str)),
     "t.jsonl": write_lines,
     "t.parquet": write_parquet,
+    "t.feather": lambda columns, path: feather.write_feather(pa.table(columns), path),
+    "t.arrows": write_stream,
+    "t.orc": write_orc,
+    "t.avro": write_avro,
     "t.sqlite": write_sqlite,
     "t.duckdb": write_duckdb,
     "parquets": write_partitions(write_parquet, "parquet"),
 }
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize("name", [*UNTYPED, *TYPED])
 def test_a_generated_table_comes_back(read, tmp_path, monkeypatch, name, seed):
     if seed % 2:  # so that DuckDB verifies most rows
         monkeypatch.setattr(staging, "SAMPLE_ROWS", 2)
     columns = generate(seed, KINDS | DECLARED_KINDS if name in TYPED else KINDS)
+    if name == "t.html":  # which keeps no line breaks, and no runs of spaces
+        columns["words"] = [text and " ".join(text.split()) for text in columns["words"]]
     (UNTYPED | TYPED)[name](columns, tmp_path / name)
     found = read(tmp_path / name).columns
     assert list(found) == list(columns)

@@ -4,9 +4,10 @@ import re
 import unicodedata
 from datetime import date, datetime
 
+import pyarrow.parquet as pq
 import pytest
 
-from dlorg.ingest import cells, staging
+from dlorg.ingest import cells, plan, staging
 from dlorg.ingest.engine import open_cursor
 
 
@@ -160,6 +161,18 @@ def test_corrections_settle_the_rest(read):
         None,
     ]
     assert "lacks: absent" in result.notes
+
+
+@pytest.mark.parametrize("missing", ["", "NA"])
+def test_a_small_table_is_written_as_duckdb_would(read, monkeypatch, missing):
+    plain = [values for values, _ in (*CONVERTED, *KEPT)] + [[" e\u0301\xa0", "\0"], ["-01", "-0"], [""]]
+    contents = [column([*values, missing] * 5) for values in plain] + ["a,b\n", "a,b\n1\n2\n"]
+    quick = [read(content, header_rows=1) for content in contents]
+    monkeypatch.setattr(plan.ConversionPlan, "is_small_and_plain", False)
+    for content, result in zip(contents, quick, strict=True):
+        slow = read(content, header_rows=1)
+        assert result.table == slow.table
+        assert pq.read_table(result.folder / "0.parquet").equals(pq.read_table(slow.folder / "0.parquet"))
 
 
 def test_outline_numbers_stay_text(read):

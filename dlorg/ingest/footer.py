@@ -1,0 +1,81 @@
+"""Find the footnotes and the totals below a table."""
+
+import re
+from collections.abc import Sequence
+
+from dlorg.ingest.header import Header
+from dlorg.ingest.rows import Row, filled, first_text
+from dlorg.ingest.spellings import kind_of
+
+FOOTNOTE = re.compile(
+    r"(?i:sources?|notes?|footnotes?|quellen?|fuentes?|fontes?|notas?|bron|anmerkung(en)?|stand|champ|lecture) ?\d?:"
+    r"|[*†‡©¹²³⁴⁵⁶⁷⁸⁹]+ ?\w|# |```|[(\[](\w|(?i:note) \d+)[)\]] |\(\d+ rows|[-_=]{5,}$"
+)
+NUMBERED = re.compile(r"(\d\d?|[a-z])[.)/]? +[^\W\d]\S*( \S+){3}")  # as in "1 Estimates include late returns."
+TOTAL = re.compile(r"(?i:(grand |overall )?totals?|sum|summe|gesamt|insgesamt|totaal|totale):?")
+
+
+def may_be_footnote(cells: Sequence[str], width: int) -> bool:
+    """Tell whether a row is narrow enough to lie among the footnotes."""
+    text = first_text(cells)
+    if width == 1:
+        return text.startswith("```")
+    is_numbered = filled(cells) == 2 < width and bool(NUMBERED.match(" ".join(filter(None, cells))))
+    return filled(cells) <= (max(2, width // 2) if FOOTNOTE.match(text) else 2 if is_numbered else 1)
+
+
+def find_footer(tail: Sequence[Row], header: Header) -> int:
+    """Return the place in `tail` at which footnotes begin; all rows after the first footnote are narrow."""
+    start, width = len(tail), len(header.names)
+    for place in range(len(tail) - 1, 0, -1):
+        line, cells = tail[place]
+        if not may_be_footnote(cells, width):
+            break
+        above_line, above = tail[place - 1]
+        after_blank = line > above_line + 1 + "".join(above).count("\n")
+        if _is_footnote(cells, header, stands_apart=after_blank or len(cells) < width == len(tail[0][1])):
+            start = place
+    return start
+
+
+def _is_footnote(cells: list[str], header: Header, *, stands_apart: bool) -> bool:
+    """Tell a footnote from a last row with few values, by its words, its place or its column."""
+    text = first_text(cells)
+    column, prose = cells.index(text), text.count(" ") >= 3
+    out_of_place = header.kinds[column : column + 1] in (["number"], ["date"]) and kind_of(text) == "text"
+    if FOOTNOTE.match(text):
+        return filled(cells) == 1 or stands_apart or out_of_place
+    if filled(cells) > 1:  # a number in one cell and its note in the next, where figures belong
+        return header.kinds[column + 1 : column + 2] == ["number"] and bool(cells[column + 1])
+    is_sentence = prose and text.endswith(".") and (NUMBERED.match(text) or text.count(" ") > 5)
+    if is_sentence and "number" in header.kinds[column + 1 :]:
+        return column == 0
+    return column <= 1 and ((out_of_place and (column == 0 or prose)) or (prose and stands_apart))
+
+
+def is_labelled_total(cells: Sequence[str]) -> bool:
+    labels = [cell for cell in cells if kind_of(cell) not in ("", "number")]
+    return len(labels) == 1 and bool(TOTAL.fullmatch(labels[0]))
+
+
+def is_total(rows: Sequence[Sequence[str]]) -> bool:
+    """Tell whether the last row is labelled as a total, and has a figure as large as the sum of those above."""
+    if len(rows) < 3 or not is_labelled_total(rows[-1]):
+        return False
+    *above, last = rows
+    label = next(filter(TOTAL.fullmatch, last))
+    if any(label in row for row in above):
+        return False
+    sums = ((cell, sum(_size(row[at]) for row in above if at < len(row))) for at, cell in enumerate(last))
+    return any(kind_of(cell) == "number" and _size(cell) >= total - 0.01 * abs(total) for cell, total in sums)
+
+
+def _size(cell: str) -> float:
+    """Return roughly the value of a number in any spelling."""
+    found = (
+        re.fullmatch(r"\D*(\d[\d.,' ]{0,20}?)(?:[.,](\d\d?|\d{4,}))?\D*", cell) if kind_of(cell) == "number" else None
+    )
+    if not found:
+        return 0.0
+    size = float(f"{re.sub('[^0-9]', '', found[1])}.{found[2] or 0}".rjust(2, "0"))
+    return -size if re.search("[-−(]", cell) else size

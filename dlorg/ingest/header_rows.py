@@ -1,0 +1,131 @@
+"""Recognize a header of several rows, with groups, units or facts about a series, and name each column from it."""
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise, zip_longest
+
+from dlorg.ingest.rows import BODY_ROWS, YEAR, Rows, column_kinds, extent, filled, has_numbers_as_names
+from dlorg.ingest.spellings import kind_of
+
+MAX_HEADER_ROWS = 6
+MAX_FACTS = 25
+UNIT = re.compile(
+    r"[(\[].{1,20}[)\]]|[^\W\d]{0,3}[$£€¥%°µ²³/].{0,8}|(?i:[kmc]?[gmlswv]|km|kwh?|mw|ha|hz|kpa|usd|eur|gbp)"
+)
+TIME_NAME = re.compile(r"(?i:date|datum|fecha|year|jahr|année|año|ano|month|quarter|week|day|time|(time )?period)")
+
+
+def is_units(row: Sequence[str], kinds: list[str]) -> bool:
+    cells = [(cell, kind) for cell, kind in zip(row, kinds, strict=False) if kind_of(cell)]
+    over_numbers = [cell for cell, kind in cells if kind == "number"]
+    return (
+        all(len(cell) <= 22 and (kind_of(cell) == "text") for cell, _ in cells)
+        and all(kind in ("number", "date") or cell[0] in "([" for cell, kind in cells)
+        and any(map(UNIT.fullmatch, over_numbers))
+    )
+
+
+def header_end(rows: Rows, first: int, kinds: list[str]) -> int:
+    """Return the place after the last row of the header that starts at `first`, not counting a row of units."""
+    end = first + 1
+    while end - first < MAX_HEADER_ROWS and end < len(rows) - 1:
+        names = lowest_names(rows[first:end])
+        # Under a second row there must be more reason to go on than an empty name above the row labels.
+        is_open = _has_gaps(names) if end == first + 1 else not _tell_apart(stack(rows[first:end]), kinds)
+        is_open = is_open and not (is_units(rows[end], kinds) and _tell_apart(names, kinds))
+        is_names = is_open and _is_subheader(rows[end], rows[end + 1 :], kinds)
+        if not (is_names or _names_the_labels(rows[end], names, kinds)):
+            break
+        end += 1
+    return end
+
+
+def header_start(rows: Rows, first: int, end: int, kinds: list[str]) -> int:
+    """Return the place of the header's top row, where rows of group names were taken for titles."""
+    top = first
+    while top and end - top < MAX_HEADER_ROWS and len(above := rows[top - 1]) == len(rows[first]):
+        is_groups = extent(above) > filled(above) > 1
+        is_staggered = not above[0] and filled(above) == 1 and not _tell_apart(stack(rows[top:end]), kinds)
+        if not (is_staggered or (is_groups and (top == first or not above[0]))):
+            break
+        top -= 1
+    return top
+
+
+def _has_gaps(row: Sequence[str]) -> bool:
+    """Tell whether some name spans several columns, as a merged cell does."""
+    return any(not right or left == right for left, right in pairwise(row))
+
+
+def _tell_apart(names: Sequence[str], kinds: list[str]) -> bool:
+    """Tell whether no name repeats, and every column of figures has one."""
+    has_gap = any(kind == "number" and not name for name, kind in zip(names[1:], kinds[1:], strict=False))
+    return len(set(filter(None, names))) == filled(names) and not has_gap
+
+
+def _is_subheader(row: Sequence[str], body: Rows, kinds: list[str]) -> bool:
+    """Tell whether a row has words, dates or years above several columns of figures, and no figures of its own."""
+    typed = [at for at, kind in enumerate(kinds[: len(row)]) if kind in ("number", "date") and row[at]]
+    alike = [at for at in typed if kind_of(row[at]) == kinds[at]]
+    if alike:
+        return len(alike) > 1 and has_numbers_as_names(row, alike, body)
+    return len(typed) > 1 and all(kind_of(row[at]) for at in typed)
+
+
+def _names_the_labels(row: Sequence[str], names: Sequence[str], kinds: list[str]) -> bool:
+    """Tell whether a row names the first columns, under a caption such as "Well:" for the names on its right."""
+    count = extent(row)
+    return (
+        0 < count < len(names)
+        and names[count - 1].endswith(":")
+        and not any(names[: count - 1])
+        and all(kind_of(cell) == "text" for cell in row[:count])
+        and "number" in kinds[count:]
+    )
+
+
+def lowest_names(rows: Rows) -> list[str]:
+    return [next(filter(None, reversed(column)), "") for column in zip_longest(*rows, fillvalue="")]
+
+
+def name_from(rows: Rows) -> tuple[list[str], bool]:
+    """Return the names, and whether the groups are part of them: only where the lower names alone would repeat."""
+    plain = lowest_names(rows)
+    if len(set(filter(None, plain))) == filled(plain):
+        return plain, False
+    return stack(rows), True
+
+
+def stack(rows: Rows) -> list[str]:
+    """Join the rows of a header. A group's name reaches right to the next name in its own row or a higher one."""
+    names: list[str] = []
+    spans = [""] * len(rows)
+    for column in zip_longest(*rows, fillvalue=""):
+        highest = next((level for level, cell in enumerate(column) if cell), 0)
+        spans = [*spans[:highest], *column[highest:]]
+        words = [span for span in spans[:-1] if not (span.endswith(":") and spans[-1])] + spans[-1:]
+        names.append(" ".join(dict.fromkeys(filter(None, words))))
+    return names
+
+
+def count_facts(rows: Rows) -> int:
+    """Count the rows such as "Unit,thousands" that stand between a header and a series of figures by period."""
+    count = next((place for place, row in enumerate(rows[: MAX_FACTS + 1]) if _is_period(row[0])), 0)
+    facts, body = rows[:count], rows[count : count + BODY_ROWS]
+    if not facts or len(body) < 3 or sum(_is_period(row[0]) for row in body) < 0.8 * len(body):
+        return 0
+    kinds = column_kinds(body)[1:]
+    if "number" not in kinds or kinds.count("number") + kinds.count("") < 0.5 * len(kinds):
+        return 0
+    above = [[kind_of(cell) for cell, kind in zip(row[1:], kinds, strict=False) if kind == "number"] for row in facts]
+    with_figures = sum("number" in found for found in above)
+    in_words = sum("text" in found or "date" in found for found in above)
+    labelled = all(kind_of(row[0]) == "text" for row in facts if row[0])
+    return count if labelled and in_words > 2 * with_figures else 0
+
+
+def _is_period(cell: str) -> bool:
+    """Tell whether a cell is a date, or a year with a month or a quarter."""
+    if kind_of(cell) == "date" or (len(cell) <= 10 and YEAR.match(cell)):
+        return True
+    return bool(re.fullmatch(rf"(\w{{2,4}}|\d\d?)[-/. ]{YEAR.pattern}", cell))

@@ -1,0 +1,166 @@
+"""Read the tables of HTML pages, and of the XML workbooks that Excel 2003 and many web portals write."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from html.parser import HTMLParser
+from pathlib import Path
+from xml.etree import ElementTree
+
+from dlorg.ingest.cells import Cells, Part, Remarks, part_name
+from dlorg.ingest.grid import read_grid, read_tables
+from dlorg.ingest.limits import MAX_COLUMNS, MAX_MARKUP_BYTES, MAX_SHEET_CELLS, Unreadable, check_width
+from dlorg.ingest.rows import Row, filled
+from dlorg.ingest.text import BLOCK_BYTES
+from dlorg.settings.read import Correction
+
+HEADINGS = ("caption", "h1", "h2", "h3", "h4", "h5", "h6")
+SHEET_XML = "{urn:schemas-microsoft-com:office:spreadsheet}"
+TOO_MANY_CELLS = f"spans more than {MAX_SHEET_CELLS:,} cells; save its tables as CSV"
+
+
+@dataclass
+class HtmlTable:
+    title: str
+    rows: list[list[str]] = field(default_factory=list)
+    is_layout: bool = False  # it holds other tables
+    spanning: dict[int, tuple[int, str]] = field(default_factory=dict)  # by column: the last row covered, and the text
+    cell: list[str] | None = None  # the pieces of the open cell's text
+    spans: tuple[int, int] = (1, 1)  # of the open cell, in rows and columns
+
+    def close_cell(self) -> None:
+        """Place the open cell. It counts for each row that it spans, and for the first of its columns."""
+        if self.cell is not None:
+            text, self.cell = " ".join("".join(self.cell).split()), None
+            for cell in [text] + [""] * (self.spans[1] - 1):
+                self.spanning[len(self.rows[-1])] = len(self.rows) + self.spans[0] - 1, cell
+                self.rows[-1].append(cell)
+            check_width(len(self.rows[-1]))
+            self.carry_down()
+
+    def carry_down(self) -> None:
+        row = self.rows[-1]
+        while (above := self.spanning.get(len(row))) and above[0] >= len(self.rows):
+            row.append(above[1])
+
+
+class TableFinder(HTMLParser):
+    """Collects the tables of a page, each under its caption or the last heading before it."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.tables: list[HtmlTable] = []
+        self.open: list[HtmlTable] = []
+        self.heading: list[str] = []
+        self.inside = ""  # a heading, a script or a style
+        self.cells = 0
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        table = self.open[-1] if self.open else None
+        if tag in ("script", "style") or (tag in HEADINGS and (not table or table.cell is None)):
+            self.inside, self.heading = tag, [] if tag in HEADINGS else self.heading
+        elif tag == "table":
+            self.open.append(HtmlTable("".join(self.heading)))
+            self.tables.append(self.open[-1])
+            self.heading = []
+            if table:
+                table.is_layout = True
+        elif table and tag in ("tr", "td", "th"):
+            self._start_in(table, tag, dict(attrs))
+        elif tag in ("br", "p", "div", "li", "sup"):  # without a space, a footnote's mark would become a digit
+            self.handle_data(" (" if tag == "sup" else " ")
+
+    def _start_in(self, table: HtmlTable, tag: str, attributes: dict[str, str | None]) -> None:
+        table.close_cell()
+        if tag == "tr" or not table.rows:
+            self.cells += len(table.rows[-1]) if table.rows else 0
+            if self.cells > MAX_SHEET_CELLS:
+                raise Unreadable(TOO_MANY_CELLS)
+            table.rows.append([])
+            table.carry_down()
+        if tag != "tr":
+            table.cell, table.spans = [], (_span(attributes.get("rowspan")), _span(attributes.get("colspan")))
+
+    def handle_endtag(self, tag: str) -> None:
+        if tag == self.inside:
+            self.inside = ""
+            if tag == "caption" and self.open:
+                self.open[-1].title, self.heading = "".join(self.heading), []
+        elif self.open and tag in ("td", "th", "tr", "table"):
+            (self.open.pop() if tag == "table" else self.open[-1]).close_cell()
+        elif tag == "sup":
+            self.handle_data(")")
+
+    def handle_data(self, data: str) -> None:
+        if self.inside in HEADINGS:
+            self.heading.append(data)
+        elif not self.inside and self.open and (cell := self.open[-1].cell) is not None:
+            cell.append(data)
+
+
+def _span(given: str | None) -> int:
+    return max(1, min(int(given), MAX_COLUMNS)) if given and re.fullmatch("[0-9]{1,9}", given) else 1
+
+
+def _check_size(path: Path) -> None:
+    if path.stat().st_size > MAX_MARKUP_BYTES:
+        raise Unreadable(f"is HTML or XML of more than {MAX_MARKUP_BYTES // 10**6} MB; save its tables as CSV")
+
+
+def html_parts(path: Path, encoding: str, correction: Callable[[str], Correction], scratch: Path) -> Iterator[Part]:
+    """Yield the tables that have two full rows or more, and do not merely lay out the page."""
+    _check_size(path)
+    finder = TableFinder()
+    with path.open(encoding=encoding) as file:
+        while text := file.read(BLOCK_BYTES):
+            finder.feed(text)
+    finder.close()
+    if finder.open:
+        raise Unreadable("ends inside a table; download or export it again")
+    tables = (table for table in finder.tables if not table.is_layout)
+    for number, table in enumerate((t for t in tables if sum(filled(row) > 1 for row in t.rows) > 1), 1):
+        name = part_name(table.title) or f"table{number}"
+        yield name, partial(_html_cells, table, correction(name), Remarks(scratch))
+
+
+def _html_cells(table: HtmlTable, correction: Correction, remarks: Remarks) -> list[Cells]:
+    if table.title.strip():
+        remarks.add_caption([table.title])
+    return [read_grid(_padded(list(enumerate(table.rows, 1))), correction, remarks)]
+
+
+def _padded(rows: list[Row]) -> Iterator[Row]:
+    width = max((len(cells) for _, cells in rows), default=0)
+    if width * len(rows) > MAX_SHEET_CELLS:
+        raise Unreadable(TOO_MANY_CELLS)
+    return ((line, cells + [""] * (width - len(cells))) for line, cells in rows)
+
+
+def xml_workbook_parts(path: Path, correction: Callable[[str], Correction], scratch: Path) -> Iterator[Part]:
+    _check_size(path)
+    rows: list[Row] = []
+    for _, element in ElementTree.iterparse(path):
+        if element.tag == f"{SHEET_XML}Row":
+            line = int(element.get(f"{SHEET_XML}Index", rows[-1][0] + 1 if rows else 1))
+            rows += [(line - 1, [])] * bool(rows and line > rows[-1][0] + 1) + [(line, _xml_cells(element))]
+            element.clear()
+        elif element.tag == f"{SHEET_XML}Worksheet":
+            name = element.get(f"{SHEET_XML}Name", "")
+            if any(any(cells) for _, cells in rows):
+                yield name, partial(read_tables, _padded(rows), correction(name), Remarks(scratch))
+            rows = []
+
+
+def _xml_cells(row: ElementTree.Element) -> list[str]:
+    cells: list[str] = []
+    for cell in row.iter(f"{SHEET_XML}Cell"):
+        place, across = int(cell.get(f"{SHEET_XML}Index", len(cells) + 1)), int(cell.get(f"{SHEET_XML}MergeAcross", 0))
+        check_width(place + across)
+        text = ""
+        if (data := cell.find(f"{SHEET_XML}Data")) is not None:
+            text = "".join(data.itertext())
+            if data.get(f"{SHEET_XML}Type") == "DateTime":
+                text = re.sub(r"T00:00:00(\.0+)?$", "", text)
+        cells += [""] * (place - 1 - len(cells)) + [text] + [""] * across
+    return cells
