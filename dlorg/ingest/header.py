@@ -7,7 +7,7 @@ from itertools import zip_longest
 from statistics import median_high
 
 from dlorg.ingest.header_rows import TIME_NAME, count_facts, header_end, header_start, is_units, name_from, stack
-from dlorg.ingest.headerless import is_record
+from dlorg.ingest.headerless import is_record, names_a_person
 from dlorg.ingest.rows import (
     BODY_ROWS,
     Rows,
@@ -139,7 +139,8 @@ def _is_data(row: Sequence[str], body: Rows, kinds: list[str]) -> bool:
         return True
     typed = [place for place, kind in enumerate(kinds[: len(row)]) if kind not in ("", "text") and own[place]]
     if not typed:
-        return not set(kinds[: len(row)]) - {"", "text"} and _recurs(row, body)
+        all_text = not set(kinds[: len(row)]) - {"", "text"}
+        return (all_text and _recurs(row, body)) or names_a_person(row, body[:BODY_ROWS])
     if any(own[place] != kinds[place] for place in typed):
         return False
     numbers = [place for place in typed if own[place] == "number"]

@@ -41,7 +41,7 @@ def _number_tables(rows: Iterator[Row]) -> Iterator[tuple[int, Row]]:
         if is_blank(row[1]):
             after_blank = True
         else:
-            if after_blank and len(start) > 1 and number < MAX_TABLES and _may_start(clean_all(row[1])):
+            if after_blank and len(start) > 1 and number + 1 < MAX_TABLES and _may_start(clean_all(row[1])):
                 ahead.extend(islice(rows, LOOKAHEAD_ROWS - len(ahead)))
                 if _starts_table([row, *ahead], list(map(clean_all, start))):
                     number, start = number + 1, []

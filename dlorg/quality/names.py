@@ -1,15 +1,13 @@
 """Recognize the names of people, by the given names and surnames that Faker lists for some 80 locales."""
 
-import importlib
-import pkgutil
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, lru_cache
-from types import ModuleType
+from functools import lru_cache
 from typing import NamedTuple
 
-from dlorg.quality.words import UNSPACED, fold, word_set, words_of
+from dlorg.known_names import fold, known_names, known_places
+from dlorg.quality.words import UNSPACED, word_set, words_of
 
 FORMS_OF_ADDRESS = "Mr|Mrs|Ms|Herrn?|Frau|Mme|Mlle|Monsieur|Sra|Señora?|Signora?|Dhr|Mevr|Pani"
 TITLES = f"{FORMS_OF_ADDRESS}|Miss|Dr|Prof|Sir|Madame|Sr"  # these are also in the names of drinks, films and streets
@@ -35,41 +33,9 @@ _FIRST_OF_LIST = re.compile(r"([^\s,;]+(?: [^\s,;]+){1,3})[,;] [^\s,;]+ [^\s,;]"
 _NOT_IN_A_NAME = re.compile(r"[\d_!-&(-+/:-@\[-`{-~]")
 
 
-@dataclass(frozen=True, slots=True)
-class KnownNames:
-    given: frozenset[str]
-    surnames: frozenset[str]
-
-
-@cache
-def known_names() -> KnownNames:
-    """Load the names, folded. That takes a tenth of a second, so it waits for a value that could be a name."""
-    from faker.providers import person
-
-    return KnownNames(_listed(person, re.compile("first_")), _listed(person, re.compile("last_")))
-
-
-@cache
-def _known_places() -> frozenset[str]:
-    from faker.providers import address
-
-    return _listed(address, re.compile("^(countries|states|provinces|regions|cities|city_names|counties)$"))
-
-
-def _listed(providers: ModuleType, attributes: re.Pattern[str]) -> frozenset[str]:
-    """Return what some lists of one kind of Faker's providers hold, in all locales."""
-    entries: set[str] = set()
-    for locale in pkgutil.iter_modules(providers.__path__):
-        provider = importlib.import_module(f"{providers.__name__}.{locale.name}").Provider
-        for attribute, listed in vars(provider).items():
-            if isinstance(listed, tuple | list | dict) and attributes.search(attribute):
-                entries.update(entry for entry in listed if isinstance(entry, str))
-    return frozenset(map(fold, entries))
-
-
 def are_places(values: Sequence[str]) -> bool:
     """Whether most of these values are countries, states or cities, many of which bear people's names."""
-    return sum(fold(value) in _known_places() for value in values) > 0.6 * len(values)
+    return sum(fold(value) in known_places() for value in values) > 0.6 * len(values)
 
 
 @dataclass(slots=True)

@@ -2,26 +2,19 @@
 
 import re
 import tomllib
-import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from importlib.resources import files
 
+from dlorg.known_names import fold
+
 MAX_PHRASE_WORDS = 4
 MAX_CHARACTERS = 200
 UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u9fff\uac00-\ud7af]")  # Thai, Japanese, Chinese and Korean
 
-_ACCENTS = dict.fromkeys(range(0x300, 0x370)) | str.maketrans("łøıđ", "loid")
 _CAMEL_CASE = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _WORD = re.compile(r"(?:[^\W\d_]|[\u0900-\u0e7f])+")  # Indic and Thai vowel signs are no letters to `re`
-
-
-def fold(text: str) -> str:
-    """Return text in lower case and without accents."""
-    if text.isascii():
-        return text.lower()
-    return unicodedata.normalize("NFC", unicodedata.normalize("NFKD", text.casefold()).translate(_ACCENTS))
 
 
 def words_of(text: str) -> list[str]:

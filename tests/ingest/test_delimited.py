@@ -124,6 +124,21 @@ def test_the_first_person_of_a_list_is_no_header(read, details):
         assert list(read(f"{header}\n{lines}").columns) == header.split(",")
 
 
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "Maria Vask,Rose Cottage\nJohn Quill,The Old Mill\nAnna Marr,Hill Farm\n",
+        "Müller,Petra,Köln\nSchmidt,Hans,Bonn\nWeber,Julia,Ulm\n",
+        '"Vask, Maria"\n"Quill, John"\n"Marr, Anna"\n',
+    ],
+)
+def test_nor_is_a_known_name_above_others(read, lines):
+    result = read(lines)
+    assert result.table.rows == 3
+    header = ["Lead Actor", "Home", "Where"][: len(result.columns)]
+    assert list(read(",".join(header) + "\n" + lines).columns) == header
+
+
 def test_windows_1252_far_into_a_file(read):
     columns = read(("town,price\n" + "Bath,1\n" * 50_000 + "Málaga,9 €\n").encode("cp1252")).columns
     assert (len(columns["town"]), columns["town"][-1], columns["price"][-1]) == (50_001, "Málaga", "9 €")
