@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dlorg.store.row_samples import Block, scramble
+from dlorg.store.row_samples import Block, among, scramble
 
 COMPARED_CELLS = 1_000_000  # bounds the pairs of rows that are compared in full
 RARE_VALUES_PER_ROW = 3
@@ -28,14 +28,14 @@ def propose_alignments(table: Block, restricted: Block, shared: np.ndarray) -> I
     ours, theirs, patterns = _closest_rows(table.cells, restricted.cells, shared)
     first_of_pattern = np.sort(np.unique(patterns, return_index=True)[1])[:ALIGNMENTS]
 
-    def equal_cells(pair: int) -> np.ndarray:
-        row = table.cells[ours[pair]][:, None]
-        return (row == restricted.cells[theirs[pair]]) & (row != 0)
+    def equal_cells(pairs: slice | np.ndarray) -> np.ndarray:
+        rows = table.cells[ours[pairs], :, None]
+        return (rows == restricted.cells[theirs[pairs], None, :]) & (rows != 0)
 
     same_name = table.names[:, None] == restricted.names
-    votes = sum(map(equal_cells, range(min(len(ours), VOTING_PAIRS))), same_name + 1.0)
-    for pair in first_of_pattern:
-        yield _assign(votes * equal_cells(pair))
+    votes = equal_cells(slice(VOTING_PAIRS)).sum(axis=0) + same_name
+    for equal in equal_cells(first_of_pattern):
+        yield _assign((votes + 1) * equal)
     yield _assign(scramble(table.cells).sum(axis=0)[:, None] == scramble(restricted.cells).sum(axis=0))
     # A table of a few codes, such as a survey's answers, has no rare values to go by.
     yield _assign(same_name & shared.any(axis=0)[:, None])
@@ -55,7 +55,8 @@ def _closest_rows(ours: np.ndarray, theirs: np.ndarray, shared: np.ndarray) -> t
     rows, places = rows[np.nonzero(usable)[0]], np.take_along_axis(places, rarest, axis=1)[usable]
 
     by_promise = np.lexsort((-shared.sum(axis=1)[rows], counts[places]))
-    by_promise = by_promise[: 1 + np.searchsorted(counts[places[by_promise]].cumsum(), COMPARED_CELLS // width)]
+    most_pairs = min(COMPARED_CELLS // width, RARE_VALUES_PER_ROW * len(ours) + 100)
+    by_promise = by_promise[: 1 + np.searchsorted(counts[places[by_promise]].cumsum(), most_pairs)]
     rows, places = rows[by_promise], places[by_promise]
     sizes = counts[places]
     offsets = np.arange(sizes.sum()) - np.repeat(sizes.cumsum() - sizes, sizes)
@@ -63,7 +64,7 @@ def _closest_rows(ours: np.ndarray, theirs: np.ndarray, shared: np.ndarray) -> t
     our_rows, their_rows = np.divmod(pairs, len(theirs))
 
     row_and_value = (np.nonzero(shared)[0] << 32) | ours[shared]
-    in_our_row = np.isin((our_rows[:, None] << 32) | theirs[their_rows], row_and_value)
+    in_our_row = among((our_rows[:, None] << 32) | theirs[their_rows], row_and_value)
     rarity = np.log2(1 + len(theirs) / counts[np.searchsorted(values, theirs)])
     best = np.argsort(-(in_our_row * rarity[their_rows]).sum(axis=1), kind="stable")
     return our_rows[best], their_rows[best], (in_our_row[best] * scramble(np.arange(1, width + 1))).sum(axis=1)

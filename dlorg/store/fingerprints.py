@@ -5,6 +5,7 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,6 +16,13 @@ FULLY_INDEXED_BLOCKS = 4  # the later blocks of a table are found through their 
 INDEXED_COLUMNS = 3
 BLOCKS_PER_VALUE = 16
 CONTEXT_ROWS = 200  # stay beside the rows that a new version dropped, to tell which values are rare
+TELLING_WEIGHT = 16  # that of four characters which only one block has
+
+
+class Candidate(NamedTuple):
+    key: int
+    dataset: str
+    is_telling: bool  # it has a value in common that is long or rare
 
 
 def remember_rows(db: sqlite3.Connection, dataset_id: str, checksum: str, parquet: Path | None) -> None:
@@ -84,8 +92,8 @@ def as_block(names: bytes, cells: bytes) -> Block:
     return Block(np.frombuffer(names, "<u4"), np.frombuffer(cells, "<u4").reshape(-1, len(names) // 4))
 
 
-def candidate_blocks(db: sqlite3.Connection, block: Block) -> Iterator[tuple[int, str]]:
-    """Yield the key and dataset of each stored block that has values of this one, the likeliest first.
+def candidate_blocks(db: sqlite3.Connection, block: Block) -> Iterator[Candidate]:
+    """Yield each stored block that has values of this one, the likeliest first.
 
     A value says more the longer it is, and the fewer blocks have it. Blocks with much in common alternate with
     those that have one telling value, since a single restricted row may hide in a large table.
@@ -105,9 +113,10 @@ def candidate_blocks(db: sqlite3.Connection, block: Block) -> Iterator[tuple[int
             total[key] += weight
             best[key] = max(best[key], weight)
     rankings = (sorted(scores, key=scores.__getitem__, reverse=True) for scores in (total, best))
-    for key in dict.fromkeys(key for pair in zip(*rankings, strict=True) for key in pair):
-        if row := db.execute("SELECT id, dataset FROM fingerprints WHERE id = ?", (key,)).fetchone():
-            yield row[0], row[1]
+    ranked = list(dict.fromkeys(key for pair in zip(*rankings, strict=True) for key in pair))
+    query = "SELECT f.id, f.dataset FROM json_each(?) j CROSS JOIN fingerprints f ON f.id = j.value ORDER BY j.key"
+    for key, dataset_id in db.execute(query, (f"[{','.join(ranked)}]",)).fetchall():
+        yield Candidate(key, dataset_id, best[str(key)] >= TELLING_WEIGHT)
 
 
 def _insert(db: sqlite3.Connection, dataset_id: str, block: Block, *, released: bool) -> int | None:

@@ -74,19 +74,17 @@ def read_other_lines(parquet: Path, review: Path | None) -> Iterator[Block]:
 
 def _hash_all(values: Sequence[str | None], texts: dict[int, str]) -> np.ndarray:
     """Return the values' hashes, and add their plain texts to `texts`."""
-    hashes = {}
-    for value in set(values):
-        text = _plain(value or "")
-        hashes[value] = crc32(text.encode(errors="replace"))
-        texts[hashes[value]] = text[:TEXT_CHARS]
-    return np.fromiter(map(hashes.__getitem__, values), np.uint32, len(values))
+    distinct = list(set(values))
+    plain = [value.strip().casefold() if value else "" for value in distinct]
+    plain = [_unpadded(text) if ("." in text or ":" in text) and text[-1] in "0z" else text for text in plain]
+    hashes = [crc32(text.encode("utf-8", "replace")) for text in plain]
+    texts.update(zip(hashes, [text[:TEXT_CHARS] for text in plain], strict=True))
+    return np.fromiter(map(dict(zip(distinct, hashes, strict=True)).__getitem__, values), np.uint32, len(values))
 
 
-def _plain(text: str) -> str:
-    text = text.strip().casefold()
-    if text.endswith(("0", "0z")) and (padded := _PADDED.fullmatch(text)):
-        return padded[1] or padded[2] + (padded[3] or "")
-    return text
+def _unpadded(text: str) -> str:
+    padded = _PADDED.fullmatch(text)
+    return (padded[1] or padded[2] + (padded[3] or "")) if padded else text
 
 
 def scramble(values: np.ndarray) -> np.ndarray:
@@ -99,6 +97,14 @@ def scramble(values: np.ndarray) -> np.ndarray:
 def hash_rows(cells: np.ndarray) -> np.ndarray:
     """Return one hash for each row, whatever the order of the columns."""
     return scramble(cells).sum(axis=1)
+
+
+def among(values: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """Mark the values that are among the others. For a small table, `np.isin` takes several times as long."""
+    if not others.size:
+        return np.zeros(values.shape, bool)
+    others = np.sort(others, axis=None)
+    return others.take(others.searchsorted(values), mode="clip") == values
 
 
 def sample_rows(parquet: Path | None) -> bytes:

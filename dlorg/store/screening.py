@@ -15,12 +15,13 @@ from dlorg.records.people import Why
 from dlorg.store import fingerprints, holds
 from dlorg.store.registry import atomic
 from dlorg.store.restrictions import Place, read_rules, rows_under
-from dlorg.store.row_samples import Block, hash_rows, read_blocks, read_other_lines, sampled_cells
+from dlorg.store.row_samples import Block, among, hash_rows, read_blocks, read_other_lines, sampled_cells
 from dlorg.store.shared_rows import Match, find_matches, without_known
 from dlorg.store.sightings import Sighting
 from dlorg.store.snapshot import Snapshot
 
 CANDIDATES = 12  # restricted blocks that are compared with a block in vain, for each set of rules
+WEAK_CANDIDATES = 3  # the same for blocks with which it has only short or common values in common
 OPEN_TABLES = 8  # that are searched for the rows of one match
 KNOWN_BLOCKS = 200  # of an earlier version or an open table; rows beyond them count as not known
 UNREADABLE = (OSError, ValueError)  # what a damaged file under `derived/` raises
@@ -108,8 +109,10 @@ class Screening:
                 return
             misses = Counter[frozenset[str]]()
             unknown: dict[frozenset[str], tuple[Block, list[np.ndarray]]] = {}
-            for block_key, key in fingerprints.candidate_blocks(self.db, block):
-                if not (rules := self._missing_rules(new, key)) or misses[rules] >= CANDIDATES:
+            for block_key, key, is_telling in fingerprints.candidate_blocks(self.db, block):
+                if not (rules := self._missing_rules(new, key)) or misses[rules] >= (
+                    CANDIDATES if is_telling else WEAK_CANDIDATES
+                ):
                     continue
                 if rules not in unknown:
                     unknown[rules] = self._set_own_rows_aside(new, block, rules)
@@ -146,7 +149,7 @@ class Screening:
         hashes = hash_rows(block.cells)
         is_new = np.ones(len(hashes), bool)
         for cells in own:
-            is_new &= ~np.isin(hashes, hash_rows(cells))
+            is_new &= ~among(hashes, hash_rows(cells))
         return block._replace(cells=block.cells[is_new]), own
 
     def _holds_rows(self, new: Sighting, block: Block, own: list[np.ndarray], restricted: Block) -> bool:

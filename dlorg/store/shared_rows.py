@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dlorg.store.aligning import Alignment, propose_alignments
-from dlorg.store.row_samples import Block, hash_rows, scramble
+from dlorg.store.row_samples import Block, among, hash_rows, scramble
 
 INSPECTED_ROWS = 48  # whose texts are looked at
 MOSTLY = 0.8
@@ -34,7 +34,7 @@ class Match(NamedTuple):
 
 def find_matches(table: Block, restricted: Block) -> Iterator[Match]:
     """Yield what the table holds of the restricted rows. `table.texts` must be filled."""
-    shared = np.isin(table.cells, restricted.cells) & (table.cells != 0)
+    shared = among(table.cells, restricted.cells) & (table.cells != 0)
     if not shared.any():
         return
     if match := _same_rows(table, restricted):
@@ -46,17 +46,20 @@ def find_matches(table: Block, restricted: Block) -> Iterator[Match]:
 
 def without_known(rows: np.ndarray, known: np.ndarray) -> np.ndarray:
     """Return the rows that are no part of a known row, in whichever columns it has them."""
-    found = [[np.isin(values, column).sum() for column in known.T] for values in rows.T]
+    found = [[among(values, column).sum() for column in known.T] for values in rows.T]
     columns = [int(np.argmax(counts)) for counts in found]
-    return rows[~np.isin(_keys(rows), _keys(known[:, columns]))]
+    return rows[~among(_keys(rows), _keys(known[:, columns]))]
 
 
 def _same_rows(table: Block, restricted: Block) -> Match | None:
     """Find a table that consists of rows of the other, however plain these are."""
-    ours, theirs = (Counter(hash_rows(block.cells).tolist()) for block in (table, restricted))
+    our_rows, their_rows = hash_rows(table.cells), hash_rows(restricted.cells)
+    if not (is_shared := among(our_rows, their_rows)).any():
+        return None
+    ours, theirs = Counter(our_rows.tolist()), Counter(their_rows.tolist())
     if not (ours <= theirs or theirs <= ours):
         return None
-    rows = _distinct(table.cells[np.isin(hash_rows(table.cells), hash_rows(restricted.cells))])
+    rows = _distinct(table.cells[is_shared])
     values = [table.texts[value] for value in np.unique(rows[:INSPECTED_ROWS]).tolist() if value]
     # Rows of a few small numbers, or single words, lie among those of a long table by chance.
     is_telling = np.count_nonzero(rows, axis=1).max() > 1 and not all(map(_NUMBER.fullmatch, values))
@@ -68,6 +71,8 @@ class _Comparison:
         self.ours, self.theirs, self.texts = table.cells, restricted.cells, table.texts
 
     def judge(self, alignment: Alignment) -> Match | None:
+        if len(alignment.ours) == 1 and not (np.count_nonzero(self.ours, axis=1) == 1).any():
+            return None
         our_rows, their_rows = self._agreeing(alignment)
         if not len(our_rows):
             return None
@@ -91,9 +96,9 @@ class _Comparison:
         ours, theirs = self.ours[:, alignment.ours], self.theirs[:, alignment.theirs]
         our_keys, their_keys = _keys(ours), _keys(theirs)
         our_rows = np.flatnonzero(
-            np.isin(our_keys, their_keys) & (np.count_nonzero(ours, axis=1) >= min(2, ours.shape[1]))
+            among(our_keys, their_keys) & (np.count_nonzero(ours, axis=1) >= min(2, ours.shape[1]))
         )
-        return our_rows, np.flatnonzero(np.isin(their_keys, our_keys[our_rows]))
+        return our_rows, np.flatnonzero(among(their_keys, our_keys[our_rows]))
 
     def _column_texts(self, rows: np.ndarray, column: int) -> list[str]:
         values = self.ours[rows, column]
@@ -172,7 +177,7 @@ class _Comparison:
     def _follows_identifier(self, alignment: Alignment, our_rows: np.ndarray) -> bool:
         """Whether the rows that share an identifier mostly share the other columns too, as a foreign key's do not."""
         return any(
-            np.isin(self.ours[:, our], self.theirs[:, their]).sum() * MOSTLY <= len(our_rows)
+            among(self.ours[:, our], self.theirs[:, their]).sum() * MOSTLY <= len(our_rows)
             for our, their in zip(*alignment, strict=True)
             if min(map(_bits, self._column_texts(our_rows, our)), default=0) >= IDENTIFIER_BITS
         )
@@ -184,8 +189,8 @@ class _Comparison:
         log_expected, log_ways = log_pairs, 0.0
         for our, their in zip(ours.T, theirs.T, strict=True):
             log_expected += math.log(_equal_pairs(our, their)) - log_pairs
-            our_rivals = np.isin(self.ours, their[their != 0]).any(axis=0).sum()
-            log_ways += math.log(max(our_rivals * np.isin(self.theirs, our[our != 0]).any(axis=0).sum(), 1))
+            our_rivals = among(self.ours, their[their != 0]).any(axis=0).sum()
+            log_ways += math.log(max(our_rivals * among(self.theirs, our[our != 0]).any(axis=0).sum(), 1))
         found = len(_distinct(self.ours[our_rows][:, alignment.ours]))
         log_ways = max(log_ways - math.lgamma(len(alignment.ours) + 1), 0)
         if log_expected >= math.log(found):

@@ -160,11 +160,7 @@ def test_the_work_is_none_without_restrictions_and_bounded_with_them(tmp_path, m
     with shelf.registry.write() as db:
         restrict(db, "secret", [])
     shelf.add("b", people(20))
-    assert (
-        len(read),
-        len({id(restricted) for table, restricted in compared if len(table.cells) > 1}),
-        shelf.count("fingerprints"),
-    ) == (1, screening.CANDIDATES, 30)
+    assert (len(read), shelf.count("fingerprints")) == (1, 30) and 0 < len(compared) <= screening.CANDIDATES
 
 
 def test_a_value_has_one_hash_in_every_format_and_release(tmp_path):
