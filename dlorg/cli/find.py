@@ -40,6 +40,7 @@ def tables(workspace: WorkspaceOption = DEFAULT_WORKSPACE, as_json: JsonOption =
 
 def _table_json(dataset: "Dataset") -> dict[str, object]:
     fields = {"id", "path", "status", "reason", "stale", "size", "checksum", "checks", "duplicates", "family"}
+    fields |= {"members"} if dataset.members else set()
     table = dataset.table.model_dump(mode="json", include={"format", "rows", "columns", "notes"})
     return dataset.model_dump(mode="json", include=fields) | table
 
@@ -48,6 +49,7 @@ def _table_row(dataset: "Dataset") -> tuple[object, ...]:
     notes = [dataset.reason, *(c.message for c in dataset.checks if not c.passed and c.message not in dataset.reason)]
     notes += ["the last good version is in the catalog"] * dataset.stale
     notes += [f"a version of {dataset.family.lead}"] if dataset.family and dataset.is_copy else []
+    notes += [f"a collection of {len(dataset.members):,} tables"] if dataset.members else []
     size = (f"{dataset.rows:,}", len(dataset.columns)) if dataset.columns else ("", "")
     return dataset.path, dataset.status, *size, "; ".join(filter(None, notes))
 

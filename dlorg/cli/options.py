@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from dlorg.lake.owner import OwnerAccess
 
 DEFAULT_WORKSPACE = Path(".dlorg")
-CATALOG_FIELDS: Any = {"root": True, "pages": {"__all__": {"label", "children", "tables"}}}
+CATALOG_FIELDS: Any = {"root": True, "members": True, "pages": {"__all__": {"label", "children", "tables"}}}
 
 WorkspaceOption = Annotated[Path, typer.Option("--workspace", metavar="DIR", help="Where dlorg keeps its results.")]
 ConfigOption = Annotated[

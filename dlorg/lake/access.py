@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from dlorg.lake.queries import Query
     from dlorg.lake.rows import Rows
     from dlorg.lake.sandbox import Answer, Sandbox
+    from dlorg.lake.stacking import Stack
 
 ANONYMOUS = User(name="anonymous", role="viewer")
 
@@ -105,7 +106,7 @@ class Access:
         from dlorg.lake.rows import as_csv, as_parquet
 
         dataset = self.view.dataset(dataset_id)
-        source = PurePosixPath(dataset.source)
+        source = PurePosixPath(dataset.source.replace("*", "all") if dataset.members else dataset.source)
         is_stale = dataset.stale and version is None
         stem = " ".join(
             filter(None, (source.stem, dataset.table.part * (kind != "original"), "(last good version)" * is_stale))
@@ -166,22 +167,36 @@ class Access:
         view = self.view
         named = [(view.ids[name], quoted) for name, quoted in dict.fromkeys(names_in(text)) if name in view.ids]
         # An unreadable dataset gets its explanation only where the query surely means it.
-        keys = dict.fromkeys(key for key, quoted in named if quoted or view.dataset(key).parquet)
+        keys = dict.fromkeys(key for key, quoted in named if quoted or view.dataset(key).has_rows)
         datasets = [view.readable(key) for key in keys]
-        tables = [SqlTable(d.path, str(d.parquet), view.masked_columns(d.id)) for d in datasets]
+        tables = [SqlTable(d.path, str(d.parquet or ""), view.masked_columns(d.id), self._stack(d)) for d in datasets]
         return Query(text, tables, view.readable_paths if shows_tables(text) else None), datasets
 
     def _batches(self, dataset: Dataset, size: int | None = None) -> "Generator[pa.RecordBatch, None, None]":
         from dlorg.lake.rows import read_batches
+        from dlorg.lake.stacking import read_stack
 
+        masked = self.view.masked_columns(dataset.id)
+        if stack := self._stack(dataset):
+            return read_stack(stack, masked, size)
         assert dataset.parquet
-        return read_batches(dataset.parquet, self.view.masked_columns(dataset.id), size)
+        return read_batches(dataset.parquet, masked, size)
+
+    def _stack(self, dataset: Dataset) -> "Stack | None":
+        from dlorg.lake.stacking import Stack
+
+        if not (collection := self.view.collection(dataset.id)):
+            return None
+        members = zip(collection.files, collection.members, strict=True)
+        files = [(str(file), names, list(member.values.values())) for (file, names), member in members]
+        return Stack([column.name for column in dataset.columns], [c.type for c in collection.slot_columns], files)
 
     def _notes(self, datasets: list[Dataset], *, masks: bool) -> list[str]:
         """Say where rows are not those of the lake's files."""
+        members = [member for dataset in datasets for member in self.view.members(dataset.id)]
         notes = [
             f"{d.path} is the last good version, since the newest was set aside: {d.reason}"
-            for d in datasets
+            for d in (*datasets, *(self.view.dataset(member.id) for member in members if member.set_aside))
             if d.stale
         ]
         return notes + [

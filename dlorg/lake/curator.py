@@ -2,6 +2,7 @@
 
 import shutil
 import sqlite3
+import uuid
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
@@ -13,10 +14,11 @@ from dlorg.errors import DlorgError, NotFoundError
 from dlorg.lake.groups import BUILT_IN_GROUPINGS
 from dlorg.lake.loaded import LoadedSnapshot
 from dlorg.lake.view import View
+from dlorg.records.collections import ALONE
 from dlorg.records.datasets import Notes
 from dlorg.records.people import Claim, User
 from dlorg.settings import describe
-from dlorg.store import groupings, holds, notes, page_names, processes, restrictions, uploads
+from dlorg.store import collections, groupings, holds, notes, page_names, processes, restrictions, uploads
 from dlorg.store.accounts import Accounts
 from dlorg.store.audit import editing
 from dlorg.store.curated import Curation
@@ -44,7 +46,38 @@ class Curator:
             raise DlorgError(f"cannot describe {path}: {describe(error)}") from None
         self._check_columns(path, edited.columns)
         with self._editing("describe", path) as db:
-            notes.write_notes(db, dataset.id, edited)
+            if collection := self._view.collection(dataset.id):
+                old = collections.notes_of(self._curation.collection_notes, path, collection.paths)
+                new = collections.CollectionNotes(path, collection.lead, edited)
+                collections.write_collection_notes(db, old.path if old else "", new)
+            else:
+                notes.write_notes(db, dataset.id, edited)
+
+    def split_collection(self, paths: Sequence[str]) -> None:
+        """Take tables out of their collection with the next run. Several become a collection of their own.
+
+        For a collection's own path, all its tables stand alone.
+        """
+        ids = self._ids(paths)
+        is_series = len(ids) == len(paths) > 1
+        self._choose_collection("split collection", paths, ids, uuid.uuid4().hex if is_series else ALONE)
+
+    def join_collections(self, paths: Sequence[str]) -> None:
+        """Make one collection of these tables and collections with the next run."""
+        ids = list(dict.fromkeys(self._ids(paths)))
+        if len(ids) < 2 or not all(self._view.table(path).columns for path in paths):
+            raise DlorgError("a collection needs at least two tables; give their paths, or those of collections")
+        self._choose_collection("join collections", paths, ids, uuid.uuid4().hex)
+
+    def reset_collection(self, paths: Sequence[str]) -> None:
+        """Take back the splitting and joining of these tables and collections."""
+        self._choose_collection("reset collection", paths, self._ids(paths), None)
+
+    def _choose_collection(self, action: str, paths: Sequence[str], ids: list[str], choice: str | None) -> None:
+        if not ids:
+            raise DlorgError("no table is chosen; give the paths of some")
+        with self._editing(action, ", ".join(paths)) as db:
+            collections.write_choice(db, ids, choice)
 
     def rename_page(self, page_id: str, name: str) -> None:
         """An empty name brings back the generated label."""
@@ -64,7 +97,7 @@ class Curator:
 
     def judge_join(self, path: str, column: str, other_path: str, other_column: str, confirmed: bool | None) -> None:
         """Confirm or reject a join, in both directions. None takes a verdict back, here and below."""
-        one, other = (self._view.table(path).id, column), (self._view.table(other_path).id, other_column)
+        one, other = (self._id(path), column), (self._id(other_path), other_column)
         if confirmed is not None:
             self._check_columns(path, [column])
             self._check_columns(other_path, [other_column])
@@ -73,12 +106,12 @@ class Curator:
 
     def judge_rows(self, path: str, key: str, confirmed: bool | None) -> None:
         """Confirm or reject the group of duplicate rows that has this key."""
-        dataset_id = self._view.table(path).id
+        dataset_id = self._id(path)
         self._judge([Claim("rows", dataset_id, key, dataset_id)], confirmed, path)
 
     def judge_copy(self, path: str, confirmed: bool | None) -> None:
         """Confirm that a table is a copy of its family's lead, or give it a place of its own."""
-        dataset_id = self._view.table(path).id
+        dataset_id = self._id(path)
         self._judge([Claim("copy", dataset_id, "", dataset_id)], confirmed, path)
 
     def add_grouping(self, name: str, groups: Sequence[str] = (), description: str = "") -> None:
@@ -107,14 +140,15 @@ class Curator:
 
     def set_groups(self, path: str, groups: Mapping[str, Sequence[str]]) -> None:
         """In each of the given groupings, put a dataset in exactly the given groups."""
-        dataset_id = self._view.table(path).id
+        ids = self._ids([path])
         _check_lists(*groups.values())
         with self._editing("group", path) as db:
             for grouping, names in groups.items():
                 _check_grouping(grouping)
-                groupings.leave_grouping(db, grouping, dataset_id)
+                for dataset_id in ids:
+                    groupings.leave_grouping(db, grouping, dataset_id)
                 for name in names:
-                    groupings.join_group(db, grouping, name, [dataset_id])
+                    groupings.join_group(db, grouping, name, ids)
 
     def record_process(self, description: str, inputs: Sequence[str], outputs: Sequence[str], script: str = "") -> int:
         """Record that the outputs were made from the inputs, and return the process's id."""
@@ -198,6 +232,8 @@ class Curator:
         self._person.require("administrator")
         _check_lists(teams)
         path = path.removeprefix("./").rstrip("/")
+        if path in self._view.ids and self._view.table(path).members:
+            raise DlorgError(f"{path} is a collection; restrict its folder, or its tables one by one")
         if not path or not (ahead or self._has_datasets(path)):
             raise DlorgError(f"no dataset lies at or under {path!r}; give a path inside the lake, as search shows it")
         with self._editing("restrict", f"{path} to {_audience(teams)}") as db:
@@ -231,6 +267,8 @@ class Curator:
                     raise NotFoundError(f"{path!r} is no dataset and no held folder; the Restrictions page lists both")
             return
         dataset = self._view.table(path)
+        if dataset.members:
+            raise DlorgError(f"{path} is a collection; release its tables one by one")
         waiting = [upload for upload in self._curation.uploads if upload.path == dataset.source]
         with read_unpublished(self._workspace, self._snapshot, waiting) as unpublished:
             versions = {dataset.checksum: dataset.parquet}
@@ -242,8 +280,13 @@ class Curator:
         return editing(self._workspace.registry, self._user, action, subject)
 
     def _ids(self, paths: Iterable[str]) -> list[str]:
+        """Return the datasets' ids, with those of its members in the place of a collection."""
         _check_lists(paths)
-        return [self._view.table(path).id for path in paths]
+        return [key for path in paths for key in self._view.table_ids(self._view.id_of(path))]
+
+    def _id(self, path: str) -> str:
+        """Return the id under which a verdict is kept. For a collection, that is its lead's."""
+        return self._view.lead_id(self._view.id_of(path))
 
     def _judge(self, claims: list[Claim], confirmed: bool | None, subject: str) -> None:
         verb = {True: "confirm", False: "reject", None: "reopen"}[confirmed]

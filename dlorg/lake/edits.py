@@ -1,9 +1,11 @@
 """Lay what people have done since a run over what it published."""
 
+from dlorg.lake.collections import VisibleCollection
 from dlorg.lake.loaded import LoadedSnapshot
 from dlorg.lake.visible import VisibleRun, words_of
 from dlorg.records.datasets import UPLOADS, Dataset, Notes, Summary
 from dlorg.records.people import PageName
+from dlorg.store.collections import notes_of
 from dlorg.store.curated import Curation
 from dlorg.store.uploads import table_path
 
@@ -13,6 +15,12 @@ def with_typed_notes(dataset: Dataset | Summary, curation: Curation) -> Notes:
     if typed is None:
         return dataset.notes
     return dataset.notes.replace(**{field: getattr(typed, field) for field in typed.model_fields_set})
+
+
+def with_collection_notes(collection: VisibleCollection, curation: Curation) -> Dataset:
+    dataset, entry = collection.dataset, notes_of(curation.collection_notes, collection.path, collection.paths)
+    typed = {field: getattr(entry.notes, field) for field in entry.notes.model_fields_set} if entry else {}
+    return dataset.replace(notes=dataset.notes.replace(**typed))
 
 
 def pending_uploads(loaded: LoadedSnapshot, curation: Curation) -> dict[str, Dataset]:

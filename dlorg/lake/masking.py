@@ -4,13 +4,9 @@ from dlorg.records.datasets import Dataset
 from dlorg.records.profiles import ColumnProfile
 
 
-def personal_columns(dataset: Dataset) -> tuple[str, ...]:
-    return tuple(column.name for column in dataset.profile.columns if column.personal) if dataset.profile else ()
-
-
 def masked(dataset: Dataset) -> Dataset:
     """Return the dataset without the values of its personal columns, and with only a public caption."""
-    personal = frozenset(personal_columns(dataset))
+    personal = frozenset(dataset.personal_columns)
     if dataset.table.caption != dataset.public_caption:
         dataset = dataset.replace(table=dataset.table.replace(caption=dataset.public_caption))
     if not (profile := dataset.profile) or not personal:

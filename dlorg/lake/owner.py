@@ -42,11 +42,16 @@ class OwnerAccess(Access):
         return self._scope.loaded.snapshot.run.request.lake
 
     def read(self, dataset_id: str) -> OwnerResult:
+        import pyarrow as pa
         import pyarrow.parquet as pq
 
         dataset = self.view.readable(dataset_id)
-        with pq.ParquetFile(dataset.parquet) as file:
-            return OwnerResult(file.read(), [dataset_id], self._notes([dataset], masks=False))
+        if dataset.members:
+            table = pa.Table.from_batches(self._batches(dataset))
+        else:
+            with pq.ParquetFile(dataset.parquet) as file:
+                table = file.read()
+        return OwnerResult(table, [dataset_id], self._notes([dataset], masks=False))
 
     def unconfined_sql(self, text: str) -> OwnerResult:
         """Run any statements, which can reach whatever this process can."""
@@ -71,7 +76,7 @@ class OwnerAccess(Access):
             # DuckDB would otherwise spill into the working folder, which may be the lake.
             with connect(temp_directory="") as db, explained_errors():
                 attach_files(db, query.tables)
-                lock_down(db, [table.parquet for table in query.tables])
+                lock_down(db, [table.parquet for table in query.tables if table.parquet])
                 result = select(db, with_table_list(db, query))
                 texts = result.project(", ".join(f"#{n}::VARCHAR" for n in range(1, len(result.columns) + 1)))
                 batches = iter(texts.to_arrow_reader(ROWS_PER_BATCH))

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import duckdb
 
 from dlorg.errors import DlorgError
+from dlorg.lake.stacking import Stack, register_stack
 from dlorg.sql import literal, quote
 
 # Comments, quoted names, strings, SHOW TABLES and bare words.
@@ -21,8 +22,9 @@ TABLE_LIST = "dlorg tables"
 
 class SqlTable(NamedTuple):
     name: str
-    parquet: str
+    parquet: str  # empty for a collection
     masked: tuple[str, ...]  # columns
+    stack: Stack | None = None
 
 
 class Query(NamedTuple):
@@ -59,7 +61,10 @@ def with_table_list(db: duckdb.DuckDBPyConnection, query: Query) -> str:
 def attach_files(db: duckdb.DuckDBPyConnection, tables: Sequence[SqlTable]) -> None:
     """Let DuckDB read the tables' files itself, which is only for those who may read them whole."""
     for table in tables:
-        db.execute(f"CREATE TEMP VIEW {quote(table.name)} AS FROM read_parquet({literal(table.parquet)})")
+        if table.stack:
+            register_stack(db, table.name, table.stack, ())
+        else:
+            db.execute(f"CREATE TEMP VIEW {quote(table.name)} AS FROM read_parquet({literal(table.parquet)})")
 
 
 def lock_down(db: duckdb.DuckDBPyConnection, readable_files: Sequence[str] = ()) -> None:

@@ -17,6 +17,7 @@ import pyarrow.parquet as pq
 
 from dlorg.errors import DlorgError
 from dlorg.lake.queries import Query, SqlTable, explained_errors, lock_down, select, with_table_list
+from dlorg.lake.stacking import Stack, register_stack
 from dlorg.records.duplicates import MASK
 from dlorg.sql import connect, literal, quote
 
@@ -73,6 +74,9 @@ def answer(
 
 def _register(db: duckdb.DuckDBPyConnection, number: int, table: SqlTable) -> list[str]:
     """Hand DuckDB a table without its masked columns, and return the names of all its columns."""
+    if table.stack:
+        register_stack(db, f"source {number}", stack := Stack(*table.stack), table.masked)
+        return list(stack.columns)
     schema = pq.read_schema(table.parquet)
     readable = pa.schema(field for field in schema if field.name not in table.masked) or pa.schema({"_": pa.bool_()})
     db.register(f"source {number}", ds.dataset(table.parquet, readable))

@@ -6,13 +6,15 @@ A view is cheap to make, and loads a record only when it is asked for. It hands 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from functools import cached_property
+from heapq import merge
 from typing import TYPE_CHECKING
 
 from dlorg.errors import DlorgError, NotFoundError, RemovedError
-from dlorg.lake.edits import leaks_hidden_words, pending_uploads, with_typed_notes
+from dlorg.lake.collections import Member, VisibleCollection
+from dlorg.lake.edits import leaks_hidden_words, pending_uploads, with_collection_notes, with_typed_notes
 from dlorg.lake.groups import Groups, regroup
 from dlorg.lake.loaded import LoadedSnapshot
-from dlorg.lake.masking import masked, personal_columns
+from dlorg.lake.masking import masked
 from dlorg.lake.visible import visible_run
 from dlorg.records.catalog import Catalog
 from dlorg.records.datasets import Dataset, Summary
@@ -21,6 +23,7 @@ from dlorg.records.duplicates import Group
 from dlorg.records.people import Claim, Clearance, PageName, Process
 from dlorg.store.curated import Curation
 from dlorg.store.page_names import place_names, with_names
+from dlorg.store.snapshot import MEMBERS
 
 if TYPE_CHECKING:
     from dlorg.discovery.search import IndexReader
@@ -97,15 +100,44 @@ class View:
 
     def dataset(self, dataset_id: str) -> Dataset:
         self.path_of(dataset_id)
+        if collection := self.collection(dataset_id):
+            return with_collection_notes(collection, self._curation)
         return self._shown(self._pending.get(dataset_id) or self._loaded.dataset(dataset_id))
 
     def table(self, path: str) -> Dataset:
         return self.dataset(self.id_of(path))
 
     def datasets(self, *, brief: bool = False) -> Iterator[Dataset]:
-        """Stream every published dataset, by path. If `brief`, only those with personal columns have a profile."""
+        """Stream every dataset and collection, by path. If `brief`, only those with personal columns have a profile."""
         records = self._snapshot.brief_datasets if brief else self._snapshot.datasets
-        return (self._shown(dataset) for _, dataset in records.stream(self._run.paths))
+        tables = (self._shown(dataset) for _, dataset in records.stream(self._run.paths))
+        collections = sorted(self._run.collections, key=lambda collection: collection.path)
+        return merge(tables, (self.dataset(one.id) for one in collections), key=lambda dataset: dataset.path)
+
+    def collection(self, dataset_id: str) -> VisibleCollection | None:
+        """Return the collection that has this id, if it is one's."""
+        return self._run.collection(dataset_id)
+
+    def collection_of(self, dataset_id: str) -> VisibleCollection | None:
+        """Return the collection of which a table is a member."""
+        ids = self._snapshot.lookup(MEMBERS).keys_of(dataset_id) if dataset_id in self.paths else []
+        return self.collection(ids[0]) if ids else None
+
+    def listed_path(self, path: str) -> str:
+        """Return the path under which the catalog lists a dataset, which for a member is its collection's."""
+        return collection.path if (collection := self.collection_of(self.ids.get(path, ""))) else path
+
+    def members(self, dataset_id: str) -> list[Member]:
+        self.path_of(dataset_id)
+        return collection.members if (collection := self.collection(dataset_id)) else []
+
+    def table_ids(self, dataset_id: str) -> list[str]:
+        """Return the ids of a collection's members, or that of any other dataset itself."""
+        return list(collection.paths) if (collection := self.collection(dataset_id)) else [dataset_id]
+
+    def lead_id(self, dataset_id: str) -> str:
+        """Return the id of the member that stands for a collection, or that of any other dataset itself."""
+        return collection.lead if (collection := self.collection(dataset_id)) else dataset_id
 
     def with_warnings(self) -> list[Dataset]:
         """List the datasets that failed a check, by path."""
@@ -117,13 +149,15 @@ class View:
         dataset = self._usable(dataset_id)
         if dataset_id in self._pending:
             raise DlorgError(f"{dataset.path} can be read once a run has published it; `dlorg run` starts one")
-        if not dataset.parquet:
+        if not dataset.has_rows:
             raise DlorgError(f"{dataset.path} is not a table")
-        self._loaded.workspace.check_entry(dataset.folder, dataset.path)
+        collection = self.collection(dataset_id)
+        for folder in {file.parent for file, _ in collection.files} if collection else [dataset.folder]:
+            self._loaded.workspace.check_entry(folder, dataset.path)
         return dataset
 
     def masked_columns(self, dataset_id: str) -> tuple[str, ...]:
-        return () if self.clearance.personal else personal_columns(self.dataset(dataset_id))
+        return () if self.clearance.personal else self.dataset(dataset_id).personal_columns
 
     def sees_whole(self, source: str, checksum: str) -> bool:
         """Tell whether neither a file nor any sheet of this version of it is hidden."""
@@ -176,6 +210,8 @@ class View:
     def search(self, query: str, k: int = 10, within: Iterable[str] | None = None) -> list[Hit]:
         """Return the best `k` hits, among all datasets or the paths `within`."""
         paths = None if within is None else frozenset(within)
+        if paths is not None:
+            paths = paths.union(*(one.paths.values() for one in self._run.collections if one.path in paths))
         ids = None if paths is None else [key for key, path in self._run.paths.items() if path in paths]
         queries = [query]
         if len(query.split()) > 1 and (llm := self._loaded.llm):  # one word is a name or a value, meant as it stands
@@ -183,9 +219,10 @@ class View:
         found = [hit for text in dict.fromkeys(queries) for hit in self._index.search(text, k, ids)]
         hits, seen = [], set[str]()
         for hit in sorted(found, key=lambda hit: -hit.score):
-            if hit.path not in seen:
-                hits.append(hit)
-                seen.update((hit.path, *hit.copies))
+            collection = self.collection_of(hit.id)
+            if (collection or hit).path not in seen:
+                hits.append(collection.hit(hit, query, paths) if collection else hit)
+                seen.update(((collection or hit).path, *hit.copies))
         return hits[:k]
 
     def arrange(self, hits: Sequence[Hit]) -> Catalog:
@@ -198,6 +235,8 @@ class View:
         self._usable(dataset_id)
         if dataset_id in self._pending:
             return Related()
+        if collection := self.collection(dataset_id):
+            return collection.relations(self.related(collection.lead, k))
         judged = sum(claim.kind == "join" and claim.dataset == dataset_id for claim in self._curation.verdicts)
         wanted = max(k, JOINS_OFFERED) + judged if judged else k
         found = self._run.related(dataset_id, wanted, self.clearance.personal)
@@ -207,7 +246,7 @@ class View:
 
     def similarity(self, dataset_ids: Sequence[str]) -> "Vectors":
         """Return the cosine of every pair of these tables."""
-        return self._index.similarity(dataset_ids)
+        return self._index.similarity([self.lead_id(key) for key in dataset_ids])
 
     @property
     def has_llm(self) -> bool:
@@ -218,14 +257,14 @@ class View:
         return llm.describe_relation(first, second, plain) if (llm := self._loaded.llm) else plain
 
     def join_verdict(self, dataset_id: str, join: Joinable) -> bool | None:
-        claim = Claim("join", dataset_id, join.column, join.id, join.other_column)
+        claim = Claim("join", self.lead_id(dataset_id), join.column, join.id, join.other_column)
         return self._curation.verdicts.get(claim)
 
     def rejected_joins(self, dataset_id: str) -> list[Claim]:
         return [
             claim
             for claim, confirmed in self._curation.verdicts.items()
-            if (claim.kind, claim.dataset, confirmed) == ("join", dataset_id, False)
+            if (claim.kind, claim.dataset, confirmed) == ("join", self.lead_id(dataset_id), False)
             if claim.dataset in self.paths and claim.other in self.paths
         ]
 
@@ -272,10 +311,14 @@ class View:
     def _find_path(self, dataset_id: str) -> str | None:
         if dataset := self._pending.get(dataset_id):
             return dataset.path
-        return None if dataset_id in self._run.hidden else self._loaded.path_of(dataset_id)
+        if path := self._loaded.path_of(dataset_id):
+            return None if dataset_id in self._run.hidden else path
+        return collection.path if (collection := self.collection(dataset_id)) else None
 
     def _find_id(self, path: str) -> str | None:
         key = self._pending_ids.get(path) or self._loaded.id_of(path)
+        if key is None and (key := self._snapshot.collection_id_of(path)):
+            return key if self.collection(key) else None
         return None if key in self._run.hidden else key
 
     @cached_property
@@ -306,4 +349,8 @@ class View:
 
     @cached_property
     def _index(self) -> "IndexReader":
-        return self._run.index(self.clearance.personal).with_notes({new.id: new.notes for _, new in self._edited})
+        edited = {new.id: new.notes for _, new in self._edited}
+        for entry in self._curation.collection_notes:  # they count as notes of the member that stands for the rest
+            if collection := self.collection(self.ids.get(entry.path, "")) or self.collection_of(entry.member):
+                edited[collection.lead] = entry.notes.over(self.dataset(collection.lead).notes)
+        return self._run.index(self.clearance.personal).with_notes(edited)

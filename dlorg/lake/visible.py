@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
+from dlorg.lake.collections import VisibleCollection
 from dlorg.lake.groups import Groups, regroup
 from dlorg.lake.loaded import LoadedSnapshot, Memo
 from dlorg.records.catalog import Catalog
@@ -38,6 +39,7 @@ class VisibleRun:
     ) -> None:
         self.hidden, self.not_copies = hidden, not_copies
         self.related = lru_cache(maxsize=20_000)(self._related)
+        self.collection = lru_cache(maxsize=20_000)(self._find_collection)
         self._loaded, self._is_limited = loaded, is_limited
         self._memo, self._name_words, self._index_readers = Memo(1), Memo(1_000), Memo(2)
 
@@ -68,7 +70,8 @@ class VisibleRun:
         rows = self._loaded.census.rows
         doubtful = self._loaded.snapshot.brief_datasets.stream(key for key in self.paths if rows.get(key) == 0)
         empty_tables = {key for key, dataset in doubtful if dataset.parquet}
-        return [path for key, path in self.paths.items() if rows.get(key) or key in empty_tables]
+        tables = [path for key, path in self.paths.items() if rows.get(key) or key in empty_tables]
+        return sorted([*tables, *(collection.path for collection in self.collections)])
 
     @cached_property
     def groups(self) -> Groups:
@@ -83,6 +86,19 @@ class VisibleRun:
     @cached_property
     def under(self) -> dict[str, frozenset[str]]:
         return tables_under(self.catalog)
+
+    def _find_collection(self, collection_id: str) -> VisibleCollection | None:
+        """Return a collection, if the reader sees at least two of its members."""
+        snapshot = self._loaded.snapshot
+        if not (collection := snapshot.collections.get(collection_id)):
+            return None
+        paths = snapshot.paths.many(key for key in snapshot.members_of(collection_id) if key not in self.hidden)
+        ordered = dict(sorted(paths.items(), key=lambda entry: entry[1]))
+        return VisibleCollection(collection, ordered, snapshot) if len(paths) > 1 else None
+
+    @cached_property
+    def collections(self) -> list[VisibleCollection]:
+        return list(filter(None, map(self.collection, self._loaded.snapshot.collections)))
 
     def family(self, dataset: Dataset | Summary) -> Family | None:
         """Return a dataset's family without the members that are hidden, or that people said are no copies."""
@@ -144,11 +160,19 @@ class VisibleRun:
         for member in members:
             if member.path != lead_of[member.id] and (not member.family or member.family.lead == member.path):
                 beside[snapshot.id_of(lead_of[member.id]) or ""].append(member.id)
+        # A collection is listed in the place of its lead, also where another member stands in for a hidden one.
+        for collection in snapshot.collections.values() if self.hidden else ():
+            if collection.lead in self.hidden:
+                shown = self.collection(collection.id)
+                visible = [shown.lead] if shown else snapshot.members_of(collection.id)
+                beside[collection.lead] += visible
+        paths = self.paths | {collection.lead: collection.path for collection in self.collections}
         # Even with nothing hidden today, a label may still tell of a restricted table that has left the lake.
         catalog = show_catalog(
-            snapshot.pages, snapshot.descriptions, self.paths, settings, restricted=self._is_limited, beside=beside
+            snapshot.pages, snapshot.descriptions, paths, settings, restricted=self._is_limited, beside=beside
         )
-        return with_copies(catalog, members, settings.page_size)
+        listed = {collection.path: tuple(collection.paths.values()) for collection in self.collections}
+        return with_copies(catalog, members, settings.page_size).replace(members=listed)
 
     def _related(self, dataset_id: str, k: int, personal: bool) -> Related:
         return self.index(personal).related(dataset_id, k)

@@ -15,7 +15,6 @@ from dlorg.records.runs import ChangeSet
 from dlorg.store.snapshot import COLLECTION_PATHS, MEMBERS, Draft
 from dlorg.store.versioned import CHUNK
 
-ALONE = ""  # an editor's choice that a table belongs to no collection
 COMPARED = 200  # tables of one template; among more, only those with the very same header found a collection
 
 
@@ -119,8 +118,9 @@ class Update:
         """Tell the datasets their collections, and return the ids of those for which that is news."""
 
         def membership(key: str) -> Membership | None:
-            ids = self._members.keys_of(key)
-            return Membership(id=ids[0], is_lead=self._collections[ids[0]].lead == key) if ids else None
+            for collection in self._collections.many(self._members.keys_of(key)).values():
+                return Membership(id=collection.id, path=collection.path if collection.lead == key else "")
+            return None
 
         datasets = self._draft.datasets.stream(sorted(self._moved))
         return self._draft.put_datasets(dataset.replace(collection=membership(key)) for key, dataset in datasets)

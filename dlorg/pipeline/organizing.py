@@ -92,8 +92,8 @@ def classify(context: RunContext, plan: Plan, changes: ChangeSet, embedder: Embe
     listed, unlisted, differing = [], list(changes.removed), []
     descriptions.delete(changes.removed)
     for batch in batched(draft.datasets.items() if is_whole else draft.datasets.stream(changes.changed), BATCH):
-        # A copy is described too, since it stands in for a lead that a reader may not see.
-        usable = {key: dataset for key, dataset in batch if dataset.is_listed or (dataset.usable and dataset.is_copy)}
+        # A copy or a collection's member is described too, since it stands in for a lead that a reader may not see.
+        usable = {key: d.as_listed for key, d in batch if d.is_listed or (d.usable and (d.is_copy or d.collection))}
         found = describing.describe(list(usable.values()), embedder, settings.catalog, llm)
         differing += descriptions.write(dict(zip(usable, found, strict=True)))
         descriptions.delete(key for key, _ in batch if key not in usable)

@@ -28,6 +28,7 @@ class Page(Record):
 class Catalog(Record):
     root: str
     pages: dict[str, Page]
+    members: dict[str, tuple[str, ...]] = {}  # the paths of the tables in each collection that a page lists
 
 
 class StoredPage(Record):

@@ -1,17 +1,29 @@
 """Collections: tables of one shape whose paths differ by a date, a number, a place or a name."""
 
+import re
 from typing import Literal
 
 from dlorg.records.base import Record
 
+ALONE = ""  # an editor's choice that a table belongs to no collection
+
 SlotKind = Literal["date", "year", "month", "number", "place", "name"]
+
+
+def simplified(name: str) -> str:
+    """Return a column's name in lower case and without separators, under which members' columns are matched."""
+    return re.sub(r"[\W_]+", "", name.casefold()) or name
 
 
 class Membership(Record):
     """A dataset's part in a collection."""
 
     id: str  # of the collection
-    is_lead: bool = False  # it holds the collection's place in the catalog
+    path: str = ""  # the collection's, in the one member that holds its place in the catalog
+
+    @property
+    def is_lead(self) -> bool:
+        return bool(self.path)
 
 
 class Collection(Record):

@@ -6,7 +6,7 @@ from itertools import accumulate
 from pathlib import Path
 from typing import Literal
 
-from dlorg.records.base import Record
+from dlorg.records.base import Record, digest
 from dlorg.records.collections import Membership
 from dlorg.records.duplicates import Family, RowDuplicates
 from dlorg.records.profiles import Check, TableProfile
@@ -51,6 +51,9 @@ class Summary(Record):
     origin: str
     content: str  # changes with the file, and with how it is read
     format: str
+    size: int
+    modified: float
+    layout: str  # equal for tables whose columns have the same names and types, and are personal alike
     rows: int
     usable: bool
     set_aside: bool
@@ -85,6 +88,7 @@ class Dataset(Record):
     sketch_folder: Path | None = None
     family: Family | None = None
     collection: Membership | None = None
+    members: tuple[str, ...] = ()  # where this is a collection, as a view makes it: the paths of its tables
     notes: Notes = Notes()
 
     @property
@@ -100,8 +104,14 @@ class Dataset(Record):
         return folders_of(self.source)
 
     @property
+    def personal_columns(self) -> tuple[str, ...]:
+        """The profile has the verdict. A collection has no profile, and its columns say so themselves."""
+        columns = self.columns if self.members else self.profile.columns if self.profile else ()
+        return tuple(column.name for column in columns if column.personal)
+
+    @property
     def has_personal_columns(self) -> bool:
-        return self.profile is not None and any(column.personal for column in self.profile.columns)
+        return bool(self.personal_columns)
 
     @property
     def public_caption(self) -> str:
@@ -132,7 +142,7 @@ class Dataset(Record):
     @property
     def has_rows(self) -> bool:
         """Whether it is a table that can be read, even an empty one."""
-        return self.usable and bool(self.table.parquet)
+        return self.usable and bool(self.table.parquet or self.members)
 
     @property
     def is_copy(self) -> bool:
@@ -144,6 +154,12 @@ class Dataset(Record):
         return self.usable and (self.collection.is_lead if self.collection else not self.is_copy)
 
     @property
+    def as_listed(self) -> "Dataset":
+        """The dataset under the path of the collection that it leads, if it leads one."""
+        path = self.collection and self.collection.path
+        return self.replace(path=path, source=path.removesuffix(f"#{self.table.part}")) if path else self
+
+    @property
     def summary(self) -> Summary:
         return Summary(
             id=self.id,
@@ -153,6 +169,9 @@ class Dataset(Record):
             origin=self.origin,
             content=self.folder.name,
             format=self.table.format,
+            size=self.size,
+            modified=self.modified,
+            layout=digest([(column.name, column.type) for column in self.columns], self.personal_columns)[:12],
             rows=self.rows,
             usable=self.usable,
             set_aside=self.status != "ok",

@@ -35,6 +35,8 @@ class Hit(Record):
     reasons: tuple[str, ...] = ()
     columns: tuple[str, ...] = ()  # those that matched
     copies: tuple[str, ...] = ()  # the paths of the other members of its family
+    members: tuple[str, ...] = ()  # where it is a collection: the paths of its tables
+    singled_out: bool = False  # it is a member of a collection, and matches what the other members lack
 
 
 class Joinable(Record):

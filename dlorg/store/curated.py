@@ -9,6 +9,7 @@ from dlorg.records.catalog import Catalog
 from dlorg.records.datasets import Notes
 from dlorg.records.people import Version
 from dlorg.store.audit import revision
+from dlorg.store.collections import read_choices, read_collection_notes
 from dlorg.store.groupings import read_groupings
 from dlorg.store.notes import read_typed_notes, read_verdicts
 from dlorg.store.page_names import place_names, read_page_names, with_names
@@ -36,6 +37,8 @@ class Curation:
             self.restrictions = Restrictions(db)
             self.verdicts = read_verdicts(db)
             self.page_names = read_page_names(db)
+            self.collection_notes = read_collection_notes(db)
+            self.collection_choices = read_choices(db)
             self.groupings = read_groupings(db)
             self.processes = read_processes(db)
             self.uploads = read_uploads(db)
@@ -57,7 +60,13 @@ class Curation:
     def digest(self) -> str:
         """Changes with every edit, uploads aside, that would change what a run publishes."""
         rules = {path: sorted(teams) for path, teams in self.restrictions.teams.items()}
-        return digest(sorted(self.notes.items()), rules, [name.id for name in self.page_names], sorted(self.not_copies))
+        return digest(
+            sorted(self.notes.items()),
+            rules,
+            [name.id for name in self.page_names],
+            sorted(self.not_copies),
+            self.collection_choices,
+        )
 
 
 def restricted_ids(registry: Registry, snapshot: Snapshot) -> frozenset[str]:

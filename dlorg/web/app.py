@@ -15,7 +15,7 @@ from starlette.middleware.trustedhost import TrustedHostMiddleware
 from dlorg.errors import DlorgError, ForbiddenError, NotFoundError, RemovedError, ThrottledError
 from dlorg.lake.throttle import WINDOW_S
 from dlorg.web import pages
-from dlorg.web.api import access, curate, find, use
+from dlorg.web.api import access, collections, curate, find, use
 from dlorg.web.guards import BrowserGuard, UnderBasePath
 from dlorg.web.rendering import own_path, render
 from dlorg.web.site import Site
@@ -44,7 +44,7 @@ def create_app(site: Site) -> FastAPI:
     )
     app.state.site = site
     app.include_router(pages.router)
-    for part in (find, use, curate, access):
+    for part in (find, collections, use, curate, access):
         app.include_router(part.router, prefix="/api")
     app.include_router(curate.upload_router, prefix="/api", max_body_size=site.settings.max_upload_mb * 1_000_000)
     app.mount("/static/swagger", StaticFiles(packages=[("fastapi_swagger", "resources")]))

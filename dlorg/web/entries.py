@@ -14,7 +14,9 @@ COLUMNS_LISTED = 12
 def title_of(dataset: Dataset) -> str:
     if dataset.notes.title:
         return dataset.notes.title
-    words = re.sub(r"[_\s]+|(?<=\D)-|-(?=\D)", " ", PurePosixPath(dataset.source).stem).strip()
+    file = PurePosixPath(dataset.source)
+    name = file.stem if not dataset.members else file.stem.replace("*", "").strip("-_ ") or file.parent.name
+    words = re.sub(r"[_\s]+|(?<=\D)-|-(?=\D)", " ", name).strip()
     return " · ".join(filter(None, (words[:1].upper() + words[1:], dataset.table.part))) or dataset.path
 
 
@@ -38,6 +40,7 @@ class Entry(Link):
     problem: str  # why it was set aside
     warnings: int  # failed quality checks
     copies: int
+    members: int  # where it is a collection
 
     @classmethod
     def of(cls, dataset: Dataset, first: tuple[str, ...] = (), **more: object) -> Self:
@@ -55,6 +58,7 @@ class Entry(Link):
             problem=dataset.reason if dataset.status != "ok" else "",
             warnings=sum(not check.passed for check in dataset.checks),
             copies=len(dataset.family.members) - 1 if dataset.family else 0,
+            members=len(dataset.members),
             **more,
         )
 
@@ -73,7 +77,7 @@ class PageLink(Record):
 
 def trail_to(view: View, path: str) -> list[PageLink]:
     """List the pages from the top down to the one where a table lives."""
-    pages, trail = view.catalog.pages, [view.catalog.root]
+    pages, trail, path = view.catalog.pages, [view.catalog.root], view.listed_path(path)
     while below := [child for child in pages[trail[-1]].children if path in view.under[child]]:
         trail.append(below[0])
     return [PageLink.to(view, page_id) for page_id in trail]

@@ -119,7 +119,8 @@ def _links(view: View, dataset_id: str) -> Iterator[tuple[Literal["join", "union
 def _relations(view: View, samples: Mapping[str, list[str]], ends: Mapping[str, frozenset[str]]) -> Iterator[Edge]:
     for source, ids in samples.items():
         for dataset_id in ids[:PROBES]:
-            for kind, other, strength, why in _links(view, dataset_id):
+            for kind, path, strength, why in _links(view, dataset_id):
+                other = view.listed_path(path)
                 if (target := next((key for key, paths in ends.items() if other in paths), source)) != source:
                     pair = (dataset_id, view.id_of(other))
                     yield Edge(source=source, target=target, kind=kind, strength=strength, datasets=pair, why=why)

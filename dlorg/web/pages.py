@@ -7,11 +7,11 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Form, Query, Request
 from fastapi.responses import HTMLResponse
 
-from dlorg.errors import DlorgError
+from dlorg.errors import DlorgError, NotFoundError
 from dlorg.lake.rows import Rows
 from dlorg.records.people import ROLES
 from dlorg.sql import quote
-from dlorg.web.api import access, curate, find, use
+from dlorg.web.api import access, collections, curate, find, use
 from dlorg.web.entries import Entry, trail_to
 from dlorg.web.rendering import render
 from dlorg.web.visits import Administrator, Editor, Member, Viewer
@@ -19,11 +19,11 @@ from dlorg.web.visits import Administrator, Editor, Member, Viewer
 router = APIRouter(include_in_schema=False, default_response_class=HTMLResponse)
 
 PAGE_SIZE, GROUPS_SHOWN, COLUMNS_SHOWN = 25, 10, 120
-HITS_SHOWN, GROUPS_LISTED = 20, 300
+HITS_SHOWN, GROUPS_LISTED, MEMBERS_SHOWN = 20, 300, 200
 PREVIEW_ROWS, SQL_ROWS, CELLS_SHOWN = 50, 200, 5_000
 
 Offset = Annotated[int, Query(ge=0, le=10**12)]
-Tab = Literal["columns", "quality", "duplicates", "related", "lineage", "use"]
+Tab = Literal["members", "columns", "quality", "duplicates", "related", "lineage", "use"]
 
 
 @router.get("/")
@@ -119,9 +119,14 @@ def edit(visit: Editor, dataset_id: str) -> HTMLResponse:
 def dataset_tab(visit: Viewer, dataset_id: str, tab: Tab, offset: Offset = 0, identical: bool = False) -> HTMLResponse:
     dataset = use.detail(visit, dataset_id)
     values: dict[str, object] = {}
+    if (tab == "members") != bool(dataset.members) and tab not in ("related", "use"):
+        raise NotFoundError("this dataset has no such tab")
     match tab:
         case "columns":
             values = {"offset": offset, "size": COLUMNS_SHOWN}
+        case "members":
+            members = collections.members(visit, dataset_id, MEMBERS_SHOWN, offset)
+            values = {"members": members, "offset": offset, "size": MEMBERS_SHOWN}
         case "duplicates":
             groups = use.duplicates(visit, dataset_id, GROUPS_SHOWN, offset, identical)
             values = {"groups": groups, "identical": identical, "offset": offset, "size": GROUPS_SHOWN}

@@ -4,7 +4,8 @@ from pathlib import Path
 import pytest
 
 from dlorg.discovery.collections.naming import differences
-from dlorg.pipeline.collecting import ALONE, update_collections
+from dlorg.pipeline.collecting import update_collections
+from dlorg.records.collections import ALONE
 from dlorg.records.datasets import Dataset
 from dlorg.records.runs import ChangeSet
 from dlorg.records.tables import Column, Table

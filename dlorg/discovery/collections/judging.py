@@ -10,6 +10,7 @@ from dlorg.discovery.collections.templates import DATE, EXTENSION, FIGURE, Kind,
 from dlorg.embed.generic import is_generic
 from dlorg.embed.words import plain, word_set
 from dlorg.records.base import Record
+from dlorg.records.collections import simplified
 from dlorg.records.datasets import Dataset
 
 SAME_SHAPE, SAME_SHAPE_BY_NAME = 0.7, 0.85  # the share of the columns that two tables have in common
@@ -42,10 +43,6 @@ class Shape(Record):
     def differing(self, key: str) -> tuple[str, ...]:
         """Return what a template leaves out of the path."""
         return tuple(self.path[start:end] for start, end in self.templates[key].spans)
-
-
-def simplified(name: str) -> str:
-    return re.sub(r"[\W_]+", "", name.casefold()) or name
 
 
 def shape_of(dataset: Dataset) -> Shape:

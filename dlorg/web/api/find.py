@@ -99,7 +99,10 @@ def datasets(
 @router.get("/paths")
 def complete_path(visit: Viewer, q: str = "", folders: bool = False) -> list[str]:
     """The first paths that contain a text."""
-    places, text = chain(visit.view.groups["Folder"] if folders else (), visit.view.ids), q.casefold()
+    places, text = (
+        chain(visit.view.groups["Folder"] if folders else visit.view.catalog.members, visit.view.ids),
+        q.casefold(),
+    )
     return list(islice((path for path in places if text in path.casefold()), PATHS_SUGGESTED))
 
 
@@ -120,7 +123,7 @@ def shaped(view: View, hits: Sequence[Hit], shape: Shape) -> SearchReply:
     if shape == "list" or not hits:
         return SearchReply(hits=results)
     catalog, under = (view.arrange(hits), None) if shape == "arranged" else (view.catalog, view.under)
-    homes = {result.path: result for result in results}
+    homes = {result.path if under is None else view.listed_path(result.path): result for result in results}
     return SearchReply(hits=results, tree=_branch(catalog, under, catalog.root, homes))
 
 
@@ -130,7 +133,7 @@ def graph(
 ) -> Graph:
     """The catalog with these pages opened, the relations among what then shows, and where a search's hits lie."""
     hits = visit.view.search(q, k, members(visit.view, filters)) if q else []
-    clear = {hit.path for hit in hits if hit.score >= hits[0].score / 2}
+    clear = {visit.view.listed_path(hit.path) for hit in hits if hit.score >= hits[0].score / 2}
     nodes = unfold_catalog(visit.view, opened, clear)
     return Graph(nodes=nodes, edges=relate(visit.view, nodes) if edges else [])
 

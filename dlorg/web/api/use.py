@@ -39,6 +39,8 @@ class Relative(Link):
 
 class Detail(Link):
     trail: list[PageLink]
+    members: int  # where it is a collection
+    collection: Link | None  # of which it is a member
     format: str
     size: int
     modified: datetime
@@ -94,10 +96,13 @@ def detail(visit: Viewer, dataset_id: str) -> Detail:
     """Notes, groups, column profiles, quality results and family."""
     view, dataset = visit.view, visit.view.dataset(dataset_id)
     path, is_published = dataset.path, view.upload_is_published(dataset_id)
+    collection = view.collection_of(dataset_id)
     return Detail(
         **dict(Link.to(dataset)),
         **dataset.model_dump(include={"size", "modified", "status", "reason", "stale"}),
         trail=trail_to(view, path),
+        members=len(dataset.members),
+        collection=Link.to(view.dataset(collection.id)) if collection else None,
         format=dataset.table.format,
         rows=dataset.rows,
         is_upload=is_published is not None,
@@ -105,7 +110,7 @@ def detail(visit: Viewer, dataset_id: str) -> Detail:
         has_rows=dataset.has_rows,
         notes=dataset.notes,
         groups={
-            grouping: [name for name, paths in groups.items() if path in paths]
+            grouping: [name for name, paths in groups.items() if paths.issuperset(dataset.members or [path])]
             for grouping, groups in view.groups.items()
             if grouping not in BUILT_IN_GROUPINGS
         },

@@ -1,0 +1,68 @@
+"""Hand DuckDB the members of a collection as one table, without letting it open a file."""
+
+from collections import defaultdict
+from collections.abc import Collection, Generator, Sequence
+from functools import reduce
+from operator import and_
+from typing import TYPE_CHECKING, NamedTuple
+
+import duckdb
+
+from dlorg.records.duplicates import MASK
+from dlorg.sql import connect, literal, quote
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+ROWS_PER_BATCH = 8192
+
+
+class Stack(NamedTuple):
+    """It travels to the sandbox as JSON."""
+
+    columns: Sequence[str]  # those that hold what differs in the members' paths come first
+    slot_types: Sequence[str]  # of those: integer or text
+    files: Sequence[tuple[str, dict[str, str], Sequence[str | int | None]]]  # with its columns' names, and its slots
+
+
+def register_stack(db: duckdb.DuckDBPyConnection, name: str, stack: Stack, masked: Collection[str]) -> None:
+    """Make a view of the stacked files, in which the masked columns are absent."""
+    import pyarrow as pa
+    import pyarrow.dataset as ds
+    import pyarrow.parquet as pq
+    from pyarrow.fs import LocalFileSystem
+
+    kinds = [pa.int64() if kind == "integer" else pa.string() for kind in stack.slot_types]
+    slots = [pa.field(column, kind) for column, kind in zip(stack.columns, kinds, strict=False)]
+    groups = defaultdict(list)  # files with one schema are one Arrow dataset, however many they are
+    for file, names, values in stack.files:
+        fields = tuple((field, names[field.name]) for field in pq.read_schema(file) if names[field.name] not in masked)
+        known = [
+            ds.field(slot.name) == pa.scalar(v, slot.type)
+            for slot, v in zip(slots, values, strict=True)
+            if v is not None
+        ]
+        groups[fields].append((file, reduce(and_, known, ds.scalar(True))))
+    selects = []
+    for number, (fields, members) in enumerate(groups.items()):
+        files, partitions = map(list, zip(*members, strict=True))
+        schema = pa.schema([*slots, *(field for field, _ in fields)] or [pa.field("_", pa.bool_())])
+        dataset = ds.FileSystemDataset.from_paths(files, schema, ds.ParquetFileFormat(), LocalFileSystem(), partitions)
+        db.register(part := f"{name}, part {number}", dataset)
+        columns = [*(quote(slot.name) for slot in slots), *(f"{quote(f.name)} AS {quote(new)}" for f, new in fields)]
+        selects.append(f"SELECT {', '.join(columns) or '_'} FROM {quote(part)}")
+    shown = ", ".join(quote(column) for column in stack.columns if column not in masked) or "_"
+    db.execute(f"CREATE TEMP VIEW {quote(name)} AS SELECT {shown} FROM ({' UNION ALL BY NAME '.join(selects)})")
+
+
+def read_stack(stack: Stack, masked: Collection[str], size: int | None) -> "Generator[pa.RecordBatch, None, None]":
+    """Yield the stacked rows in at least one batch."""
+    import pyarrow as pa
+
+    with connect(temp_directory="", threads=1) as db:
+        register_stack(db, "members", stack, masked)
+        columns = ", ".join(f"{literal(MASK)} AS {quote(n)}" if n in masked else quote(n) for n in stack.columns)
+        reader = db.sql(f"SELECT {columns} FROM members").to_arrow_reader(size or ROWS_PER_BATCH)
+        batches = iter(reader)
+        yield next(batches, None) or pa.RecordBatch.from_pylist([], reader.schema)
+        yield from batches
