@@ -41,9 +41,9 @@ class Update:
         self._draft, self._choices = draft, choices
         self._shapes, self._collections = draft.records("shapes", Shape), draft.collections
         self._tables, self._takers = draft.lookup("tables by template"), draft.lookup("collections by template")
-        self._members = draft.lookup(MEMBERS)
+        self._members, self._paths = draft.lookup(MEMBERS), draft.lookup(COLLECTION_PATHS)
         self._loose: dict[str, dict[str, None]] = defaultdict(dict)  # by template: the headers of tables in none
-        self._chosen: dict[str, list[Shape]] = defaultdict(list)
+        self._chosen: set[str] = set()  # the choices whose tables have changed
         self._shrunk: set[str] = set()  # collections
         self._moved: set[str] = set()  # datasets
 
@@ -61,7 +61,7 @@ class Update:
             self._shrunk.update(self._members.keys_of(key))
             self._place(key, None)
             if key in shapes and self._choices.get(key):
-                self._chosen[self._choices[key]].append(shapes[key])
+                self._chosen.add(self._choices[key])
         takers = self._takers.find({template for shape in free.values() for template in shape.templates})
         for shape in shapes.values():
             is_placed = self._join(shape, takers) if shape.id in free else self._members.keys_of(shape.id)
@@ -70,9 +70,11 @@ class Update:
 
     def gather_chosen(self) -> None:
         """Make the collections that editors asked for. Each takes newcomers by the templates that its members share."""
-        for choice, arrived in self._chosen.items():
+        for choice in sorted(self._chosen):
             collection_id = digest(choice)[:12]
-            shapes = [*self._shapes.many(self._members.ids(collection_id)).values(), *arrived]
+            chosen = [key for key, given in self._choices.items() if given == choice] + self._members.ids(collection_id)
+            if len(shapes := list(self._shapes.many(chosen).values())) < 2:
+                continue
             self._store(collection_id, shapes, None, choice)
             shared = defaultdict(list)
             for shape in shapes:
@@ -103,13 +105,12 @@ class Update:
     def tidy(self) -> None:
         """Dissolve the collections that are down to one table, and give a new lead to those that lost theirs."""
         for collection in self._collections.many(sorted(self._shrunk)).values():
-            ids = self._members.ids(collection.id, 2)
-            if len(ids) < 2 and not (ids and collection.choice):
+            if len(ids := self._members.ids(collection.id, 2)) < 2:
                 for key in ids:
                     self._place(key, None)
                 del self._collections[collection.id]
                 self._takers.remove(collection.id)
-                self._draft.lookup(COLLECTION_PATHS).remove(collection.id)
+                self._paths.remove(collection.id)
             elif self._members.keys_of(collection.lead) != [collection.id]:
                 self._collections[collection.id] = collection.replace(lead=ids[0])
                 self._moved.add(ids[0])
@@ -154,20 +155,21 @@ class Update:
         key = key or next((key for key in shapes[0].templates if all(key in s.templates for s in shapes)), None)
         spans: list[tuple[Span, ...]] = [s.templates[key].spans if key else ((0, len(s.path)),) for s in shapes]
         parts, slots = pattern_of([shape.path for shape in shapes], spans)
-        header, old, paths = (
-            usual_header(shapes),
-            self._collections.get(collection_id),
-            self._draft.lookup(COLLECTION_PATHS),
-        )
+        header, old = usual_header(shapes), self._collections.get(collection_id)
         names = ("*".join(parts) + f" ({number})" * (number > 1) for number in count(1))
-        path = next(name for name in names if paths.ids(name) in ([], [collection_id]) and not self._draft.id_of(name))
+        path = next(name for name in names if self._is_free(name, collection_id))
         lead = old.lead if old else min((s for s in shapes if s.header == header), key=lambda s: s.path).id
         self._collections[collection_id] = Collection(
             id=collection_id, path=path, parts=parts, slots=slots, lead=lead, header=header, choice=choice
         )
-        paths.put(collection_id, [path])
+        self._paths.put(collection_id, [path])
         self._members.put_many({shape.id: [collection_id] for shape in shapes})
         self._moved.update(shape.id for shape in shapes)
+
+    def _is_free(self, path: str, collection_id: str) -> bool:
+        """Return whether no dataset has a path, nor another collection, unless that is about to be dissolved."""
+        others = (other for other in self._paths.ids(path) if other != collection_id)
+        return not self._draft.id_of(path) and all(len(self._members.ids(other, 2)) < 2 for other in others)
 
     def _place(self, dataset_id: str, collection_id: str | None) -> None:
         if self._members.keys_of(dataset_id) != (keys := [collection_id] if collection_id else []):

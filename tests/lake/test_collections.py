@@ -62,7 +62,7 @@ def test_a_reader_gets_only_the_members_that_they_may_see(office, hidden):
         sandbox.close()
     assert len(rows.rows) == len(stacked) == {(UTAH,): 3, (OHIO,): 2}.get(hidden, 1)
     seen = str([view.catalog, list(view.datasets()), view.search("turnout"), rows, stacked.to_pylist()]).lower()
-    markers = {UTAH: ("utah", "walrus"), OHIO: ("turnout_ohio", "elm")}
+    markers = {UTAH: ("turnout_utah", "walrus"), OHIO: ("turnout_ohio", "elm")}
     assert [word for word in ("pelican", *(w for path in hidden for w in markers[path])) if word in seen] == []
 
 

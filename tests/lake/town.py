@@ -16,6 +16,7 @@ SECRET, PERSONAL = "walrus", "pelican"  # one only in restricted tables, the oth
 DEALS, OLD_RENTS, SHEET = "secret/walrus_deals.csv", "secret/walrus_rents.csv", "finance/plans.xlsx#Walrus"
 INVOICES, SUPPLIERS, RENTS = "finance/invoices.csv", "finance/suppliers.csv", "housing/rents.csv"
 MEMBERS, DONORS, ROUTES = "people/members.csv", "people/donors.csv", "transport/bus_routes.csv"
+ENROLLMENT = "education/enrollment_*.csv"  # a collection
 HOSTILE = 'odd/<img src=x onerror=alert(1)>"; é.csv'
 FROM_SAMPLE = (INVOICES, SUPPLIERS, RENTS, ROUTES, "transport/bus_delays.csv", "exports/empty_download.csv")
 FROM_SAMPLE += tuple(f"education/{name}.csv" for name in ("schools", "enrollment_2024", "enrollment_2025"))
@@ -56,6 +57,8 @@ def _plant(town):
     town.write(DEALS, "supplier_id,walrus_trade,amount", *deals, deals[0])
     town.write(OLD_RENTS, *town.lines(RENTS), "Walrus Wharf,1,990,2.5")  # the fuller version leads the family
 
+    town.write("education/enrollment_2023.csv", *town.lines("education/enrollment_2024.csv")[:1], "1,walrus,walrus,9,9")
+
     emails = [f"pelican{n}@example.org" for n in range(30)]
     members = [f"M{100 + n},{email},{('choir', 'chess', 'rowing')[n % 3]}" for n, email in enumerate(emails)]
     town.write(MEMBERS, "member_no,email,club", *members, members[0], "M999,pelican99@example.org,chess,late,again")
@@ -78,7 +81,7 @@ def published(temporary):
     town = Town(temporary / "town")
     _plant(town)
     lake = town.run()
-    for path in ("secret", SHEET):
+    for path in ("secret", SHEET, "education/enrollment_2023.csv"):
         lake.edit.restrict(path, ["treasury"])
     town.write(DONORS, *town.lines(DONORS)[:4])
     town.run()

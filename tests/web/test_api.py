@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 from dlorg.lake import rows
 from dlorg.store.snapshot import Datasets
 from dlorg.web import pages
-from tests.lake.town import DEALS, DONORS, HOSTILE, INVOICES, MEMBERS, OLD_RENTS, RENTS, ROUTES, SUPPLIERS
+from tests.lake.town import ENROLLMENT, DEALS, DONORS, HOSTILE, INVOICES, MEMBERS, OLD_RENTS, RENTS, ROUTES, SUPPLIERS
 from tests.web.visiting import ok
 
 HIVES = b"hive,honey_kg\nnorth meadow,31\nsouth orchard,12\n"
@@ -71,7 +71,7 @@ def test_the_graph_draws_relations_among_what_shows(web):
     kinds = {frozenset((edge["source"], edge["target"])): edge["kind"] for edge in graph["edges"]}
     assert set().union(*kinds) <= {node["id"] for node in graph["nodes"] if node["kind"] == "table"}
     assert kinds[frozenset(map(web.id, (INVOICES, SUPPLIERS)))] == "join"
-    assert kinds[frozenset(web.id(f"education/enrollment_{year}.csv") for year in (2024, 2025))] == "union"
+    assert kinds[frozenset(map(web.id, (ENROLLMENT, "education/schools.csv")))] == "join"
     assert next(node["hits"] for node in graph["nodes"] if node["id"] == web.id(ROUTES)) == 1
 
 

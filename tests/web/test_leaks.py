@@ -15,6 +15,7 @@ from dlorg.web import pages
 from tests.lake.town import (
     DEALS,
     DONORS,
+    ENROLLMENT,
     INVOICES,
     MEMBERS,
     OLD_RENTS,
@@ -27,7 +28,7 @@ from tests.lake.town import (
 from tests.web.visiting import ok
 
 OPEN_SHEET = "finance/plans.xlsx#Pavement"
-PLANTED = (DEALS, OLD_RENTS, SHEET, OPEN_SHEET, RENTS, INVOICES, MEMBERS, DONORS, "people/broken.json")
+PLANTED = (DEALS, OLD_RENTS, SHEET, OPEN_SHEET, RENTS, INVOICES, MEMBERS, DONORS, ENROLLMENT, "people/broken.json")
 PUBLIC = {"/login", "/setup", "/api/docs", "/api/session", "/api/setup"}
 VIEWERS_MAY_SEND = {"/sql", "/api/sql", "/api/sql.csv", "/api/me/password", "/api/tokens", "/api/tokens/{token_id}"}
 OPTIONAL = {"k", "limit", "offset", "before", "version", "next", "token", "query", "output", "path", "edges"}
