@@ -8,7 +8,6 @@ from functools import partial
 import pytest
 
 from dlorg.errors import DlorgError
-from dlorg.ingest.read import read_source
 from dlorg.pipeline import reading, studying
 from dlorg.sources.folder import Folder
 from tests.word_counts import SPEC
@@ -22,10 +21,10 @@ def site(site):
     return site
 
 
-def crash_on_rents(local, name, out, settings):
+def crash_on_rents(local, name, settings, out):
     if name == RENTS:
         os.kill(os.getpid(), signal.SIGSEGV)
-    return read_source(local, name, out, settings)
+    return reading._parse(local, name, settings, out)
 
 
 def fail_on_bees(make, dataset, out):
@@ -39,10 +38,10 @@ def test_a_file_that_crashes_a_step_is_set_aside_by_name(site, monkeypatch):
     site.append(RENTS, "Riverside,4,1900,2.5\n")
     site.write("bees.csv", BEES)
     site.write("fruit.csv", "fruit\napple\n")
-    monkeypatch.setattr(reading, "read_source", crash_on_rents)
-    failing = partial(fail_on_bees, studying.SKETCH.make)
+    monkeypatch.setattr(reading, "_parse", crash_on_rents)
+    failing = partial(fail_on_bees, studying.PROFILE.make)
     monkeypatch.setattr(
-        studying, "SKETCH", studying.Study(**vars(studying.SKETCH) | {"make": failing, "applies": bool})
+        studying, "PROFILE", studying.Study(**vars(studying.PROFILE) | {"make": failing, "applies": bool})
     )
     changes = site.run().changes
     assert (changes.added, changes.set_aside) == (("fruit.csv",), ("bees.csv", RENTS))

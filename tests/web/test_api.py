@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 from dlorg.lake import rows
 from dlorg.store.snapshot import Datasets
 from dlorg.web import pages
-from tests.lake.town import ENROLLMENT, DEALS, DONORS, HOSTILE, INVOICES, MEMBERS, OLD_RENTS, RENTS, ROUTES, SUPPLIERS
+from tests.lake.town import DEALS, DONORS, ENROLLMENT, HOSTILE, INVOICES, MEMBERS, OLD_RENTS, RENTS, ROUTES, SUPPLIERS
 from tests.web.visiting import ok
 
 HIVES = b"hive,honey_kg\nnorth meadow,31\nsouth orchard,12\n"

@@ -81,6 +81,7 @@ def requests(web):
         "shape": ["list", "catalog", "arranged"],
         "open": [list(view.catalog.pages)],
         "folders": [True],
+        "identical": [False, True],
         "first": [view.ids[INVOICES], view.ids[MEMBERS]],
         "second": [view.ids[DEALS], view.ids[DONORS]],
     }
