@@ -63,9 +63,8 @@ class Update:
             if key in shapes and self._choices.get(key):
                 self._chosen.add(self._choices[key])
         takers = self._takers.find({template for shape in free.values() for template in shape.templates})
-        for shape in shapes.values():
-            is_placed = self._join(shape, takers) if shape.id in free else self._members.keys_of(shape.id)
-            for template in () if is_placed or shape.id in self._choices else shape.templates:
+        for shape in free.values():
+            for template in () if self._join(shape, takers) else shape.templates:
                 self._loose[template][digest(shape.header)[:8]] = None
 
     def gather_chosen(self) -> None:
