@@ -81,6 +81,8 @@ def choose_table(tables: list["Table"], path: Path, part: str) -> "Table":
     table = min(named, key=lambda table: ("ok", "quarantined", "skipped").index(table.status))
     if table.status != "ok":
         raise DlorgError(f"{path}{'#' if table.part else ''}{table.part}: {table.reason}")
+    if table.notes and not table.parquet:
+        raise DlorgError(f"{path}: {table.notes[0]}")
     if not table.parquet:
         raise DlorgError(f"{path} is not in a format that holds tables; if it is one, set its format in dlorg.toml")
     return table

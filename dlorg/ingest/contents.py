@@ -14,6 +14,7 @@ SIGNATURES = {
     "parquet": rb"PAR1[\x00-\x1f]",
     "arrow": rb"ARROW1\0\0",
     "avro": rb"Obj\x01",
+    "spss": rb"\$FL[23]@",
 }
 SIGNATURE = re.compile(b"|".join(b"(?P<%s>%s)" % (kind.encode(), start) for kind, start in SIGNATURES.items()))
 WORKBOOK_MEMBERS = {"xl/workbook.xml": "xlsx", "xl/workbook.bin": "xlsx", "content.xml": "ods"}

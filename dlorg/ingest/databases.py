@@ -4,7 +4,7 @@ import os
 import shutil
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
 
 import duckdb
@@ -12,6 +12,7 @@ import duckdb
 from dlorg.errors import TransientError
 from dlorg.ingest.cells import scratch_file
 from dlorg.ingest.limits import MAX_ROW_BYTES, Unreadable
+from dlorg.ingest.text import read_start
 from dlorg.sql import connect, literal
 
 # From https://www.sqlite.org/fileformat2.html
@@ -32,7 +33,7 @@ def open_sqlite(path: Path, encoding: str, scratch: Path) -> Iterator[sqlite3.Co
     if not copy and _has_writer(path):
         raise _busy(path)
     address = f"{copy.as_uri()}?mode=rw" if copy else f"{path.as_uri()}?mode=ro&immutable=1"
-    with _unchanged(copy.parent / "none" if copy else path), closing(sqlite3.connect(address, uri=True)) as database:
+    with nullcontext() if copy else _unchanged(path), closing(sqlite3.connect(address, uri=True)) as database:
         database.text_factory = lambda data: data.decode(encoding)  # SQLite stores whatever bytes it is given
         database.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_ROW_BYTES)
         database.execute("pragma trusted_schema = off")
@@ -66,7 +67,8 @@ def _copy_with(path: Path, endings: Sequence[str], scratch: Path) -> Path:
     shutil.copyfile(path, copy)
     for ending, side in _side_files(path, endings).items():
         try:
-            shutil.copyfile(side, f"{copy}{ending}")
+            if read_start(Path(shutil.copyfile(side, f"{copy}{ending}")))[:32] != read_start(side)[:32]:
+                raise _busy(path)  # the log was started anew, so the copy may be part old and part new
         except FileNotFoundError:
             raise _busy(path) from None
     return copy
@@ -119,8 +121,7 @@ def _spans_databases(journal: Path) -> bool:
 
 def _check_length(path: Path) -> None:
     """Refuse a file that ends inside a page. SQLite would fill that page with zeros, and return rows of nulls."""
-    with path.open("rb") as file:
-        header = file.read(100)
+    header = read_start(path)
     page_bytes = int.from_bytes(header[16:18])
     if header.startswith(SQLITE_MAGIC) and path.stat().st_size % (page_bytes if page_bytes > 1 else 65_536):
         raise Unreadable("is an unfinished copy of a database; copy it again")

@@ -9,7 +9,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain, dropwhile, islice
 from pathlib import Path
 from typing import TextIO
 
@@ -20,7 +20,7 @@ from dlorg.ingest.footer import find_footer, is_total
 from dlorg.ingest.grid import TAIL_ROWS, read_tables, split_header, with_header
 from dlorg.ingest.header import Header
 from dlorg.ingest.limits import MAX_ROW_BYTES, Unreadable, oversized
-from dlorg.ingest.rows import Row, is_blank, is_surely_header
+from dlorg.ingest.rows import Row, extent, is_blank, is_surely_header
 from dlorg.ingest.spellings import kind_of
 from dlorg.ingest.staging import csv_source
 from dlorg.ingest.text import BLOCK_BYTES, UNICODE, detect_encoding
@@ -42,17 +42,18 @@ def is_plainly_table(path: Path, scratch: Path) -> bool:
         return False
     rows = [cells for cells in rows if any(cells)]
     width, count = Counter(map(len, rows)).most_common(1)[0] if rows else (0, 0)
-    if width < 2 or count < max(2, 0.8 * len(rows) - 3, len(rows) / 2) or "\0" in "".join(file.first_lines):
+    text = "".join(file.first_lines)
+    if width < 2 or count < max(2, 0.8 * len(rows) - 3, len(rows) / 2) or text.count("\0") > len(text) / 100:
         return False
-    first, *body = [cells for cells in rows if len(cells) == width]
-    if not all(first[1:]) or any(cell.count(" ") > 6 or re.search(r"[{}=<]", cell) for cell in first):
+    full = [cells[: extent(cells)] for cells in rows if len(cells) == width]
+    first, *body = list(dropwhile(lambda cells: len(cells) < 2 or not all(cells[1:]), full)) or [[]]
+    if len(full) - len(body) > 5 or any(cell.count(" ") > 6 or re.search(r"[{}=<]", cell) for cell in first):
         return False
     if is_surely_header(first, body):
         return True
-    text = "".join(file.first_lines)
     if file.delimiter == "," and text.count(", ") > text.count(",") / 2:  # as in sentences
         return False
-    is_log = file.delimiter == "," and re.search(r":\d\d$", first[0]) and kind_of(first[0]) == "date"
+    is_log = body and file.delimiter == "," and re.search(r":\d\d$", first[0]) and kind_of(first[0]) == "date"
     return len(body) > 1 and not is_log
 
 

@@ -30,7 +30,8 @@ ALIASES = {
     "zip": ("zip",),
 }
 FORMATS = {extension: name for name, extensions in ALIASES.items() for extension in extensions}
-UNCERTAIN_FORMATS = ("db", "txt", "dat", "html", "xml", "zip")  # such a file is often no table, and that is no fault
+# Such a file is often no table, and that is no fault. Saved models and games end in .sav too.
+UNCERTAIN_FORMATS = ("db", "txt", "dat", "html", "xml", "zip", "spss")
 TEXT_FORMATS = ("csv", "tsv", "json", "jsonl")
 WORKBOOK_FORMATS = ("xlsx", "xls", "ods")
 LABELLED_FORMATS = ("stata", "spss", "sas", "xport")

@@ -194,11 +194,13 @@ class ColumnEvidence:
     def as_text(self, note: str = "") -> Conversion:
         text, remark = self.cell, ""
         if not (self.tidy and self.complete):
-            text = exact_text(text) if self.strings else clean_sql(text)
+            text = f"nfc_normalize({exact_text(text)})" if self.strings else clean_sql(text)
         if not self.strings and '="' in "".join(self.values) and any(map(FORMULA_REGEX.match, self.values)):
             text, note = f"nullif(regexp_replace({text}, {literal(FORMULA)}, '\\1'), '')", ""
             remark = "the formula marks around its codes are removed"
         plain = self.complete and (self.tidy or not self.strings) and not (remark or self.correction.missing)
+        if self.strings and not self.wanted and self.values and all(kind_of(one) == "number" for one in self.values):
+            remark = "stored as text, and so kept; set its type to read numbers"
         return Conversion("text", _without(text, self.correction.missing), note=note, remark=remark, plain=plain)
 
     def _remark(self, spelling: Spelling) -> str:
@@ -235,8 +237,9 @@ def declared_conversion(cell: str, kind: ColumnType, misfits: Sequence[str], mis
 
 
 def exact_text(cell: str) -> str:
-    """Return SQL for a text as it is stored, or null if it is blank."""
-    return f"case when {cell} >= '!' then {cell} when trim({cell}, {literal(PADDING)}) <> '' then {cell} end"
+    """Return SQL for a text as it is stored, but without NUL characters, or null if it is blank."""
+    plain, bare = f"{cell} >= '!' and not contains({cell}, chr(0))", f"replace({cell}, chr(0), '')"
+    return f"case when {plain} then {cell} when trim({bare}, {literal(PADDING)}) <> '' then {bare} end"
 
 
 def _without(text: str, missing: Sequence[str]) -> str:

@@ -91,6 +91,9 @@ class TableFinder(HTMLParser):
             (self.open.pop() if tag == "table" else self.open[-1]).close_cell()
         elif tag == "sup":
             self.handle_data(")")
+        elif tag in ("body", "html"):  # the page is whole, even if it left a table open
+            while self.open:
+                self.open.pop().close_cell()
 
     def handle_data(self, data: str) -> None:
         if self.inside in HEADINGS:

@@ -96,7 +96,7 @@ class SourceReader:
                 raise Unreadable("holds no tables")
         except FAULTS as error:
             return [self._refusal(error, "")]
-        return tables or [Table(part=self.member, format="file" if named == "db" else named)]
+        return tables or [Table(part=self.member, format={"db": "file", "spss": "sav"}.get(named, named))]
 
     def _read_file(self, path: Path, named: str) -> list[Table]:
         if named not in FORMATS.values():

@@ -53,7 +53,7 @@ EXPONENT = r"[eE](?:-(?:[012]?\d?\d|30\d)|\+?[012]?\d?\d)"
 QUICK_INTEGER = "@::bigint::varchar = @ and strlen(@) < 19"
 QUICK_DECIMAL = (
     "case when strlen(@) > 16 then @::double::varchar = @ and contains(@, '.') else "
-    "instr(@, '.') > 1 and (not prefix(@, '0') or prefix(@, '0.')) and not contains(@, '_') and @[-1] <= '9' end"
+    "instr(@, '.') > 1 and (not prefix(@, '0') or prefix(@, '0.')) and not contains(@, '_') end"
 )
 EXACT = Context(prec=2000)
 FLOAT_DIGITS = 15  # a 64-bit float holds any number of so many digits, and some with more

@@ -52,13 +52,15 @@ def zipped(members):
         ("t.xls", XML),
         ("t.xml", XML),
         ("t.txt", CSV),
+        ("t.txt", "Towns,,\n" + CSV.replace("\n", ",\n")),
+        ("t.html", HTML.replace("</table>", "</body>")),
         ("t.dat", CSV.replace(",", "|")),
         ("t.csv", workbook_bytes()),
         ("t.csv", pd.DataFrame(TABLE).to_parquet()),
         ("t.html", f"<table><tr><td>Menu<td>{HTML}<tr><td>a<td>b</table><script>'<table>'</script>"),
         ("t.zip", zipped({"a/t.csv": CSV, "README.txt": "Some words.", "__MACOSX/a/t.csv": "x", "a.pdf": "x"})),
     ],
-    ids=range(11),
+    ids=range(13),
 )
 def test_a_file_is_read_as_what_it_is(read, name, content):
     result = read(content, name)
@@ -73,12 +75,13 @@ def test_a_file_is_read_as_what_it_is(read, name, content):
         ("a.txt", "2024-01-31 10:00:00,123 INFO started\n" * 5),
         ("a.txt", "Title: Rain\nAuthor: Us\nYear: 2024\n"),
         ("a.txt", ""),
+        ("a.sav", b"\x80\x04 a pickled model"),
         ("a.dat", bytes(range(256)) * 20),
         ("a.html", "<h1>Hello</h1><table><tr><td>Menu</table>"),
         ("a.xml", "<?xml version='1.0'?><project/>"),
         ("a.zip", zipped({"a.pdf": "x", "b.zip": zipped({"t.csv": CSV})})),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_such_names_often_hold_no_table(read, name, content):
     table = read(content, name).table
@@ -160,7 +163,7 @@ def test_a_missing_extra_is_named_and_the_file_is_read_again_once_it_is_there(re
     assert reading.recipe("t.dta", ReadSettings()) != installed
 
 
-@pytest.mark.parametrize("name", ["t.arrow", "t.orc", "t.avro", "t.dta", "t.sav", "t.sas7bdat", "t.xpt"])
+@pytest.mark.parametrize("name", ["t.arrow", "t.orc", "t.avro", "t.dta", "t.sas7bdat", "t.xpt"])
 def test_a_damaged_file_is_set_aside_without_being_quoted(read, name):
     reason = read("secret words " * 50, name).reason
     assert "secret" not in reason and "/" not in reason

@@ -38,7 +38,7 @@ DECLARED_KINDS = {
     "long": lambda pick: pick.randint(-(2**63) + 1, 2**63 - 1) // 10,
     "double": lambda pick: pick.random() * 10 ** pick.randint(-200, 200),
     "sku": lambda pick: pick.choice(["1.10", "1.1", "12", "5e2", "true"]),
-    "padded": lambda pick: pick.choice([" a", "a ", "e\u0301", "a\xa0b", "a\r\nb"]),
+    "padded": lambda pick: pick.choice([" a", "a ", "é", "a\xa0b", "a\r\nb"]),
 }
 
 

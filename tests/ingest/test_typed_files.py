@@ -2,6 +2,7 @@ import json
 import zipfile
 from datetime import date, datetime
 from decimal import Decimal
+from pathlib import Path
 
 import openpyxl
 import pandas as pd
@@ -103,6 +104,7 @@ ROWS = [{"n": 1}, {"n": 2}]
         ([{"sku": "1.10", "day": "2024-01-31"}], {"": {"sku": ["1.10"], "day": [date(2024, 1, 31)]}}),
         ([{"n": 1, "zip": "10001"}, {"n": "NA", "zip": None}], {"": {"n": [1, None], "zip": ["10001", None]}}),
         ([["sku", "n"], ["1.10", 1], ["2.25", 2]], {"": {"sku": ["1.10", "2.25"], "n": [1, 2]}}),
+        ([{"a": " e\u0301\0"}], {"": {"a": [" é"]}}),
         ([{"page": 1}, ROWS], {"": {"n": [1, 2]}}),
         ([ROWS, ROWS], {"": {"n": [1, 2, 1, 2]}}),
         ({"units": {"a": "mm", "b": "m"}, "daily": {"a": [1, 2], "b": [3, 4]}}, {"": {"a": [1, 2], "b": [3, 4]}}),
@@ -144,6 +146,10 @@ def test_codes_in_a_workbook_are_as_it_shows_them(read, tmp_path):
     assert read(sheet(tmp_path / "b.xlsx", [2134, 67202], "00000")).columns["x"] == ["02134", "67202"]
     assert read(sheet(tmp_path / "b.xlsx", ["1.10", "2.5"])).columns["x"] == ["1.10", "2.5"]
     assert read(sheet(tmp_path / "b.xlsx", ["1.10", "2.50"])).columns["x"] == [1.1, 2.5]
+
+
+def test_so_are_those_in_an_old_workbook(read):
+    assert read(Path(__file__).with_name("zeros.xls")).columns == {"zip": ["00501", "67202"], "n": [1, 2]}
 
 
 def test_formulas_without_values_are_named(read, tmp_path):
