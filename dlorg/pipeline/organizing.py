@@ -12,7 +12,7 @@ from dlorg.discovery.catalog.evaluation import chances_of_finding
 from dlorg.discovery.catalog.hierarchy import EXACT_LIMIT, Hierarchy, problem_of
 from dlorg.discovery.catalog.items import Items
 from dlorg.discovery.catalog.labellers import Rewording, load_labeller
-from dlorg.discovery.catalog.labels import label_pages
+from dlorg.discovery.catalog.labels import label_pages, tables_below
 from dlorg.discovery.catalog.paging import Layout, Pager
 from dlorg.discovery.catalog.projects import group_projects
 from dlorg.discovery.catalog.stored import StoredCatalog, replace_catalog
@@ -24,8 +24,10 @@ from dlorg.pipeline.context import RunContext
 from dlorg.pipeline.planning import Plan
 from dlorg.records.base import digest
 from dlorg.records.catalog import ROOT, Description, FolderPlace, StoredPage
+from dlorg.records.people import PageName
 from dlorg.records.runs import CatalogResult, ChangeSet
-from dlorg.store.snapshot import Draft
+from dlorg.store.page_names import place_names
+from dlorg.store.snapshot import Draft, Snapshot
 
 BATCH = 500  # datasets that are held at a time
 KEPT_SHARE = 0.7  # of the tables, before and after: with fewer in common, the old pages no longer suit the lake
@@ -137,14 +139,26 @@ def listed_items(draft: Draft, classified: Classified) -> Items:
     return Items.of(draft.descriptions.stream(sorted(ids, key=draft.paths.load().__getitem__)))
 
 
-def build_start(context: RunContext, draft: Draft, classified: Classified) -> Start:
+def build_start(context: RunContext, plan: Plan, classified: Classified) -> Start:
     """Group the tables into projects, and build the tree that annealing starts from."""
     from dlorg.pipeline.columns import initialize
 
-    named_pages = [name.datasets for name in context.curation.page_names]
-    items = weigh_by_context(group_projects(listed_items(draft, classified), named_pages))
+    named_pages = _named_pages(context.curation.page_names, plan.base)
+    items = weigh_by_context(group_projects(listed_items(plan.draft, classified), named_pages))
     problem = problem_of(items)
     return Start(items, Hierarchy.of(initialize(context.settings, problem, EXACT_LIMIT), problem))
+
+
+def _named_pages(names: Sequence[PageName], base: Snapshot | None) -> list[frozenset[str]]:
+    """Return the tables of each page that people named: those that they knew, and any that have joined them since."""
+    tables = {name.id: name.datasets for name in names}
+    if names and base:
+        pages = base.pages.load()
+        for page_id, name in place_names(names, base.catalog, base.paths.load()):
+            published = frozenset(tables_below(pages, pages[page_id]))
+            if published.issuperset(base.records("listings", tuple[str, ...]).many(name.datasets)):
+                tables[name.id] = published
+    return list(dict.fromkeys(tables.values()))
 
 
 def plan_restarts(context: RunContext) -> list[Restart]:

@@ -53,7 +53,9 @@ def begin_upgrade(context: RunContext, old: OldRun) -> tuple[RunContext, Plan, A
     draft.records(METADATA, Notes).assign(notes)
     draft.set_value(METADATA_DIGEST, OLD_DIGEST)
     arrivals = replace(arrivals, ids=tuple(ids), removed=tuple(sorted(set(draft.paths).difference(ids))))
-    request = context.request.replace(mode="update", effort=Effort() if base else context.effort)
+    # Only a catalog that is made anew gives each renamed page its tables.
+    mode = "fresh" if context.curation.page_names else "update"
+    request = context.request.replace(mode=mode, effort=Effort() if base else context.effort)
     plan = Plan(draft, base, Listing({}, {}), (), is_whole=True, rebuild=base is None)
     return replace(context, request=request, previous=base), plan, arrivals
 

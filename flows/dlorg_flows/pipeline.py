@@ -1,5 +1,6 @@
 """The steps of a run, in their order."""
 
+from dlorg.discovery.catalog.classification import lexicon_for
 from dlorg.embed.cache import CachedEmbedder
 from dlorg.pipeline.arrivals import Arrivals
 from dlorg.pipeline.context import RunContext
@@ -22,8 +23,10 @@ MANY_DATASETS = 500  # after which the workers' memory is worth freeing
 def preload(request: Request) -> None:
     """Start what a run will need, while something else is being waited for."""
     start_worker("dlorg.pipeline.studying")
-    if RunContext.open(request).settings.embedder == "minilm":
+    settings = RunContext.open(request).settings
+    if settings.embedder == "minilm":
         default_embedder()
+    lexicon_for(settings.catalog)
 
 
 def run_pipeline(context: RunContext) -> Report | None:

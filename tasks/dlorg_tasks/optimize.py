@@ -47,7 +47,7 @@ def fit_changes(context: RunContext, plan: Plan, classified: Classified) -> Cata
 
 @step("Build the UPGMA tree")
 def build_tree(context: RunContext, plan: Plan, classified: Classified) -> Start:
-    return organizing.build_start(context, plan.draft, classified)
+    return organizing.build_start(context, plan, classified)
 
 
 def _restart(start: Start, restart: Restart, in_process: bool) -> Annealed:

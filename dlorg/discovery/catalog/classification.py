@@ -59,19 +59,21 @@ def keys_of(words: Sequence[str]) -> Iterator[Key]:
     yield from zip(stems, stems[1:], stems[2:], strict=False)
 
 
-class Classification:
-    def __init__(self, subjects: Subjects, embedder: Embedder, own: Subjects) -> None:
-        """`own` holds the user's topics, which win where a built-in one fits as well."""
-        topics = {
+class Lexicon:
+    """The topics and their typical words. `own` holds the user's, which win where a built-in one fits as well."""
+
+    def __init__(self, subjects: Subjects, own: Subjects) -> None:
+        self.is_general = bool(subjects)
+        self.topics = topics = {
             (field, subject, topic): words
             for source in (subjects, own)
             for field in source
             for subject in source[field]
             for topic, words in source[field][subject].items()
         }
-        self._concepts = [[concept(*lineage[:depth]) for depth in (1, 2, 3)] for lineage in topics]
-        self._lexicon, self._phrases = _index_words(topics)
-        self._prior = np.array(
+        self.concepts = [[concept(*lineage[:depth]) for depth in (1, 2, 3)] for lineage in topics]
+        self.weights, self.phrases = _index_words(topics)
+        self.priors = np.array(
             [
                 1.0
                 if topic in own.get(field, {}).get(subject, {})
@@ -79,6 +81,11 @@ class Classification:
                 for field, subject, topic in topics
             ]
         )
+
+
+class Classification:
+    def __init__(self, lexicon: Lexicon, embedder: Embedder) -> None:
+        self._lexicon, self._concepts, topics = lexicon, lexicon.concepts, lexicon.topics
         texts = [f"{topic}, {subject.lower()}. {words}" for (_, subject, topic), words in topics.items()]
         generic = [", ".join(sorted(words)[first::4]) for words in (FORM_WORDS, WHEN_AND_WHERE) for first in range(4)]
         vectors = unit(embedder.embed(texts + generic))
@@ -88,7 +95,7 @@ class Classification:
         # A model that never met these words, such as one trained on a small lake, would pick topics at random.
         fields = np.array([lineage[0] for lineage in topics])
         nearest = (self._vectors @ self._vectors.T - 2 * np.eye(len(fields))).argmax(axis=1)
-        self._trusts_vectors = not subjects or np.mean(fields[nearest] == fields) >= LEAST_AGREEMENT
+        self._trusts_vectors = not lexicon.is_general or np.mean(fields[nearest] == fields) >= LEAST_AGREEMENT
 
     def directions(self, vectors: Vectors) -> Vectors:
         """Return unit vectors without what all tables have in common."""
@@ -99,13 +106,13 @@ class Classification:
         """Return the chance of each likely field, subject and topic. Each facet says how much its words count."""
         evidence = np.zeros((len(facets), len(self._concepts)))
         for row, weights in zip(evidence, facets, strict=True):
-            for key in filter(self._lexicon.__contains__, weights):
-                topics, shares = self._lexicon[key]
+            for key in filter(self._lexicon.weights.__contains__, weights):
+                topics, shares = self._lexicon.weights[key]
                 row[topics] += weights[key] * shares
         # The square root keeps a wide table, which has a word for every topic, from drowning out its name.
         words = 2 * (np.sqrt(1 + evidence) - 1).sum(axis=0)
         nearness = self._vectors @ direction if self._trusts_vectors else 0.25 * (words > 0)
-        odds = np.exp(NEARNESS * nearness + WORDS * words + self._prior - NO_TOPIC)
+        odds = np.exp(NEARNESS * nearness + WORDS * words + self._lexicon.priors - NO_TOPIC)
         chances = odds / (odds.sum() + 1)
         found: dict[str, float] = defaultdict(float)
         for topic in np.flatnonzero(chances > LEAST_CHANCE / 10).tolist():
@@ -115,7 +122,7 @@ class Classification:
 
     def typical_phrases(self, keys: Sequence[Key], chances: Mapping[str, float]) -> list[str]:
         """Return the listed phrases among the keys that belong to a subject which the table is likely about."""
-        listed = (found for key in keys for found in self._phrases.get(key, ()))
+        listed = (found for key in keys for found in self._lexicon.phrases.get(key, ()))
         return list(dict.fromkeys(text for text, topic in listed if chances.get(self._concepts[topic][1], 0) >= 0.25))
 
 
@@ -154,11 +161,17 @@ def general_subjects() -> Subjects:
     return {field: found for part in parts for field, found in tomllib.loads(part.read_text(encoding="utf-8")).items()}
 
 
-def classification_for(embedder: Embedder, settings: CatalogSettings) -> Classification:
-    """Return the classification that the settings ask for. It is kept, since arranging a search must be quick."""
-    return _load(embedder, settings.general_subjects, json.dumps(settings.subjects))
+def lexicon_for(settings: CatalogSettings) -> Lexicon:
+    """Return the topics that the settings ask for. They are indexed once for a process."""
+    return _load_lexicon(settings.general_subjects, json.dumps(settings.subjects))
 
 
 @lru_cache(maxsize=2)
-def _load(embedder: Embedder, general: bool, own: str) -> Classification:
-    return Classification(general_subjects() if general else {}, embedder, json.loads(own))
+def _load_lexicon(general: bool, own: str) -> Lexicon:
+    return Lexicon(general_subjects() if general else {}, json.loads(own))
+
+
+@lru_cache(maxsize=2)
+def classification_for(lexicon: Lexicon, embedder: Embedder) -> Classification:
+    """Return the topics with their vectors. They are kept, since arranging a search's hits must be quick."""
+    return Classification(lexicon, embedder)

@@ -7,7 +7,7 @@ from itertools import chain, islice
 
 import numpy as np
 
-from dlorg.discovery.catalog.classification import Classification, Key, classification_for, keys_of
+from dlorg.discovery.catalog.classification import Classification, Key, classification_for, keys_of, lexicon_for
 from dlorg.discovery.catalog.glossary import glosses
 from dlorg.discovery.catalog.terms import HEADER, LAST_RESORT, NAME, NAME_WORD, TYPICAL_PHRASE
 from dlorg.embed.base import Embedder, Vectors
@@ -43,7 +43,7 @@ def describe(
     """Describe each dataset. A language model's opinion, or else a translation, counts as one more of its names."""
     if not datasets:
         return []
-    classification = classification_for(embedder, settings)
+    classification = classification_for(lexicon_for(settings), embedder)
     facets = [facets_of(dataset) for dataset in datasets]
     opinions = [llm.name_subject(found.content) if llm else "" for found in facets]
     opinions = [opinion or _translated(dataset) for dataset, opinion in zip(datasets, opinions, strict=True)]

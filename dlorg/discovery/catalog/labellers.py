@@ -42,7 +42,7 @@ class LlmLabeller:
 
     def label(self, draft: Draft) -> str:
         entries = list(dict.fromkeys(facets.content[:140] for facets in draft.tables))
-        answer = self._llm.write_label([draft.label, *entries[:: 1 + len(entries) // 15]])
+        answer = self._llm.write_label([draft.label, *entries[:14]])
         heading, _, examples = answer.partition(":")
         return answer if 0 < len(heading.split()) <= 6 and examples.strip() else ""
 
@@ -68,16 +68,9 @@ class Rewording:
         """Go from the top down, so that a language model's limited calls go to the pages that everybody sees."""
         for page_id in sorted(page_ids, key=lambda page_id: len(list(pages_up_from(pages, page_id)))):
             page = pages[page_id]
-            datasets = list(self.load(_sample(pages, page, PAGE_SAMPLE)))
+            datasets = list(self.load(list(islice(tables_below(pages, page), PAGE_SAMPLE))))
             draft = Draft(page.label, tuple(dataset.path for dataset in datasets), tuple(map(facets_of, datasets)))
             answer = shorten(" ".join(str(self.labeller.label(draft) or "").split()), self.room)
             neighbours = (page.parent, *pages[page.parent].children)
             if answer and answer not in (pages[other].label for other in neighbours):
                 pages[page_id] = page.replace(label=answer, reworded=True)
-
-
-def _sample(pages: MutableMapping[str, StoredPage], page: StoredPage, most: int) -> list[str]:
-    """Return some tables from each entry of the page."""
-    share = max(1, (most - len(page.tables)) // max(1, len(page.children)))
-    limit = None if page.size <= most else share
-    return [*page.tables, *(t for child in page.children for t in islice(tables_below(pages, pages[child]), limit))]

@@ -5,7 +5,7 @@ Every term comes with a table that bears it out, so a label can be checked later
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMapping, Sequence
-from itertools import islice
+from itertools import chain, islice, zip_longest
 from typing import NamedTuple
 
 from dlorg.discovery.catalog.terms import LAST_RESORT, NAME, broader, depth_of, display, is_within, literal, truth_in
@@ -13,7 +13,7 @@ from dlorg.embed.folders import telling_folders
 from dlorg.embed.words import stems
 from dlorg.records.catalog import ROOT, Description, StoredPage
 
-BORNE_OUT = 0.15  # the truth from which a table is evidence for a term
+BORNE_OUT, SURE = 0.15, 0.4  # the truth from which a table is evidence for a term, and no other is sought
 SEARCHED = 200  # tables that are asked for evidence of a heading
 MOST_EXAMPLES = 7
 OTHER, UNCLEAR, WORKING = "Other subjects", "Tables that tell little", "Working files and old copies"
@@ -98,8 +98,9 @@ class LabelWriter:
     def _evidence(self, page: StoredPage, terms: Sequence[str]) -> dict[str, str]:
         """Return a table that bears out each term, for those that have one."""
         best: dict[str, tuple[float, str]] = dict.fromkeys(terms, (0.0, ""))
-        for table in islice(tables_below(self._pages, page), SEARCHED):
-            if all(truth >= 0.5 for truth, _ in best.values()):
+        cited = (table for child in page.children for table in self._pages[child].evidence.values())
+        for table in islice(chain(cited, tables_below(self._pages, page)), SEARCHED):
+            if all(truth >= SURE for truth, _ in best.values()):
                 break
             if description := self._descriptions.get(table):
                 best = {term: max(found, (truth_in(description, term), table)) for term, found in best.items()}
@@ -143,10 +144,10 @@ class LabelWriter:
 
 
 def tables_below(pages: Mapping[str, StoredPage], page: StoredPage) -> Iterator[str]:
-    """Yield the tables that live on a page or below it, loading only as many pages as are needed."""
+    """Yield the tables that live on a page or below it. Sub-pages take turns, so the first few are a fair sample."""
     yield from page.tables
-    for child in page.children:
-        yield from tables_below(pages, pages[child])
+    turns = zip_longest(*(tables_below(pages, pages[child]) for child in page.children))
+    yield from (table for turn in turns for table in turn if table)
 
 
 def _choose_heading(voices: list[Voice], above: Sequence[str]) -> dict[str, str]:

@@ -87,6 +87,8 @@ def _parts(items: Items, contents: _Contents) -> list[int]:
         if (holder.kind == "working" and is_alone) or (holder.kind == "folder" and _is_dump(items, found)):
             items.dissolved.append(holder.key)
             parts += found
+        elif only and only.size > 1 and holder.kind == "named page":
+            parts += found
         elif only and holder.kind in ("folder", "file") and only.kind == "project":
             # A folder names the one file in it better than the file does, and an inner folder better than an outer.
             name = literal(holder.name) if next(iter(inner.inner)).kind == "file" else only.name
