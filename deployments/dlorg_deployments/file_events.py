@@ -23,6 +23,7 @@ from dlorg.store.workspace import Workspace
 from dlorg_deployments.standby import Standby
 
 TICK_MS = 50
+HEAD_START = 1 / 3  # of `settle_s`; the run gets under way meanwhile, and itself waits for the rest
 
 log = logging.getLogger("prefect.dlorg")
 
@@ -43,27 +44,30 @@ def following_file_events(request: Request, settle_s: float, deployment: UUID) -
 class Follower:
     def __init__(self, request: Request, settle_s: float, deployment: UUID) -> None:
         self.stopping = threading.Event()
-        self._request, self._settle_s, self._deployment = request, settle_s, deployment
+        self._request, self._deployment = request, deployment
+        self._quiet_s = settle_s * (1 - HEAD_START)
         self._workspace = Workspace(request.workspace)
         self._workspace.create()
         self._standby = Standby(request)
+        self._is_pending = True  # the lake is to be looked at, once it has settled
 
     def follow(self) -> None:
         # The check leaves a change to us while we hold this; its own run would start seconds later.
         claim = self._workspace.lock(FILE_EVENTS)
         first_event = last_event = float("-inf")  # the first look is due at once
-        is_pending = is_first = True
+        is_first = True
         try:
             for has_changed in self._ticks():
                 now = time.monotonic()
                 if has_changed:
-                    first_event, last_event, is_pending = first_event if is_pending else now, now, True
-                if is_pending and not claim.is_locked:
+                    first_event = first_event if self._is_pending else now
+                    last_event, self._is_pending = now, True
+                if self._is_pending and not claim.is_locked:
                     claim.acquire()
-                has_settled = now > min(last_event + self._settle_s, first_event + self._settle_s + PATIENCE_S)
-                if is_pending and has_settled and not is_busy(self._workspace):
+                is_quiet = now > min(last_event, first_event + PATIENCE_S) + self._quiet_s
+                if self._is_pending and is_quiet and not is_busy(self._workspace):
                     self._run_if_due(insist=is_first)
-                    is_pending = is_first = False
+                    self._is_pending = is_first = False
                     claim.release()
         finally:
             claim.release()
@@ -92,7 +96,8 @@ class Follower:
                     yield any(is_visible(*change) for change in changes)
             except (OSError, RuntimeError) as error:  # such as the system's limit on watched folders
                 log.error("No file events for %s (%s); the scheduled check goes on", lake, error)
-        yield False
+        while self._is_pending and not self.stopping.wait(TICK_MS / 1000):
+            yield False
 
     def _run_if_due(self, insist: bool) -> None:
         asked = self._request
@@ -100,7 +105,7 @@ class Follower:
             request = make_request(
                 asked.lake, asked.workspace, asked.config, asked.metadata, asked.embedder, inherit=True
             )
-            if not look(RunContext.open(request), insist).due:
+            if not look(RunContext.open(request), insist, wait=False).due:
                 return
         except (DlorgError, OSError):
             return  # the next check fails in the same way, where the UI shows it

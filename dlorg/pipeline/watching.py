@@ -28,16 +28,19 @@ class Verdict(NamedTuple):
     why: str
 
 
-def look(context: RunContext, insist: bool = False) -> Verdict:
+def look(context: RunContext, insist: bool = False, wait: bool = True) -> Verdict:
     """Say whether the lake, the settings or people's work have changed so that a run is due.
 
     A run that somebody made with other options stands until the next change, unless `insist` is given.
+    Without `wait`, files count as settled, and it is left to the run to wait for them.
     """
     workspace = context.workspace
     workspace.create()
     if is_busy(workspace):
         return Verdict(False, "A run is under way; the next check sees what it missed")
-    listing = settle(list_lake(context), context.sources, context.settings.watch.settle_s)
+    listing = list_lake(context)
+    if wait:
+        listing = settle(listing, context.sources, context.settings.watch.settle_s)
     current = context.previous
     # After a rollback the lake is compared with the newest run too, so the rollback holds until the next change.
     newest_run = newest_id(workspace) if current else ""

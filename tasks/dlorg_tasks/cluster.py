@@ -5,18 +5,15 @@ from contextlib import contextmanager
 from contextvars import Context, ContextVar, copy_context
 from typing import Any
 
-from prefect import Task
-from prefect.task_runners import TaskRunner
-
 from dlorg.errors import DlorgError
 
 CONNECT_TIMEOUT_S = 15
 
 # A flow's own task runner is fixed before its settings file is read.
-_cluster: ContextVar[tuple[TaskRunner, Context] | None] = ContextVar("cluster", default=None)
+_cluster: ContextVar[tuple[Any, Context] | None] = ContextVar("cluster", default=None)
 
 
-def map_task(task: Task, **parameters: list) -> list[Any]:
+def map_task(task: Any, **parameters: list) -> list[Any]:
     """Run a task for each position of the lists, on the cluster if there is one, and return the results."""
     if not (cluster := _cluster.get()):
         return task.map(**parameters).result()

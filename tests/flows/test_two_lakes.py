@@ -100,10 +100,10 @@ def test_a_run_from_the_ui_keeps_its_name_and_metadata_but_not_its_method(folder
 @pytest.mark.parametrize("ending", ["CANCELLED", "CRASHED"])
 def test_a_file_events_run_that_is_cancelled_or_killed_is_recorded_so(folder, server, ending):
     lake, note = folder / "south" / "lake", folder / "south" / "stalled"
-    (lake / "stall.csv").write_text(f"stall,ending\nfirst,{ending}\n")
+    (lake / "zzzz.csv").write_text(f"zzzz,ending\nfirst,{ending}\n")
     process = psutil.Process(int(eventually(lambda: note.exists() and note.read_text())))
     note.unlink()
-    (lake / "stall.csv").unlink()
+    (lake / "zzzz.csv").unlink()
     running = {"state": {"type": {"any_": ["RUNNING"]}}, "tags": {"all_": ["file-event"]}}
     (run,) = server.list("flow_runs", flow_runs=running)
     if ending == "CRASHED":

@@ -16,7 +16,7 @@ class WordCounts:
     name = "word-counts"
 
     def embed(self, texts):
-        if any("stall" in text.lower() for text in texts):  # gives a test the time to stop the run
+        if any("zzzz" in text.lower() for text in texts):  # gives a test the time to stop the run
             Path("stalled").write_text(str(os.getpid()))
             time.sleep(300)
         vectors = np.zeros((len(texts), 64))
