@@ -158,7 +158,9 @@ class Screening:
             for cells in own:
                 rows = without_known(rows, cells)
             for cells in self._open_rows(new, block, match) if len(rows) else ():
-                if not len(rows := without_known(rows, cells)):
+                # A plain table's values may all occur elsewhere, so its copy is open only if those very rows do.
+                rows = rows[~among(hash_rows(rows), hash_rows(cells))] if match.is_copy else without_known(rows, cells)
+                if not len(rows):
                     break
             if len(rows):
                 return True

@@ -30,6 +30,7 @@ _DIGIT = re.compile(r"\d")
 class Match(NamedTuple):
     columns: tuple[int, ...]  # of the table
     rows: np.ndarray  # the distinct values in those columns that the restricted table has too
+    is_copy: bool = False  # both have the same rows, equally often
 
 
 def find_matches(table: Block, restricted: Block) -> Iterator[Match]:
@@ -63,7 +64,7 @@ def _same_rows(table: Block, restricted: Block) -> Match | None:
     values = [table.texts[value] for value in np.unique(rows[:INSPECTED_ROWS]).tolist() if value]
     # Rows of a few small numbers, or single words, lie among those of a long table by chance.
     is_telling = np.count_nonzero(rows, axis=1).max() > 1 and not all(map(_NUMBER.fullmatch, values))
-    return Match(tuple(range(rows.shape[1])), rows) if is_telling or ours == theirs else None
+    return Match(tuple(range(rows.shape[1])), rows, ours == theirs) if is_telling or ours == theirs else None
 
 
 class _Comparison:
@@ -115,7 +116,7 @@ class _Comparison:
         needed = math.log2(len(self.ours) * len(self.theirs)) + SPARE_BITS
         whole = _whole(self.ours, our_rows, alignment.ours)
         # The wider a table, the likelier that some of its columns spell out a short row.
-        discount = math.log2(self.ours.shape[1] / len(alignment.ours)) + 1
+        discount = 0 if len(whole) else math.log2(self.ours.shape[1] / len(alignment.ours)) + 1
         for row in _whole(self.theirs, their_rows, alignment.theirs)[:INSPECTED_ROWS]:
             values = set(self.theirs[row, alignment.theirs].tolist()) - {0}
             if sum(_bits(self.texts[value]) - discount for value in values) >= needed:

@@ -133,6 +133,13 @@ def test_what_an_open_table_shows_is_no_secret(tmp_path):
     assert not shelf.add("rain", [(*row, n) for n, row in enumerate(sizes)])
 
 
+def test_a_whole_copy_is_held_though_open_tables_have_its_values(tmp_path):
+    shelf, audited = Shelf(tmp_path), columns(LOOKUP[:9], 0)
+    shelf.add("states", LOOKUP)
+    shelf.add("secret/audited", audited)
+    assert shelf.add("b", audited[::-1])
+
+
 def test_the_last_rows_of_a_long_table_count_too(tmp_path, monkeypatch):
     monkeypatch.setattr(fingerprints, "read_blocks", lambda parquet: read_blocks(parquet, 350))
     shelf = Shelf(tmp_path)

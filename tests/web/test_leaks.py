@@ -191,6 +191,8 @@ def test_a_restriction_holds_at_once_and_follows_a_move_or_a_rollback(web):
     web.town.move(SUPPLIERS, "secret/suppliers.csv")
     web.run()
     assert web.viewer.get(deals).status_code == web.viewer.get(suppliers).status_code == 404
+    page = web.administrator.get("/admin/restrictions").text
+    assert f"finance/deals.csv</a> is held: it was moved from <code>{DEALS}</code>" in page
     ok(web.administrator.post(f"{deals}/release"))
     assert ok(web.viewer.get(deals))["path"] == "finance/deals.csv"
 
