@@ -38,7 +38,7 @@ def propose_alignments(table: Block, restricted: Block, shared: np.ndarray) -> I
         yield _assign((votes + 1) * equal)
     yield _assign(scramble(table.cells).sum(axis=0)[:, None] == scramble(restricted.cells).sum(axis=0))
     # A table of a few codes, such as a survey's answers, has no rare values to go by.
-    yield _assign(same_name & shared.any(axis=0)[:, None])
+    yield _assign(same_name & np.reshape(shared.any(axis=0), (-1, 1)))
     if len(table.names) == len(restricted.names) and shared.all(axis=1).any():
         yield _assign(np.eye(len(table.names)))
 
