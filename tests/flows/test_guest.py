@@ -18,11 +18,11 @@ from tests.flows.tiny import environment, make_lake, recorded
 FROM_PYTHON = """
 import asyncio
 from dlorg_flows.recorded import flow
-from dlorg_tasks.base import step
+from dlorg_tasks.base import as_task
 
 @flow(name="many")
 def many():
-    return len(step("One of many")(lambda number: number).map(range(120)).result())
+    return len(as_task(lambda number: number, "One of many").map(range(120)).result())
 
 async def in_a_notebook():
     return many.with_options(name="renamed")()
