@@ -96,6 +96,11 @@ def key_phrases(text: str, *, cut: bool = True) -> tuple[str, ...]:
     return tuple(found)
 
 
+def without_accents(word: str) -> str:
+    letters = unicodedata.normalize("NFD", word.casefold().translate(_UNSTROKE))
+    return unicodedata.normalize("NFC", _OPTIONAL_MARKS.sub("", letters))
+
+
 @lru_cache(maxsize=100_000)
 def stem(word: str, language: str = "english") -> str:
     """Give the forms of a word one spelling, without accents, by the Snowball stemmer. It is for comparing only.
@@ -103,11 +108,8 @@ def stem(word: str, language: str = "english") -> str:
     A word of a script that mostly serves one language is stemmed as that language.
     """
     if not word.isascii():
-        letters = unicodedata.normalize("NFD", word.casefold().translate(_UNSTROKE))
-        word = unicodedata.normalize("NFC", _OPTIONAL_MARKS.sub("", letters))
-        language = (
-            _SCRIPT_LANGUAGES.get(unicodedata.name(word[0], "").partition(" ")[0], language) if word else language
-        )
+        language = _SCRIPT_LANGUAGES.get(unicodedata.name(word[0], "").partition(" ")[0], language)
+        word = without_accents(word)
     return Stemmer.Stemmer(language, 0).stemWord(word)  # a stemmer may not be shared between threads
 
 

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from benchmarks.indexes import build_index, cache_in, open_index
 from dlorg.errors import DlorgError
+from dlorg.records.collections import Membership
 from dlorg.records.datasets import Notes
 from dlorg.settings.search import SearchSettings
 from tests.search.indexing import as_family, embedder, index_of, read_lake
@@ -94,13 +95,25 @@ def test_copies_fold_under_their_lead_unless_asked_for_by_name(index):
     assert (named.path, named.copies) == ("backup/a old.csv", ("a.csv",))
 
 
-def test_a_series_leaves_room_for_others_unless_a_cell_is_looked_up(tmp_path):
-    files = {f"rain/day{n}.csv": {"station": ["Oslo", f"ST-{n}0", "ST-777"], "rainfall": [n, 2, 3]} for n in range(8)}
-    files["storms.csv"] = {"storm": ["Ada", "Bert"], "rainfall": [80, 95], "wind": [30, 41]}
-    index = index_of(read_lake(tmp_path, files))
-    assert paths(index.search("rainfall at stations")).index("storms.csv") == 3
-    assert set(paths(index.search("ST-777", 8))) == files.keys() - {"storms.csv"}
-    assert index.search("31415926") == []
+def test_a_collection_is_one_hit_which_says_whether_the_query_singles_out_a_member(tmp_path):
+    files = {
+        f"rain/{2010 + n}.csv": {"station": ["Oslo", f"ST-{n}00", "ST-777"], "rainfall": [n, 2, 3]} for n in range(7)
+    }
+    datasets = {path: d.replace(collection=Membership(id="rain")) for path, d in read_lake(tmp_path, files).items()}
+    storms = {"storms.csv": {"station": ["Oslo", "ST-777", "ST-300"], "rainfall": [80, 95, 7], "wind": [30, 41, 5]}}
+    index = index_of(datasets | read_lake(tmp_path / "other", storms))
+    for query, singled_out in [("rainfall", None), ("ST-777", None), ("rainfall 2013", 2013), ("ST-500", 2015)]:
+        (hit,) = (hit for hit in index.search(query) if hit.id in datasets)
+        assert (hit.singled_out, hit.copies) == (bool(singled_out), ())
+        assert not singled_out or hit.path == f"rain/{singled_out}.csv"
+    related = index.related("rain/2013.csv")
+    assert {found.path for found in (*related.joinable, *related.unionable)} == {"storms.csv"}
+    assert len(index.related("storms.csv").unionable) == 1
+
+
+@pytest.mark.parametrize("query", ["31415926", "qwxzv plmokn", "asdfgh", "???"])
+def test_nonsense_finds_nothing(index, query):
+    assert index.search(query) == []
 
 
 @pytest.mark.parametrize("query", ["rainfall", "a.csv", "Bergen", "wind_speed"])
@@ -108,7 +121,7 @@ def test_a_hidden_table_neither_matches_nor_is_listed_as_a_copy(index, datasets,
     hits = index_of(datasets, visible=set(FILES) - {"a.csv"}).search(query)
     assert "backup/a old.csv" in paths(hits) or query == "a.csv"
     assert not any("a.csv" in (hit.path, *hit.copies) for hit in hits)
-    assert paths(index.search(query, within=set(FILES) - {"a.csv"})) == paths(hits)
+    assert not any("a.csv" in (hit.path, *hit.copies) for hit in index.search(query, within=set(FILES) - {"a.csv"}))
     assert index_of(datasets, visible=[]).search(query) == index.search(query, within=[]) == []
 
 

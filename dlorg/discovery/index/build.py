@@ -1,6 +1,5 @@
 """Make a segment of a batch of datasets, from their values, names and vectors."""
 
-import re
 import zlib
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
@@ -13,12 +12,10 @@ from dlorg.discovery.index.postings import Postings, with_detail
 from dlorg.discovery.index.segment import FILE, TYPES, slot_bits_for
 from dlorg.discovery.index.sketch import STATS, Sketch, join_sketches
 from dlorg.discovery.index.table_keys import DATABASES, system_of, table_keys
-from dlorg.discovery.index.terms import TEXT_PLACES, hash_terms, header_terms, text_terms
+from dlorg.discovery.index.terms import TEXT_PLACES, hash_term, hash_terms, header_terms, text_terms
 from dlorg.discovery.index.vectors import embed_tables
 from dlorg.embed.base import Embedder
 from dlorg.records.datasets import Dataset
-
-_DIGITS = re.compile(r"\d+")
 
 Fields = dict[str, Array | Ragged]
 
@@ -50,15 +47,16 @@ def _table_fields(datasets: Sequence[Dataset], sketches: Sequence[Sketch]) -> Fi
         "private_caption": np.array([d.table.caption != d.public_caption for d in datasets]),
         "is_copy": np.array([d.is_copy for d in datasets]),
         "family": hash_terms(families),
-        # This is equal for members of a family that have the same values,
+        # This is equal for members of a family that have the same values.
         "twin": hash_terms(f"{family} {checksum}" for family, checksum in zip(families, checksums, strict=True)),
-        # and this for tables that have the same column names, and paths that differ only in their numbers.
-        "series": hash_terms(repr([_DIGITS.sub("", d.path), *(c.name for c in d.columns)]) for d in datasets),
+        "collection": np.array([hash_term(d.collection.id) if d.collection else 0 for d in datasets], np.uint64),
         "system": hash_terms(map(system_of, datasets)),
         "in_database": np.array([d.table.format in DATABASES for d in datasets]),
         "subject": Ragged.of_texts(map(table_subject, datasets)),
         "keys": Ragged.of_texts(table_keys(d).to_json() for d in datasets),
-        "header_words": np.array([len({t for c in d.columns for t in header_terms(c.name)}) for d in datasets], "f4"),
+        "header_words": np.array(
+            [len({t for c in d.columns for t in header_terms(c.name) if t[0] != "~"}) for d in datasets], "f4"
+        ),
         # Scores depend on this, so it leaves out what some readers may not see.
         "value_words": np.array(
             [s.stats["words"][~np.array(_personal(d), bool)].sum() for d, s in zip(datasets, sketches, strict=True)],

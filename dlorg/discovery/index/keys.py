@@ -49,6 +49,8 @@ def hash_sql(key: str) -> str:
 
 def hash_values(values: list[str]) -> list[tuple[int | None, int]]:
     """Return the hash of each value's key, and that of the value as it is written."""
+    if not values:
+        return []
     texts = ", ".join(literal(value[:MAX_CHARS]) for value in values)
     with database().cursor() as cursor:
         hashes = f"{hash_sql(key_sql('value'))}, {hash_sql('value')}"

@@ -43,18 +43,13 @@ class Scope:
 
     @cached_property
     def family(self) -> Ids:
-        """A number that the members of a family share."""
+        """A number that the members of a family share, and so do those of a collection."""
         return self._number_groups(self.contents.tables["family"])
 
     @cached_property
     def twin(self) -> Ids:
-        """A number that the members of a family share if they have the same values."""
+        """A number that the members of a family share if they have the same values, and those of a collection."""
         return self._number_groups(self.contents.tables["twin"])
-
-    @cached_property
-    def series(self) -> Ids:
-        """A number that tables share if they have the same header, and paths that differ only in their numbers."""
-        return np.unique(self.contents.tables["series"], return_inverse=True)[1]
 
     def system_of(self, table: int) -> Ids:
         """Return the reader's tables in the same database or folder as this one."""
@@ -84,4 +79,6 @@ class Scope:
         return np.sort(self.contents.columns["header"][self.columns])
 
     def _number_groups(self, hashes: Array) -> Ids:
-        return np.unique(np.where(self._alone, self.contents.tables["id_hash"], hashes), return_inverse=True)[1]
+        tables = self.contents.tables
+        hashes = np.where(self._alone, tables["id_hash"], hashes)
+        return np.unique(np.where(tables["collection"] > 0, tables["collection"], hashes), return_inverse=True)[1]

@@ -11,13 +11,15 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from dlorg.embed.words import FUNCTION_WORDS, is_unspaced, stem, tokens, word_set, words
+from dlorg.embed.words import FUNCTION_WORDS, is_unspaced, is_word, stem, tokens, without_accents, word_set, words
 from dlorg.records.datasets import Dataset, Notes
 
 Place = Literal["file", "notes", "caption", "header", "values"]
 
 TEXT_PLACES: tuple[Place, ...] = ("file", "notes", "caption")  # in the order of their details in the index
 STOP_WORDS = FUNCTION_WORDS | word_set("data dataset datasets find i s show t table tables")
+FRAGMENT = 5
+_LIKE_C = str.maketrans("kz", "cc")
 # Written like a code or a name in a program, not like a word or a year.
 CODE = re.compile(r"\d{5}|[^\W\d]\W?\d{3}|\d{3}\W?[^\W\d]|[^\W\d]\d+[^\W\d]|\w[_@]\w|\w\.[a-z]{3,7}$")
 
@@ -48,15 +50,28 @@ def name_terms(name: str) -> set[str]:
     return set(indexed_terms([*tokens(name), *words(name)]))
 
 
+def fragment_terms(name: str) -> set[str]:
+    """Return the terms by which a name's words are found in another inflection or language, or inside a compound."""
+    long = [word for word in tokens(name) if len(word) >= FRAGMENT and not word.isdigit() and not is_unspaced(word)]
+    return {term for word in long for term in fragments_of(word)[: 1 if is_word(word) else None]}
+
+
+def fragments_of(word: str) -> list[str]:
+    """Return each run of a few letters in a word. C, k and z count as one, so `concert` and `Konzert` begin alike."""
+    letters = without_accents(word).translate(_LIKE_C)
+    return [f"~{letters[at : at + FRAGMENT]}" for at in range(len(letters) - FRAGMENT + 1)]
+
+
 @lru_cache(maxsize=100_000)
 def header_terms(name: str) -> frozenset[str]:
-    return frozenset({whole_name(name), *name_terms(name)})
+    return frozenset({whole_name(name), *name_terms(name), *fragment_terms(name)})
 
 
 def text_terms(dataset: Dataset) -> dict[Place, set[str]]:
     """Return the terms of a dataset's path, notes and caption."""
+    path = bare_path(dataset)
     return {
-        "file": {*map(whole_name, file_names(dataset)), *name_terms(bare_path(dataset))},
+        "file": {*map(whole_name, file_names(dataset)), *name_terms(path), *fragment_terms(path)},
         "notes": notes_terms(dataset.notes),
         "caption": set(indexed_terms(tokens(dataset.table.caption))),
     }

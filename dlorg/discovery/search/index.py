@@ -86,7 +86,9 @@ class IndexReader:
     @cached_property
     def _ranking(self) -> Ranking:
         assert self._scope
-        return Ranking(self._scope, self._edited, self._embed, self._settings)
+        return Ranking(
+            self._scope, lambda table: self._joins().neighbours(table), self._edited, self._embed, self._settings
+        )
 
     def _number(self, dataset_id: str) -> int:
         """Return a dataset's table number. A hidden dataset is answered for like one that does not exist."""

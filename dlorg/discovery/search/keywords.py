@@ -2,27 +2,38 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from dlorg.discovery.index.arrays import Ids, Scores
+from dlorg.discovery.index.arrays import Scores
 from dlorg.discovery.index.keys import hash_values
 from dlorg.discovery.index.postings import DETAIL
 from dlorg.discovery.index.scope import Scope
 from dlorg.discovery.index.sketch import word_strengths
-from dlorg.discovery.index.terms import CODE, Place, hash_term, terms_of, whole_name
+from dlorg.discovery.index.terms import CODE, Place, fragments_of, hash_term, terms_of, whole_name
 from dlorg.discovery.search.matches import Match, Matcher
-from dlorg.embed.words import tokens
+from dlorg.discovery.search.query import (
+    capitalized_words,
+    exact_phrases,
+    is_sentence,
+    is_title,
+    possible_names,
+    telling_words,
+)
+from dlorg.embed.words import is_unspaced, tokens
 from dlorg.records.datasets import Notes
 
 SATURATION = 2.0  # BM25's k1
 TEXT_WEIGHTS: dict[Place, float] = {"file": 3.0, "notes": 3.0, "caption": 1.0}
-HEADER_WEIGHT, VALUE_WEIGHT, ROW_WEIGHT = 1.0, 0.25, 0.5
+HEADER_WEIGHT, VALUE_WEIGHT, ROW_WEIGHT = 1.0, 0.25, 0.7
+FRAGMENT_WEIGHT = 0.35  # of a name that has only some letters of a word
+COMPOUND_LETTERS = 10
+PHRASE_WEIGHT, ONE_WORD_WEIGHT = 0.3, 0.25  # of a run of the query's words that is a whole cell or column name
+# A title says what a table is about, but a question asks for some of its rows: there, one cell with a name counts.
+SENTENCE_WEIGHT, SENTENCE_CELLS, NAME_CELLS = 1.7, 1.3, 5.0
 BONUS: dict[Place, float] = {"file": 4.0, "notes": 2.0, "header": 1.5, "values": 1.5}
 RESPELLED = 0.75  # of the bonus, where case or punctuation differ
-MAX_PHRASES = 8
-_QUOTED = re.compile(r'["“]([^"“”]+)["”]')
 _NUMBER = re.compile(r"(?![12]\d{3}$)[\W\d]+")  # or a date, but not a year
 
 
@@ -36,25 +47,26 @@ class Keywords:
         )
 
     def match_words(self, query: str) -> tuple[Scores, list[Match]]:
-        """Score by BM25F, with a word's rarity counted in saturated frequencies: passing mentions count for little."""
+        """Score by BM25F over the query's words, and over the names in it that are whole cells or column names."""
         scores, matches, possible = np.zeros(len(self._scope.tables)), [], 0.0
-        words = {term: word for word in tokens(query) for term in terms_of(word)}
+        words = {term: word for word in telling_words(query) for term in terms_of(word)}
+        in_sentence, capitalized = is_sentence(query), capitalized_words(query)
         for term, word in words.items():
-            found = self._find(term, word)
-            tables, frequency = self._frequencies(found)
-            if len(tables):
-                strength = frequency / (frequency + SATURATION)
-                rarity = math.log((self._scope.size + 1) / (strength.sum() + 0.5))
-                scores[tables] += rarity * strength
-                possible += rarity
-                matches += found
-        return scores / math.sqrt(possible or 1), matches
+            found, fragments = self._find(term, word), self._find_fragments(word)
+            cells = (NAME_CELLS if word in capitalized else SENTENCE_CELLS) if in_sentence else 1
+            frequency = self._frequency(found, cells)
+            matches += found + [match.without(frequency > 0) for match in fragments]
+            possible += self._add(scores, np.maximum(frequency, FRAGMENT_WEIGHT * self._frequency(fragments)))
+        for name, found in self._find_names(query):
+            tables = np.concatenate([match.tables for match in found])
+            count = np.count_nonzero(np.bincount(tables))
+            scores[tables] += (PHRASE_WEIGHT if " " in name else ONE_WORD_WEIGHT) * self._rarity(count)
+            matches += found
+        return (SENTENCE_WEIGHT if in_sentence else 1) * scores / math.sqrt(possible or 1), matches
 
     def match_exactly(self, query: str) -> tuple[Scores, list[Match]]:
         """Give a bonus to tables in which the query, or a quoted phrase or code in it, is a whole name or cell."""
-        query = query.strip('"“”') if _QUOTED.fullmatch(query) else query
-        codes = list(filter(CODE.search, (word.strip(".,;:?!()'\"“”") for word in query.split())))
-        phrases = list(dict.fromkeys([query, *_QUOTED.findall(query), *codes]))[:MAX_PHRASES]
+        query, *_ = phrases = exact_phrases(query)
         bonus, matches, matcher = np.zeros(len(self._scope.tables)), [], self._matcher
         for phrase, (key, spelling) in zip(phrases, hash_values(phrases), strict=True):
             if key is None:
@@ -84,8 +96,40 @@ class Keywords:
             self._matcher.in_words(term, word, exact=False),
         ]
 
-    def _frequencies(self, matches: list[Match]) -> tuple[Ids, Scores]:
-        """Return the tables that have a term, and how often each has it, weighted by place and by length."""
+    def _find_names(self, query: str) -> Iterator[tuple[str, list[Match]]]:
+        """Yield the runs of the query's words that are whole cells or column names, with their matches."""
+        names = [] if is_title(query) else possible_names(query)
+        for name, (key, _) in zip(names, hash_values(names), strict=True):
+            found = [self._matcher.in_cells(key, name, exact=True)] if key else []
+            if " " in name:
+                found.append(self._matcher.in_headers(whole_name(name), name, exact=True))
+            if found := [match for match in found if len(match.tables)]:
+                yield name, found
+
+    def _find_fragments(self, word: str) -> list[Match]:
+        """Return the names that hold the beginning of a word or, if it may be a compound, its end."""
+        fragments = [] if word.isdigit() or is_unspaced(word) else fragments_of(word)
+        matches = []
+        for term in fragments[:1] + (fragments[-2:-1] if len(word) >= COMPOUND_LETTERS else []):
+            matches += [
+                *self._matcher.in_texts(term, word, exact=False),
+                self._matcher.in_headers(term, word, exact=False),
+            ]
+        return [match._replace(partial=True) for match in matches if len(match.tables)]
+
+    def _add(self, scores: Scores, frequency: Scores) -> float:
+        """Add a term's scores and return its rarity, in which passing mentions count for little."""
+        tables = np.flatnonzero(frequency > 0)
+        strength = frequency[tables].astype(np.float64) / (frequency[tables] + SATURATION)
+        rarity = self._rarity(strength.sum()) if len(tables) else 0.0
+        scores[tables] += rarity * strength
+        return rarity
+
+    def _rarity(self, tables: float) -> float:
+        return math.log((self._scope.size + 1) / (tables + 0.5))
+
+    def _frequency(self, matches: list[Match], cells: float = 1) -> Scores:
+        """Return how often each table has a term, weighted by place and by length."""
         frequency = np.zeros(len(self._scope.tables), np.float32)
         for match in (match for match in matches if len(match.tables)):
             starts = np.flatnonzero(np.diff(match.tables, prepend=-1))
@@ -95,12 +139,11 @@ class Keywords:
                 frequency[tables] += HEADER_WEIGHT * np.sqrt(columns) / self._header_lengths[tables]
             elif match.place == "values":
                 values, rows = (np.sqrt(np.add.reduceat(found, starts)) for found in word_strengths(match.details))
-                frequency[tables] += VALUE_WEIGHT * values / self._value_lengths[tables]
+                frequency[tables] += cells * VALUE_WEIGHT * values / self._value_lengths[tables]
                 frequency[tables] += ROW_WEIGHT * rows.clip(max=1) / self._row_lengths[tables]
             else:
                 frequency[tables] += TEXT_WEIGHTS[match.place]
-        tables = np.flatnonzero(frequency > 0)
-        return tables, frequency[tables].astype(np.float64)
+        return frequency
 
     def _literalness(self, phrase: str) -> float:
         """Return how far a phrase is meant as a name or a cell, and not as a subject that many tables mention."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dlorg.discovery.index.arrays import Ids
+from dlorg.discovery.index.arrays import Ids, Mask
 from dlorg.discovery.index.scope import Scope
 from dlorg.discovery.index.terms import TEXT_PLACES, Place, hash_term, notes_terms
 from dlorg.records.datasets import Notes
@@ -23,6 +23,15 @@ class Match(NamedTuple):
     tables: Ids  # in order
     columns: Ids = _NONE  # beside each of `tables`, in a header or values
     details: Ids = _NONE  # likewise, in values
+    partial: bool = False  # only some letters of the word are there
+
+    def has(self, tables: Ids) -> Mask:
+        return self.tables.searchsorted(tables, "right") > self.tables.searchsorted(tables)
+
+    def without(self, tables: Mask) -> "Match":
+        """Return this match in names without the marked tables."""
+        kept = ~tables[self.tables]
+        return self._replace(tables=self.tables[kept], columns=self.columns[kept] if len(self.columns) else _NONE)
 
 
 class Matcher:

@@ -1,16 +1,21 @@
 """Rank tables for a query by meaning, keywords, exact matches and a prior, and make hits of the best."""
 
+import math
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 
 import numpy as np
 
 from dlorg.discovery.index.arrays import Ids, Mask, Scores
 from dlorg.discovery.index.scope import Scope
-from dlorg.discovery.index.terms import STOP_WORDS, notes_text
+from dlorg.discovery.index.terms import notes_text
 from dlorg.discovery.search.keywords import Keywords
+from dlorg.discovery.search.linking import SEEDS, Neighbours, lift_linked
+from dlorg.discovery.search.matches import Match
+from dlorg.discovery.search.query import telling_words
 from dlorg.discovery.search.reasons import explain
 from dlorg.embed.base import Vectors, unit
-from dlorg.embed.words import tokens
+from dlorg.embed.words import is_readable
 from dlorg.records.datasets import Notes
 from dlorg.records.discovery import Hit
 from dlorg.settings.search import SearchSettings
@@ -19,15 +24,23 @@ SPECIFICITY_WEIGHT = 0.25
 # Of two tables on a subject, the longer is likelier the data than its key or notes.
 SIZE_WEIGHT, FULL_ROWS = 0.015, 1_000
 NOTES_WEIGHT = 1.3  # what people wrote about a table is better evidence than its cells
-SERIES_SHOWN, CROWDING_PENALTY = 3, 0.3
+QUESTION_WORDS = 2  # a query of fewer asks for one table
+MOST_SINGLED_OUT = 3
 MIN_MEANING = 0.17  # below this cosine, a table that has none of the words is no hit
+MIN_UNKNOWN_MEANING = 0.55  # the same, if neither the lake nor the dictionary has any of them
 
 
 class Ranking:
     def __init__(
-        self, scope: Scope, edited: Mapping[str, Notes], embed: Callable[[str], Vectors], settings: SearchSettings
+        self,
+        scope: Scope,
+        neighbours: Neighbours,
+        edited: Mapping[str, Notes],
+        embed: Callable[[str], Vectors],
+        settings: SearchSettings,
     ) -> None:
         self._scope, self._embed, self._settings = scope, embed, settings
+        self._neighbours = neighbours
         self._contents = contents = scope.contents
         notes = {table: edited[contents.id(table)] for table in np.flatnonzero(scope.mark(edited)).tolist()}
         self._keywords = Keywords(scope, notes)
@@ -41,25 +54,43 @@ class Ranking:
 
     def search(self, query: str, k: int, allowed: Mask) -> list[Hit]:
         """Return the k best hits among the allowed tables, which must lie in the scope."""
-        scope, contents = self._scope, self._contents
+        scope, contents, words = self._scope, self._contents, telling_words(query)
         word_scores, word_matches = self._keywords.match_words(query)
         bonus, exact_matches = self._keywords.match_exactly(query)
-        vector = self._embed_query(query)
+        vector, matches = self._embed_query(query, words), exact_matches + word_matches
         meaning = self._meaning(vector)
         scores = meaning + self._settings.keyword_weight * word_scores + bonus + self._prior
-        is_close = (meaning > MIN_MEANING) & any(map(str.isalpha, query))  # a number has no subject
-        tables = scope.best_of(scope.family, np.flatnonzero(allowed & ((word_scores + bonus > 0) | is_close)), scores)
-        scores[self._crowding(tables[bonus[tables] == 0], scores)] -= CROWDING_PENALTY
+        found = word_scores + bonus > 0
+        found |= meaning > _least_meaning(words, is_in_lake=bool(found.any()))
+        links = {}
+        if len(words) >= QUESTION_WORDS:
+            best = scope.top(self._one_of_each(found & allowed, scores, meaning), scores, SEEDS)
+            links = lift_linked(scope, self._neighbours, best, scores)
+            found[list(links)] = True
         hits = []
-        for table in scope.top(tables, scores, k).tolist():
-            reasons, columns = explain(contents, table, exact_matches + word_matches, vector)
-            hit = Hit(id=contents.id(table), path=contents.path(table), score=round(scores[table], 4))
-            hits.append(hit.replace(reasons=reasons, columns=columns, copies=self._copies(table, allowed)))
+        for table in scope.top(self._one_of_each(found & allowed, scores, meaning), scores, k).tolist():
+            reasons, columns = explain(contents, table, matches, vector, links.get(table, ()))
+            group = np.flatnonzero(allowed & (scope.family == scope.family[table]))
+            in_collection = bool(contents.tables["collection"][table])
+            hit = Hit(
+                id=contents.id(table),
+                path=contents.path(table),
+                score=round(scores[table], 4),
+                reasons=reasons,
+                columns=columns,
+                copies=() if in_collection else tuple(sorted(map(contents.path, group[group != table].tolist()))),
+                singled_out=in_collection and _is_singled_out(table, group, matches),
+            )
+            hits.append(hit)
         return sorted(hits, key=lambda hit: (-hit.score, hit.path))
 
-    def _embed_query(self, query: str) -> Vectors:
+    def _one_of_each(self, tables: Mask, scores: Scores, meaning: Scores) -> Ids:
+        """Return the best table of each family or collection. Members differ in meaning mostly by chance."""
+        return self._scope.best_of(self._scope.family, np.flatnonzero(tables), scores - 0.75 * (meaning + self._prior))
+
+    def _embed_query(self, query: str, words: list[str]) -> Vectors:
         """Embed the query together with its bare words, because the tables' texts are lists of words."""
-        bare = " ".join(word for word in tokens(query) if not word.isdigit() and word not in STOP_WORDS)
+        bare = " ".join(word for word in words if not word.isdigit())
         return unit(self._embed(query) + self._embed(bare or query))
 
     def _meaning(self, query: Vectors) -> Scores:
@@ -68,14 +99,24 @@ class Ranking:
         noted[self._edited] = self._edited_vectors @ vector
         return np.maximum(self._contents.compare_all("tables", vector), NOTES_WEIGHT * noted).astype(np.float64)
 
-    def _crowding(self, tables: Ids, scores: Scores) -> Ids:
-        """Return those past the best few of each series, which would leave no room for other subjects."""
-        series = self._scope.series
-        tables = tables[np.bincount(series[tables])[series[tables]] > SERIES_SHOWN]
-        for _ in range(SERIES_SHOWN):
-            tables = np.setdiff1d(tables, self._scope.best_of(series, tables, scores), assume_unique=True)
-        return tables
 
-    def _copies(self, table: int, allowed: Mask) -> tuple[str, ...]:
-        members = np.flatnonzero(allowed & (self._scope.family == self._scope.family[table])).tolist()
-        return tuple(sorted(self._contents.path(member) for member in members if member != table))
+def _least_meaning(words: list[str], *, is_in_lake: bool) -> float:
+    """Return the cosine above which a table is a hit although it has none of the query's words."""
+    if all(map(str.isdigit, words)):  # a number has no subject
+        return math.inf
+    # A model gives nonsense a vector too, and some table is always near it.
+    return MIN_MEANING if is_in_lake or any(map(is_readable, words)) else MIN_UNKNOWN_MEANING
+
+
+def _is_singled_out(table: int, members: Ids, matches: list[Match]) -> bool:
+    """Tell whether hardly any other member of a collection has all that the query finds in this one."""
+    places = defaultdict(list)
+    for match in matches:
+        if not match.partial:
+            places[match.text, match.exact, match.place == "file"].append(match)
+    peers = members
+    for same in places.values():
+        having = peers[np.any([match.has(peers) for match in same], axis=0)]
+        if table in having:
+            peers = having
+    return len(peers) < len(members) and len(peers) <= min(max(len(members) // 4, 1), MOST_SINGLED_OUT)

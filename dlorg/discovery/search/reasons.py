@@ -25,9 +25,10 @@ WORDING = {
 
 
 def explain(
-    contents: Contents, table: int, matches: Sequence[Match], query: Vectors
+    contents: Contents, table: int, matches: Sequence[Match], query: Vectors, linked: Sequence[int]
 ) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """Return the reasons, strongest first, and the columns that matched."""
+    """Return the reasons, strongest first, and the columns that matched. `linked` are the hits that it joins."""
+    links = [f"joins {' and '.join(map(contents.path, linked))}"] if linked else []
     found: dict[tuple[str, bool, str], list[str]] = defaultdict(list)
     columns: dict[str, None] = {}
     for match in matches:
@@ -35,16 +36,18 @@ def explain(
         if start < end:
             names = [contents.name(column) for column in match.columns[start:end].tolist()]
             columns |= dict.fromkeys(names)
-            found[match.place, match.exact, names[0] if names else ""].append(f'"{match.text}"')
+            found[match.place, match.exact, names[0] if names else ""].append(
+                f'{"a word like " * match.partial}"{match.text}"'
+            )
     if not found:
-        return _explain_meaning(contents, table, query)
+        return (tuple(links), ()) if links else _explain_meaning(contents, table, query)
     exact = {(place, column) for place, is_exact, column in found if is_exact}
     reasons = [
         WORDING[place, is_exact].format(words=", ".join(dict.fromkeys(words)), column=column)
         for (place, is_exact, column), words in sorted(found.items(), key=lambda item: list(WORDING).index(item[0][:2]))
         if is_exact or (place, column) not in exact
     ]
-    return tuple(reasons[:MAX_REASONS]), tuple(columns)
+    return (*reasons[: MAX_REASONS - len(links)], *links), tuple(columns)
 
 
 def _explain_meaning(contents: Contents, table: int, query: Vectors) -> tuple[tuple[str, ...], tuple[str, ...]]:
