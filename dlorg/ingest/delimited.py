@@ -135,7 +135,7 @@ class Delimited:
         tail = [(line, clean_all(cells)) for line, cells in rows if not is_blank(cells)]
         # The stretch may begin inside a quoted cell, so only the rows of full width are sure to be rows.
         tail = [row for row in tail if len(row[1]) == len(header.names)]
-        return find_footer(tail, header) < len(tail) or is_total([cells for _, cells in tail])
+        return find_footer(tail, header.kinds) < len(tail) or is_total([cells for _, cells in tail])
 
 
 def _regular(header: Header) -> str:

@@ -3,13 +3,16 @@
 import re
 from collections.abc import Sequence
 
-from dlorg.ingest.header import Header
-from dlorg.ingest.rows import Row, filled, first_text
+from dlorg.ingest.rows import Row, Rows, filled, first_text
 from dlorg.ingest.spellings import kind_of
 
 FOOTNOTE = re.compile(
     r"(?i:sources?|notes?|footnotes?|quellen?|fuentes?|fontes?|notas?|bron|anmerkung(en)?|stand|champ|lecture) ?\d?:"
     r"|[*†‡©¹²³⁴⁵⁶⁷⁸⁹]+ ?\w|# |```|[(\[](\w|(?i:note) \d+)[)\]] |\(\d+ rows|[-_=]{5,}$"
+)
+# The heading of a list of marks and their meanings, which is no table of its own.
+LEGEND = re.compile(
+    r"(?i:(symbol )?legend|key|symbols|(foot)?notes?|special values?|(\w+ )?flags|zeichenerklärung|légende|leyenda):?"
 )
 NUMBERED = re.compile(r"(\d\d?|[a-z])[.)/]? +[^\W\d]\S*( \S+){3}")  # as in "1 Estimates include late returns."
 TOTAL = re.compile(r"(?i:(grand |overall )?totals?|sum|summe|gesamt|insgesamt|totaal|totale):?")
@@ -24,31 +27,49 @@ def may_be_footnote(cells: Sequence[str], width: int) -> bool:
     return filled(cells) <= (max(2, width // 2) if FOOTNOTE.match(text) else 2 if is_numbered else 1)
 
 
-def find_footer(tail: Sequence[Row], header: Header) -> int:
+def before_footnotes(rows: Rows) -> Rows:
+    """Return the rows without those that plainly are footnotes, of which a short table may have more than rows."""
+    end = len(rows)
+    for place in range(len(rows) - 1, 2, -1):
+        if filled(rows[place]) > 2:
+            return rows[:end]
+        text = rows[place][0]
+        if filled(rows[place]) == 1 and (FOOTNOTE.match(text) or NUMBERED.match(text) or LEGEND.fullmatch(text)):
+            end = place
+    return rows
+
+
+def find_footer(tail: Sequence[Row], kinds: list[str]) -> int:
     """Return the place in `tail` at which footnotes begin; all rows after the first footnote are narrow."""
-    start, width = len(tail), len(header.names)
+    start, width = len(tail), len(kinds)
     for place in range(len(tail) - 1, 0, -1):
+        cells = tail[place][1]
+        if not (filled(cells) <= 2 < width) or kind_of("".join(cells[1:])) == "number":
+            break
+        if filled(cells) == 1 and LEGEND.fullmatch(cells[0]):
+            start = place
+    for place in range(start - 1, 0, -1):
         line, cells = tail[place]
         if not may_be_footnote(cells, width):
             break
         above_line, above = tail[place - 1]
         after_blank = line > above_line + 1 + "".join(above).count("\n")
-        if _is_footnote(cells, header, stands_apart=after_blank or len(cells) < width == len(tail[0][1])):
+        if _is_footnote(cells, kinds, stands_apart=after_blank or len(cells) < width == len(tail[0][1])):
             start = place
     return start
 
 
-def _is_footnote(cells: list[str], header: Header, *, stands_apart: bool) -> bool:
+def _is_footnote(cells: list[str], kinds: list[str], *, stands_apart: bool) -> bool:
     """Tell a footnote from a last row with few values, by its words, its place or its column."""
     text = first_text(cells)
     column, prose = cells.index(text), text.count(" ") >= 3
-    out_of_place = header.kinds[column : column + 1] in (["number"], ["date"]) and kind_of(text) == "text"
+    out_of_place = kinds[column : column + 1] in (["number"], ["date"]) and kind_of(text) == "text"
     if FOOTNOTE.match(text):
         return filled(cells) == 1 or stands_apart or out_of_place
     if filled(cells) > 1:  # a number in one cell and its note in the next, where figures belong
-        return header.kinds[column + 1 : column + 2] == ["number"] and bool(cells[column + 1])
+        return kinds[column + 1 : column + 2] == ["number"] and bool(cells[column + 1])
     is_sentence = prose and text.endswith(".") and (NUMBERED.match(text) or text.count(" ") > 5)
-    if is_sentence and "number" in header.kinds[column + 1 :]:
+    if is_sentence and "number" in kinds[column + 1 :]:
         return column == 0
     return column <= 1 and ((out_of_place and (column == 0 or prose)) or (prose and stands_apart))
 

@@ -2,11 +2,12 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
-from itertools import chain, dropwhile
+from itertools import chain, dropwhile, zip_longest
 
 from dlorg.ingest.cells import SAMPLE_CHARACTERS, Cells, Label, Remarks, clean_all, part_name
 from dlorg.ingest.footer import find_footer, is_labelled_total, is_total, may_be_footnote
 from dlorg.ingest.header import Header, find_header
+from dlorg.ingest.header_rows import is_rule
 from dlorg.ingest.limits import MAX_COLUMNS, Empty, check_width
 from dlorg.ingest.rows import Row, extent, filled, first_text, is_blank
 from dlorg.ingest.sections import split_tables
@@ -39,7 +40,8 @@ def read_grid(rows: Iterable[Row], correction: Correction, remarks: Remarks) -> 
 
 def with_header(cells: Cells, header: Header) -> Cells:
     cells.header_end, cells.title = header.last_line, header.title
-    cells.labels = {name: Label(unit=unit) for name, unit in zip(header.names, header.units, strict=False) if name}
+    described = zip_longest(header.names, header.descriptions, header.units, fillvalue="")
+    cells.labels = {name: Label(description, unit) for name, description, unit in described if name}
     return cells
 
 
@@ -56,7 +58,8 @@ def split_header(rows: Iterable[Row], correction: Correction, remarks: Remarks) 
         if place < header.titles:
             remarks.note_line(line, "above the table, kept as its caption")
             _keep_as_caption(line, cells, remarks)
-            header.title = header.title or (part_name(first_text(cells)) if filled(cells) == 1 else "")
+        elif place in header.asides and is_rule(cells):
+            remarks.note_line(line, "a rule, left out")
         elif place in header.asides:
             remarks.note_line(line, "group names, units or facts in the header, kept as the caption")
             remarks.add_caption(cells)
@@ -65,9 +68,19 @@ def split_header(rows: Iterable[Row], correction: Correction, remarks: Remarks) 
             remarks.note_line(line, "joined into one header")
     if not header.rows and not correction.names:
         remarks.note("no header found, so the columns are numbered; set names, or header_rows = 1")
+    header.title = _title(solid[: header.titles])
     above = header.titles + header.rows
     header.last_line = solid[above - 1][0] if above else 0
     return header, chain((row for row in head if row[0] > header.last_line), rest)
+
+
+def _title(rows: list[Row]) -> str:
+    """Return the first line of the last paragraph above a table. An earlier one is about the whole file."""
+    lone = [(line, first_text(cells)) for line, cells in rows if filled(cells) == 1]
+    lone = [(line, text) for line, text in lone if any(map(str.isalnum, text)) and not text.startswith("(")]
+    lines = {line for line, _ in rows}
+    starts = [text for place, (line, text) in enumerate(lone) if not place or line - 1 not in lines]
+    return part_name(starts[-1]) if starts else ""
 
 
 def _skip(row: Row, correction: Correction, remarks: Remarks) -> bool:
@@ -144,11 +157,16 @@ def _without_footer(rows: Iterable[Row], header: Header, correction: Correction,
         if len(tail) > held:
             yield tail.popleft()
     final = clean_all(tail[-1][1]) if tail else []
-    if not (correction.footer_rows or may_be_footnote(final, len(header.names)) or is_labelled_total(final)):
+    is_narrow = filled(final) <= 2 < len(header.names) or may_be_footnote(final, len(header.names))
+    if not (correction.footer_rows or is_narrow or is_labelled_total(final)):
         yield from tail
         return
     last = [(line, clean_all(cells)) for line, cells in tail]
-    end = find_footer(last, header) if correction.footer_rows is None else max(0, len(last) - correction.footer_rows)
+    end = (
+        find_footer(last, header.kinds)
+        if correction.footer_rows is None
+        else max(0, len(last) - correction.footer_rows)
+    )
     if correction.footer_rows is None and is_total([cells for _, cells in last[:end]]):
         line, cells = last[end - 1]
         remarks.note_line(line, "totals, kept for review")

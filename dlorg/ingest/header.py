@@ -6,7 +6,19 @@ from dataclasses import dataclass, field
 from itertools import zip_longest
 from statistics import median_high
 
-from dlorg.ingest.header_rows import TIME_NAME, count_facts, header_end, header_start, is_units, name_from, stack
+from dlorg.ingest.footer import before_footnotes
+from dlorg.ingest.header_rows import (
+    TIME_NAME,
+    count_facts,
+    header_end,
+    header_start,
+    is_descriptions,
+    is_rule,
+    is_units,
+    name_flags,
+    name_from,
+    stack,
+)
 from dlorg.ingest.headerless import is_record, names_a_person
 from dlorg.ingest.rows import (
     BODY_ROWS,
@@ -32,11 +44,14 @@ class Header:
     kinds: list[str]  # what each column mostly holds
     asides: Sequence[int] = ()  # the places of header rows that are not in `names`: groups, units or facts
     units: Sequence[str] = field(default_factory=list)
+    descriptions: Sequence[str] = field(default_factory=list)
     last_line: int = 0  # of the file, above the first row of data
     title: str = ""
 
 
 def find_header(rows: Rows, correction: Correction) -> Header:
+    if correction.skip_rows is None and correction.header_rows is None:
+        rows = before_footnotes(rows)
     titles = 0 if correction.skip_rows is not None else _count_titles(rows)
     below = rows[titles:]
     kinds = column_kinds(below[2:] if len(below) > 3 else below[1:] or below)
@@ -52,6 +67,7 @@ def find_header(rows: Rows, correction: Correction) -> Header:
     lengths = sorted(map(len, body)) or [0]
     width = max(len(header.names), lengths[(len(lengths) - 1) // 2] if header.names else usual_length(body))
     header.names, header.kinds = ((values + [""] * width)[:width] for values in (header.names, header.kinds))
+    name_flags(header.names, header.kinds, body)
     return header
 
 
@@ -62,6 +78,10 @@ def _detect_rows(rows: Rows, first: int, kinds: list[str]) -> Header:
     names, has_groups = name_from(rows[top:end])
     asides = [] if has_groups else list(range(top, end - 1))
     units: Sequence[str] = []
+    descriptions: Sequence[str] = []
+    if end < len(rows) - 1 and is_rule(rows[end]):
+        asides.append(end)
+        end += 1
     if end < len(rows) - 1 and is_units(rows[end], kinds):
         units, end = [cell.strip("()[]") for cell in rows[end]], end + 1
         asides.append(end - 1)
@@ -71,7 +91,10 @@ def _detect_rows(rows: Rows, first: int, kinds: list[str]) -> Header:
             top, names, asides, units = named[-1], list(rows[named[-1]]), [], []
         asides += range(max(top + 1, end), end + facts)
         end, kinds = end + facts, column_kinds(rows[end + facts :])
-    return Header(top, end - top, names, kinds, asides, units)
+    elif end < len(rows) and is_descriptions(rows[end], rows[end + 1 :]):
+        descriptions, end = rows[end], end + 1
+        asides.append(end - 1)
+    return Header(top, end - top, names, kinds, asides, units, descriptions)
 
 
 def _table_length(rows: Rows) -> int:

@@ -12,17 +12,41 @@ MAX_FACTS = 25
 UNIT = re.compile(
     r"[(\[].{1,20}[)\]]|[^\W\d]{0,3}[$£€¥%°µ²³/].{0,8}|(?i:[kmc]?[gmlswv]|km|kwh?|mw|ha|hz|kpa|usd|eur|gbp)"
 )
+RULE = re.compile(r"[-=_+:| ]*[-=_]{3}[-=_+:| ]*")
 TIME_NAME = re.compile(r"(?i:date|datum|fecha|year|jahr|année|año|ano|month|quarter|week|day|time|(time )?period)")
 
 
 def is_units(row: Sequence[str], kinds: list[str]) -> bool:
+    """Tell whether a row has units above the figures: known ones, or any short words if it has no label."""
     cells = [(cell, kind) for cell, kind in zip(row, kinds, strict=False) if kind_of(cell)]
     over_numbers = [cell for cell, kind in cells if kind == "number"]
+    lacks_label = not row[0] and kinds[0] == "text" and len(set(over_numbers)) == 1
     return (
         all(len(cell) <= 22 and (kind_of(cell) == "text") for cell, _ in cells)
         and all(kind in ("number", "date") or cell[0] in "([" for cell, kind in cells)
-        and any(map(UNIT.fullmatch, over_numbers))
+        and (lacks_label or any(map(UNIT.fullmatch, over_numbers)))
     )
+
+
+def is_descriptions(row: Sequence[str], body: Rows) -> bool:
+    """Tell whether a row describes each column in words, as the second row of a census or survey export does."""
+    if len(body) < 3 or any(kind_of(cell) != "text" for cell in row):
+        return False
+    above = [cell for cell, kind in zip(row, column_kinds(body), strict=False) if kind in ("number", "date")]
+    return len(set(above)) == len(above) > 1 and all(len(cell) > 8 or " " in cell for cell in above)
+
+
+def is_rule(row: Sequence[str]) -> bool:
+    return bool(RULE.fullmatch("".join(row)))
+
+
+def name_flags(names: list[str], kinds: list[str], body: Rows) -> None:
+    """Name each column that has no name, and holds just a letter or two beside figures."""
+    for place in range(1, len(names)):
+        if names[place - 1] and not names[place] and kinds[place - 1 : place + 1] == ["number", "text"]:
+            cells = [row[place] for row in body if place < len(row) and row[place]]
+            if all(len(cell) <= 2 and cell.isalpha() for cell in cells):
+                names[place] = f"{names[place - 1]} flag"
 
 
 def header_end(rows: Rows, first: int, kinds: list[str]) -> int:
@@ -73,11 +97,11 @@ def _is_subheader(row: Sequence[str], body: Rows, kinds: list[str]) -> bool:
 
 
 def _names_the_labels(row: Sequence[str], names: Sequence[str], kinds: list[str]) -> bool:
-    """Tell whether a row names the first columns, under a caption such as "Well:" for the names on its right."""
+    """Tell whether a row names the first columns, under a caption such as "Well:" for the names beside that."""
     count = extent(row)
     return (
         0 < count < len(names)
-        and names[count - 1].endswith(":")
+        and (names[count - 1].endswith(":") or bool(names[count - 1] == "TIME" and _is_period(names[count])))
         and not any(names[: count - 1])
         and all(kind_of(cell) == "text" for cell in row[:count])
         and "number" in kinds[count:]

@@ -32,7 +32,9 @@ def is_record(row: Sequence[str], body: Rows) -> bool:
     pairs = _with_columns(row, body)
     if any(_is_identifier(*pair) for pair in pairs):
         return True
-    return not any(_names_numbers(*pair) for pair in pairs) and any(_is_address(*pair) for pair in pairs)
+    return not any(_names_numbers(*pair) for pair in pairs) and any(
+        _is_address(*pair) or _is_mixed(*pair) for pair in pairs
+    )
 
 
 def names_a_person(row: Sequence[str], body: Rows) -> bool:
@@ -107,6 +109,16 @@ def _is_identifier(cell: str, below: Sequence[str]) -> bool:
     if digits >= ID_DIGITS and "_" not in cell:
         return _share(lambda other: _digits(other) >= ID_DIGITS and abs(len(other) - len(cell)) < 5, below) >= MOST
     return not cell.isdecimal() and _share(lambda other: _shape(other) == shape, below) >= MOST
+
+
+def _is_mixed(cell: str, below: Sequence[str]) -> bool:
+    """Tell whether a cell mixes letters with several digits, as those below do: a postcode, or an unspaced address."""
+
+    def is_alike(other: str) -> bool:
+        return _digits(other) > 1 and any(map(str.isalpha, other)) and 0.6 < len(other) / len(cell) < 1.6
+
+    is_code = len(cell) > 5 and not any(map(str.islower, cell)) and "_" not in cell and not re.search(YEAR, cell)
+    return is_code and is_alike(cell) and _share(is_alike, below) >= MOST
 
 
 def _is_address(cell: str, below: Sequence[str]) -> bool:

@@ -12,6 +12,7 @@ from dlorg.ingest.spellings import (
     DATES,
     MISSING,
     ON_REQUEST,
+    SCALED_COUNT,
     UNIT,
     Spelling,
     fits_float,
@@ -32,10 +33,11 @@ DATE_HEADER = re.compile(r"(?i:date|datum|fecha|birth|born|joined|created|update
 LONGEST_MARK = max(map(len, MISSING))
 SPREADSHEET_DAYS = range(10_000, 60_000)  # 1927 to 2064
 # Among small whole numbers these are values, such as a chromosome or a check digit. Among figures they hide one.
-DOUBTFUL_MARKS = frozenset(("x", "X", "*", "**"))
+DOUBTFUL_MARKS = frozenset(("x", "X", "F", "*", "**"))
 # What statistics offices put beside a figure: the letters of Eurostat and SDMX, a bracketed letter, or a star.
-FLAG = r"^(.*[\d:.%])(?: ([bcdefnprsuz]{1,3})| ?([(\[][A-Za-z]{1,4}[)\]]|[*†‡]{1,3}))$"
+FLAG = r"^(.*[\d:.%])(?: ([bcdefnprsuz]{1,3})| ?([(\[][A-Za-z]{1,4}[)\]]|[*†‡]{1,3}|[Eepr]))$"
 FLAG_REGEX = re.compile(FLAG)
+UNIT_LETTERS = frozenset((" s", " d", " c", " f", " n", " u", "p"))  # beside every figure, one of these is its unit
 FORMULA = '^="([^"]*)"$'  # how programs keep a spreadsheet from taking a code for a number
 FORMULA_REGEX = re.compile(FORMULA)
 
@@ -96,16 +98,18 @@ class ColumnEvidence:
         self.spellings = self._fitting() if self.values and self.wanted != "text" else []
 
     def _try_flags(self, cleaned: Sequence[str]) -> None:
-        """Take the column for figures with flags, if some have none. Letters beside all of them are a unit."""
-        first = FLAG_REGEX.sub(r"\1", self.values[0][:100])
-        if kind_of(first) not in ("number", ""):
+        """Take the column for figures with flags beside them, if it is one of numbers without those."""
+        if kind_of(FLAG_REGEX.sub(r"\1", self.values[0][:100])) not in ("number", ""):
             return
         found = [FLAG_REGEX.match(value) for value in self.values]
-        flags = {match and (match[2] or match[3]) for match in found}
-        if len(flags) < 2:
+        flags = {match and match.string[match.end(1) :] for match in found}
+        if flags == {None} or (len(flags) == 1 and flags <= UNIT_LETTERS):
             return
         self._weigh([FLAG_REGEX.sub(r"\1", value) for value in cleaned])
-        are_figures = any(len(value) > 2 for value in self.values) or not any(match and match[2] for match in found)
+        # Letters beside whole numbers may belong to them, as in the house number 12 b or the resolution 1080p.
+        letters = [flag for flag in flags if flag and flag.strip().isalpha()]
+        are_long = all(flag[0] == " " for flag in letters) and any(len(value) > 3 for value in self.values)
+        are_figures = not letters or self._shows(".") or are_long
         self.flagged = bool(self.spellings) and self.spellings[0].type in ("integer", "decimal") and are_figures
         if not self.flagged:
             self._weigh(cleaned)
@@ -141,6 +145,8 @@ class ColumnEvidence:
             unit = UNIT.search(first if first != "0" else self.values[-1])
             numbers = number_spellings(unit.group() if unit else "")
             candidates += [spelling for spelling in numbers if correction.decimal in (None, spelling.convention)]
+        if first[0].isdigit() and {value[-1] for value in self.values} >= {"K", "M"} and self._shows("."):
+            candidates.append(SCALED_COUNT)
         candidates += {"date": DATES, "boolean": (BOOLEAN,)}.get(kind, ())
         if self.wanted:
             return [spelling for spelling in (*candidates, *ON_REQUEST) if spelling.type == self.wanted]

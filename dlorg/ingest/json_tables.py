@@ -84,25 +84,32 @@ def _take_tables(document: dict[str, Any], prefix: str, depth: int) -> Iterator[
 
 def _take_named_rows(document: dict[str, Any], prefix: str) -> Iterator[tuple[str, Records]]:
     """Take a list of names beside a list of rows, with the labels of the rows if pandas saved any."""
-    names_key, rows_key = (
-        next((key for key in keys if isinstance(document.get(key), LISTS)), "") for keys in (NAME_KEYS, ROW_KEYS)
-    )
-    if not (names_key and rows_key):
+    rows_key = next((key for key in ROW_KEYS if isinstance(document.get(key), LISTS)), "")
+    if not rows_key or not (found := next(_name_lists(document, 3), None)):
         return
-    fields, rows = document[names_key], document[rows_key]
+    holder, names_key = found
+    fields, rows = holder[names_key], document[rows_key]
     if not all(isinstance(row, list) and len(row) == len(fields) for row in rows):
         return
     names = [spell(field.get("name") or field.get("id") if isinstance(field, dict) else field) for field in fields]
     del document[rows_key]
-    if not _all_are(fields, dict):  # objects say more than the names, so they are kept for review
-        del document[names_key]
+    if _all_are(fields, dict):  # objects say more than the names, so they are kept for review
+        holder[names_key] = spell(fields)
     else:
-        document[names_key] = spell(fields)
+        del holder[names_key]
     if isinstance(index := document.get("index"), LISTS) and len(index) == len(rows):
         del document["index"]
         if not _counts_rows(index):
             names, rows = ["index", *names], ([label, *row] for label, row in zip(index, rows, strict=True))
     yield prefix + rows_key, (keep_repeats(list(zip(names, row, strict=True))) for row in rows)
+
+
+def _name_lists(document: dict[str, Any], depth: int) -> Iterator[tuple[dict[str, Any], str]]:
+    """Yield each object that has a list of the columns' names, with that list's key. The nearest come first."""
+    yield from ((document, key) for key in NAME_KEYS if isinstance(document.get(key), list))
+    for value in document.values() if depth > 1 else ():
+        if isinstance(value, dict) and not any(key in value for key in ROW_KEYS):
+            yield from _name_lists(value, depth - 1)
 
 
 def _counts_rows(labels: Records) -> bool:
@@ -115,7 +122,8 @@ def _take_columns(document: dict[str, Any], prefix: str) -> Iterator[tuple[str, 
     lengths = set(map(len, columns.values()))
     if len(columns) < 2 or len(lengths) > 1 or not (length := lengths.pop()):
         return
-    if (len(columns) == len(document) and (length > 1 or not prefix)) or (length > 4 and not prefix):
+    is_series = length > 4 or (length > 2 and any(_all_are(column, str) for column in columns.values()))
+    if (len(columns) == len(document) and (length > 1 or not prefix)) or (is_series and not prefix):
         for key in columns:
             del document[key]
         rows = zip(*columns.values(), strict=True)

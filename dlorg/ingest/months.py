@@ -27,6 +27,7 @@ def _months(language: str) -> dict[str, int]:
         for context in CONTEXTS
         for number, name in get_month_names(width, context, language).items()
     }
+    names |= {"mrz": 3} if language == "de" else {}  # as Excel abbreviates it
     starts = {(name[:length], number) for name, number in names.items() for length in (3, 4)}
     shared = [start for start, _ in starts]
     return {start: number for start, number in sorted(starts) if shared.count(start) == 1} | names

@@ -28,7 +28,7 @@ from dlorg.ingest.text import unpack
 from dlorg.records.tables import Table
 from dlorg.settings.read import Correction, ReadSettings
 
-VERSION = 5
+VERSION = 6
 SEPARATOR = " - "  # between the names of a member, a sheet and a table in one part's name
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, groupby, islice
 
 from dlorg.ingest.cells import clean_all
-from dlorg.ingest.footer import FOOTNOTE, NUMBERED
+from dlorg.ingest.footer import FOOTNOTE, LEGEND, NUMBERED
 from dlorg.ingest.rows import (
     BODY_ROWS,
     Row,
@@ -36,28 +36,35 @@ def split_tables(rows: Iterable[Row]) -> Iterator[Iterable[Row]]:
 def _number_tables(rows: Iterator[Row]) -> Iterator[tuple[int, Row]]:
     ahead: deque[Row] = deque()
     start: list[list[str]] = []  # the first rows of the current table
-    number, after_blank = 0, False
+    number, after_blank, has_title = 0, False, False
     while row := ahead.popleft() if ahead else next(rows, None):
-        if is_blank(row[1]):
+        cells = row[1]
+        if is_blank(cells):
             after_blank = True
         else:
-            if after_blank and len(start) > 1 and number + 1 < MAX_TABLES and _may_start(clean_all(row[1])):
+            follows_gap = after_blank or (has_title and filled(cells) == 1)
+            if follows_gap and len(start) > 1 and number + 1 < MAX_TABLES and _may_start(clean_all(cells)):
                 ahead.extend(islice(rows, LOOKAHEAD_ROWS - len(ahead)))
-                if _starts_table([row, *ahead], list(map(clean_all, start))):
+                if _starts_table([row, *ahead], list(map(clean_all, start)), after_blank=after_blank):
                     number, start = number + 1, []
             after_blank = False
             if len(start) < BODY_ROWS:
-                start.append(row[1])
+                start.append(cells)
+                has_title = filled(start[0]) == 1 and (len(start) < BODY_ROWS or max(map(filled, start)) > 1)
         yield number, row
 
 
 def _may_start(cells: Sequence[str]) -> bool:
     text = first_text(cells)
-    is_footnote = FOOTNOTE.match(text) or (NUMBERED.match(text) and text.endswith("."))
+    is_footnote = (
+        FOOTNOTE.match(text)
+        or (filled(cells) == 1 and LEGEND.fullmatch(text))
+        or (NUMBERED.match(text) and text.endswith("."))
+    )
     return not is_footnote and (kind_of(text) == "text" or filled(cells) == 1 or not cells[0])
 
 
-def _starts_table(rows: list[Row], previous: Rows) -> bool:
+def _starts_table(rows: list[Row], previous: Rows, *, after_blank: bool) -> bool:
     """Tell whether these rows are a title or a header with a table of its own, and the rows before were one too."""
     titles, table = _titles_and_table(_up_to_blank(rows))
     if len(table) < 2 or len(titles) > MAX_TITLES or any(FOOTNOTE.match(title) for title in titles):
@@ -72,7 +79,10 @@ def _starts_table(rows: list[Row], previous: Rows) -> bool:
         return False
     old_width, width = max(map(extent, old)), max(map(extent, table))
     if titles and old_titles:
-        return _has_header(table) or (width != old_width and "number" not in map(kind_of, header))
+        if not after_blank:  # then it may be the label of a section, above a row with one word among its figures
+            return _has_header(old) and _has_header(table) and not set(map(kind_of, header)) - {"text"}
+        is_named = "number" not in map(kind_of, header) and len(header[0]) != 1 and not titles[-1].endswith(":")
+        return _has_header(table) or (width != old_width and is_named)
     if (old_width == 2 < width and len(old) < MIN_ROWS_OF_PAIRS) or not _has_header(old) or not _has_header(table):
         return False
     # Without titles, a row with one word among figures must not pass for a header.

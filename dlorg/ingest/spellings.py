@@ -15,7 +15,7 @@ MISSING_WORDS = (
 )
 SPREADSHEET_ERRORS = "#n/a #div/0! #value! #ref! #num! #name? #null!"
 # What statistics offices print for a figure that is unknown, confidential, unreliable or not applicable.
-OFFICIAL_MARKS = ": … / · [c] [x] [z] [u] [w] [low] (x) (d) (s) (z) (na) n.d. n/d n.c. n.v. k.a. s.o. s/d"
+OFFICIAL_MARKS = ": … / · [c] [x] [z] [u] [w] [low] (x) (d) (s) (z) (na) *** ***** n.d. n/d n.c. n.v. k.a. s.o. s/d"
 MISSING = frozenset(f"{MISSING_WORDS} {SPREADSHEET_ERRORS} {OFFICIAL_MARKS}".split())
 CURRENCY = r"(?:US|R|A|AU|C|CA|NZ|HK|S|MX)?\$|[£€¥₹₩₽₺₪₴₦₱฿₫]|USD|EUR|GBP|CHF|zł|Kč"
 UNIT = re.compile(f"{CURRENCY}|%")
@@ -107,6 +107,15 @@ def _dressed_numbers(mark: str, unit: str) -> Iterator[Spelling]:
             value = f"{sign} * ({digits} || case {' '.join(powers)} else '' end)::double"
             amount = f"(?:{sign_of_unit} ?-?{scaled}|{scaled} ?{sign_of_unit}|0)"
             yield Spelling("decimal", signed.format(amount), value, mark, f"{remark}, multiplied out", unit=unit)
+
+
+# Counts such as 1.2M and 800K. One suffix alone may be a unit, so `infer` asks for two.
+SCALED_COUNT = Spelling(
+    "decimal",
+    r"\d{1,3}(?:\.\d{1,6})?[KMB]?",
+    "replace(replace(replace(@, 'K', 'e3'), 'M', 'e6'), 'B', 'e9')::double",
+    remark="K, M and B read as thousands, millions and billions",
+)
 
 
 def fits_float(value: str) -> bool:

@@ -112,6 +112,8 @@ def test_layouts(read, content, expected):
         ("12 High Street", "7 Mill Lane", "Flat 2 Rose Court"),
         ("Hauptstraße 5", "Am Markt 12a", "Ringweg 7"),
         ('"1600 Elm Ave, Reno, NV 89501"', '"2 Oak St, Boise, ID 83702"', '"77 Bay Rd, Salem, OR 97301"'),
+        ("LS1 4AB", "YO10 5DD", "HU1 2AA"),
+        ("東京都新宿区西新宿2-8-1", "大阪市北区中之島1-3-20", "名古屋市中区三の丸3-1-2"),
         ("E-1042", "E-2210", "E-0007"),
     ],
 )

@@ -23,6 +23,9 @@ SERIES = "".join(f"{2010 + n} Q1,{n}.5\n" for n in range(12))
         ),
         ("4,Visits by area and kind,,,\n,,,,thousands\nArea,a,b,c,d\n", ["Area", "a", "b", "c", "d"]),
         (",All,,,\n,,Food,,\n,,,Fruit,Nuts\n", ["column1", "All", "Food", "Fruit", "Nuts"]),
+        ("TIME,2020,2021,2022,2023\nGEO,,,,\n", ["GEO", "2020", "2021", "2022", "2023"]),
+        ("Area,a,b,c,d\n,Persons,,,\n", ["Area", "a", "b", "c", "d"]),
+        ("Area,a,b,c,d\n----,-,--,-,---\n", ["Area", "a", "b", "c", "d"]),
         ("Well:,N,E,S,W\nArea,,,,\n", ["Area", "N", "E", "S", "W"]),
     ],
 )
@@ -35,6 +38,16 @@ def test_a_header_of_several_rows(read, header, names):
 def test_a_first_row_without_figures_is_still_a_row(read):
     assert read(",a,b,c,d\nAruba,,,,\n" + FIGURES).table.rows == 9
     assert read("year,film,role\nTBA,Dune,Paul\n" + "2001,Heat,Neil\n" * 5).table.rows == 6
+
+
+def test_descriptions_under_the_header(read):
+    result = read("GEO,B1,B2,B3,B4\nGeography,All men,All women,All boys,All girls\n" + FIGURES)
+    assert [column.description for column in result.table.columns][:2] == ["Geography", "All men"]
+    assert result.table.rows == 8
+
+
+def test_an_unnamed_column_of_flags(read):
+    assert list(read("geo,2020,,n\nAT,1.5,p,1\nBE,2.5,,2\nCZ,3.5,e,3\n").columns) == ["geo", "2020", "2020 flag", "n"]
 
 
 def test_units_under_the_header(read):
@@ -61,12 +74,13 @@ def test_facts_about_a_series_are_its_caption(read, above, names):
         "".join(f"{n} Estimates include all the late returns.,,,,\n" for n in range(1, 60)),
         "1,Estimates include all the late returns.,,,\n",
         "__________\nQuelle: Landesamt\n",
+        "\nSymbol legend:,\nE,use with caution\n:,not available\n\nFootnotes:\n1,Rounded\n",
         "[note 1] Provisional,,,,\n",
     ],
-    ids=range(4),
+    ids=range(5),
 )
 def test_footnotes(read, below):
-    result = read("Area,a,b,c,d\n" + FIGURES + below)
+    result = read("Place,All,,,\nSex,Both,,,\nArea,a,b,c,d\n" + FIGURES + below)
     assert result.table.rows == 8 and result.types[1] == "integer" and result.table.caption
 
 
@@ -93,9 +107,11 @@ def tables(result):
         (f"Delays\n{CAUSES}\nNote: rough\n\nA/B\n{ROUTES}", {"Delays": CAUSE_COLUMNS, "A B": ROUTE_COLUMNS}),
         (f"{ROUTES}\n{CAUSES}", {"table1": ROUTE_COLUMNS, "table2": CAUSE_COLUMNS}),
         (f"2023\n{CAUSES}\n2024\n{CAUSES}", {"2023": CAUSE_COLUMNS, "2024": CAUSE_COLUMNS}),
+        (f"Trips\n{ROUTES}Delays\n{CAUSES}", {"Trips": ROUTE_COLUMNS, "Delays": CAUSE_COLUMNS}),
+        (f"Report\n\nTrips\n{ROUTES}\nDelays\n{CAUSES}", {"Trips": ROUTE_COLUMNS, "Delays": CAUSE_COLUMNS}),
         (BESIDE, {"Trips": ROUTE_COLUMNS, "Delays": CAUSE_COLUMNS}),
     ],
-    ids=range(5),
+    ids=range(7),
 )
 def test_several_tables_in_one_file(read, content, expected):
     assert tables(read(content)) == expected

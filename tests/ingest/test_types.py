@@ -44,6 +44,8 @@ CONVERTED = [
     (["311.5", "320.10 p", ": c", "4*"], [311.5, 320.1, None, 4.0]),
     (["0.30000000000000004", "1.000000000000000056e-01", "40.712775999999998"], [0.1 + 0.2, 0.1, 40.712776]),
     (["0.5", ".8620071411132813"], [0.5, 0.86200714111328125]),
+    (["31,655.0", "1,580.2E", "F"], [31655.0, 1580.2, None]),
+    (["311.5 p", "20.25 p"], [311.5, 20.25]),
     (["1.5", "1.50", "2"], [1.5, 1.5, 2.0]),
     (["14 févr. 2024", "1er août 2024"], [date(2024, 2, 14), date(2024, 8, 1)]),
     (["1. März 2024", "2. Okt. 2024"], [date(2024, 3, 1), date(2024, 10, 2)]),
@@ -88,6 +90,9 @@ KEPT = [
     (["0.5", "1e-400"], None),
     (["1", "22", "X"], None),
     (["12 kg", "14 kg"], ""),
+    (["101", "35E", "280"], None),
+    (["0.5M", "1.5M"], None),
+    (["1080p", "720p", "480"], None),
     (["120 s", "140 s"], ""),
     (["12", "14 b", "7"], None),
     (["3 listopad 2024", "4 listopad 2024"], ""),  # November in Polish, and October in Croatian
@@ -173,6 +178,10 @@ def test_a_small_table_is_written_as_duckdb_would(read, monkeypatch, missing):
         slow = read(content, header_rows=1)
         assert result.table == slow.table
         assert pq.read_table(result.folder / "0.parquet").equals(pq.read_table(slow.folder / "0.parquet"))
+
+
+def test_counts_with_suffixes(read):
+    assert read(column(["1.2M", "800K", "12"])).columns["x"] == [1_200_000, 800_000, 12]
 
 
 def test_outline_numbers_stay_text(read):
