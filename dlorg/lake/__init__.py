@@ -14,7 +14,7 @@ from dlorg.lake.view import View
 from dlorg.lake.views import Views
 from dlorg.records.catalog import Catalog
 from dlorg.records.datasets import Dataset
-from dlorg.records.discovery import Hit, Related
+from dlorg.records.discovery import Hit, JoinPlan, Related
 from dlorg.records.duplicates import Group
 from dlorg.records.people import Process
 from dlorg.store.snapshot import Snapshot
@@ -76,6 +76,12 @@ class Lake:
         """Find the best `k` joins and the best `k` unions for a table."""
         view = self.view
         return view.related(view.id_of(path), k)
+
+    def join(self, *paths: str) -> JoinPlan:
+        """Find the best way to join some tables, through any that lie between them."""
+        from dlorg.lake.joining import plan_join
+
+        return plan_join(self.view, paths)
 
     def duplicates(self, path: str, limit: int = 100, offset: int = 0) -> list[Group]:
         """Return a page of a table's groups of duplicate rows, less those that people rejected."""

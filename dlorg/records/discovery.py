@@ -68,3 +68,9 @@ class Unionable(Record):
 class Related(Record):
     joinable: tuple[Joinable, ...] = ()
     unionable: tuple[Unionable, ...] = ()
+
+
+class JoinPlan(Record):
+    tables: tuple[str, ...]  # the paths of those asked for and of those between them, in the order of the SQL
+    sql: str
+    multiplies_rows: bool  # no table has each of its rows at most once in the result

@@ -32,6 +32,7 @@ def test_tables_search_and_related(town):
     assert tables["exports/empty_download.csv"].status == "quarantined"
     assert lake.search("late buses", k=1)[0].path == "transport/bus_delays.csv"
     assert ("supplier_id", SUPPLIERS) in [(join.column, join.path) for join in lake.related(INVOICES).joinable]
+    assert len(lake.sql(lake.join(SUPPLIERS, INVOICES).sql)) == tables[INVOICES].rows
     assert lake.read(MEMBERS)["email"][0] == "pelican0@example.org"
     assert lake.read(INVOICES).equals(lake.sql(f'FROM "{INVOICES}"'))
 
