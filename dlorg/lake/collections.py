@@ -101,12 +101,12 @@ class VisibleCollection:
         ]
 
     def hit(self, best: Hit, query: str, within: Container[str] | None) -> Hit:
-        """Turn the hit of the best member into the collection's, unless the query singles out one member."""
+        """Turn the hit of the best member into the collection's, unless the query singles out one of `within` (ids)."""
         asked = f" {_spaced(query)} "
         named = [key for key, words in self._words.items() if words & {*asked.split()}]
         counts = {key: sum(_overlap(value, asked) for value in self._values[key] if value) for key in named}
         most = max(counts.values(), default=0)
-        named = [key for key in named if 0 < counts[key] == most and (within is None or self.paths[key] in within)]
+        named = [key for key in named if 0 < counts[key] == most and (within is None or key in within)]
         if len(named) == 1 and named != [best.id]:
             return Hit(id=named[0], path=self.paths[named[0]], score=best.score, reasons=("the query names it",))
         if len(named) == 1 or best.singled_out:

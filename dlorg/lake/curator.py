@@ -45,7 +45,7 @@ class Curator:
         except ValidationError as error:
             raise DlorgError(f"cannot describe {path}: {describe(error)}") from None
         self._check_columns(path, edited.columns)
-        with self._editing("describe", path) as db:
+        with self._annotating("describe", path) as db:
             if collection := self._view.collection(dataset.id):
                 old = collections.notes_of(self._curation.collection_notes, path, collection.paths)
                 new = collections.CollectionNotes(path, collection.lead, edited)
@@ -88,7 +88,7 @@ class Curator:
             raise DlorgError("a page of copies keeps its name; rename the page above it")
         under = page_names.tables_under(snapshot.catalog)[page_id]
         ids = [key for key, path in snapshot.paths.items() if path in under]
-        with self._editing("rename page", f"{catalog.pages[page_id].label} to {name.strip() or GENERATED}") as db:
+        with self._annotating("rename page", f"{catalog.pages[page_id].label} to {name.strip() or GENERATED}") as db:
             for placed_on, old in self._view.page_names:
                 if placed_on == page_id:
                     page_names.remove_page_name(db, old)
@@ -118,7 +118,7 @@ class Curator:
         """Create a grouping, or add groups to one."""
         _check_grouping(name)
         _check_lists(groups)
-        with self._editing("add grouping", name) as db:
+        with self._annotating("add grouping", name) as db:
             groupings.add_groups(db, name, groups, description)
 
     def remove_grouping(self, name: str, group: str | None = None) -> None:
@@ -129,20 +129,20 @@ class Curator:
         removed = grouping.groups.values() if group is None else [grouping.groups[group]]
         if not all(self._view.known_path(key) for members in removed for key in members):
             raise DlorgError(f"{group or name} also classifies restricted datasets; ask an administrator")
-        with self._editing("remove group" if group else "remove grouping", f"{name}: {group or 'all'}") as db:
+        with self._annotating("remove group" if group else "remove grouping", f"{name}: {group or 'all'}") as db:
             groupings.remove_groups(db, name, group)
 
     def group(self, paths: Sequence[str], grouping: str, group: str) -> None:
         """Add datasets to a group, which is created if it is new."""
         _check_grouping(grouping)
-        with self._editing("group", f"{grouping}: {group}, {len(paths):,} datasets") as db:
+        with self._annotating("group", f"{grouping}: {group}, {len(paths):,} datasets") as db:
             groupings.join_group(db, grouping, group, self._ids(paths))
 
     def set_groups(self, path: str, groups: Mapping[str, Sequence[str]]) -> None:
         """In each of the given groupings, put a dataset in exactly the given groups."""
         ids = self._ids([path])
         _check_lists(*groups.values())
-        with self._editing("group", path) as db:
+        with self._annotating("group", path) as db:
             for grouping, names in groups.items():
                 _check_grouping(grouping)
                 for dataset_id in ids:
@@ -154,7 +154,7 @@ class Curator:
         """Record that the outputs were made from the inputs, and return the process's id."""
         if not description.strip() or not outputs:
             raise DlorgError("a process needs a description and at least one output")
-        with self._editing("record process", ", ".join(outputs)) as db:
+        with self._annotating("record process", ", ".join(outputs)) as db:
             return processes.add_process(db, description, script, self._user, self._ids(inputs), self._ids(outputs))
 
     def remove_process(self, process_id: int) -> None:
@@ -162,7 +162,7 @@ class Curator:
             raise NotFoundError(f"no process {process_id}")
         process = self._view.processes[process_id]
         outputs = ", ".join(filter(None, map(self._view.known_path, process.outputs)))
-        with self._editing("remove process", f"{process.description} ({outputs})") as db:
+        with self._annotating("remove process", f"{process.description} ({outputs})") as db:
             processes.remove_process(db, process_id)
 
     def upload(
@@ -279,6 +279,10 @@ class Curator:
     def _editing(self, action: str, subject: str) -> AbstractContextManager[sqlite3.Connection]:
         return editing(self._workspace.registry, self._user, action, subject)
 
+    def _annotating(self, action: str, subject: str) -> AbstractContextManager[sqlite3.Connection]:
+        """Start an edit that has no bearing on who sees what."""
+        return editing(self._workspace.registry, self._user, action, subject, keeps_visibility=True)
+
     def _ids(self, paths: Iterable[str]) -> list[str]:
         """Return the datasets' ids, with those of its members in the place of a collection."""
         _check_lists(paths)
@@ -290,7 +294,7 @@ class Curator:
 
     def _judge(self, claims: list[Claim], confirmed: bool | None, subject: str) -> None:
         verb = {True: "confirm", False: "reject", None: "reopen"}[confirmed]
-        with self._editing(f"{verb} {claims[0].kind}", subject) as db:
+        with self._annotating(f"{verb} {claims[0].kind}", subject) as db:
             notes.write_verdict(db, claims, confirmed)
 
     def _check_columns(self, path: str, names: Iterable[str]) -> None:

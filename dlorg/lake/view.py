@@ -204,15 +204,16 @@ class View:
         retagged = [new for old, new in self._edited if old.notes.tags != new.notes.tags]
         return own | regroup(self._run.groups, [*retagged, *(self._shown(d).summary for d in self._pending.values())])
 
+    def tables_at(self, paths: frozenset[str]) -> Collection[str]:
+        """List the ids of the datasets at these paths, by path and with unpublished uploads last."""
+        return [*self._run.tables_at(paths), *(key for path, key in self._pending_ids.items() if path in paths)]
+
     def grouping_description(self, name: str) -> str:
         return grouping.description if (grouping := self._curation.groupings.get(name)) else ""
 
     def search(self, query: str, k: int = 10, within: Iterable[str] | None = None) -> list[Hit]:
         """Return the best `k` hits, among all datasets or the paths `within`."""
-        paths = None if within is None else frozenset(within)
-        if paths is not None:
-            paths = paths.union(*(one.paths.values() for one in self._run.collections if one.path in paths))
-        ids = None if paths is None else [key for key, path in self._run.paths.items() if path in paths]
+        ids = None if within is None else self._run.tables_at(frozenset(within))
         queries = [query]
         if len(query.split()) > 1 and (llm := self._loaded.llm):  # one word is a name or a value, meant as it stands
             queries.append(llm.rephrase(query))
@@ -221,7 +222,7 @@ class View:
         for hit in sorted(found, key=lambda hit: -hit.score):
             collection = self.collection_of(hit.id)
             if (collection or hit).path not in seen:
-                hits.append(collection.hit(hit, query, paths) if collection else hit)
+                hits.append(collection.hit(hit, query, ids) if collection else hit)
                 seen.update(((collection or hit).path, *hit.copies))
         return hits[:k]
 

@@ -46,7 +46,7 @@ class Views:
             latest = revision(db)
         with self._lock:
             if self._curation is None or latest != self._curation.revision:
-                self._curation, self._scopes = Curation(self.workspace.registry), {}
+                self._curation, self._scopes = Curation(self.workspace.registry, self._curation), {}
             if clearance not in self._scopes:
                 self._scopes[clearance] = Scope(View(loaded, self._curation, clearance), loaded, self._curation)
             return self._scopes[clearance]

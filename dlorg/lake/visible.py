@@ -23,9 +23,8 @@ if TYPE_CHECKING:
 
 def visible_run(loaded: LoadedSnapshot, curation: Curation, teams: frozenset[str] | None) -> "VisibleRun":
     """Return the one object that serves all readers from whom the same datasets are hidden."""
-    rules = curation.restrictions
     is_limited, hidden = False, frozenset[str]()
-    if teams is not None and (is_limited := rules.limits(teams)):
+    if teams is not None and (is_limited := (rules := curation.restrictions).limits(teams)):
         hidden = loaded.hidden_ids.get((rules.token, teams), lambda: rules.hidden(teams, loaded.snapshot))
     key = (is_limited, hidden, frozenset(curation.not_copies))
     return loaded.visible_runs.get(key, lambda: VisibleRun(loaded, *key))
@@ -40,6 +39,7 @@ class VisibleRun:
         self.hidden, self.not_copies = hidden, not_copies
         self.related = lru_cache(maxsize=20_000)(self._related)
         self.collection = lru_cache(maxsize=20_000)(self._find_collection)
+        self.tables_at = lru_cache(maxsize=16)(self._tables_at)
         self._loaded, self._is_limited = loaded, is_limited
         self._memo, self._name_words, self._index_readers = Memo(1), Memo(1_000), Memo(2)
 
@@ -173,6 +173,11 @@ class VisibleRun:
         )
         listed = {collection.path: tuple(collection.paths.values()) for collection in self.collections}
         return with_copies(catalog, members, settings.page_size).replace(members=listed)
+
+    def _tables_at(self, paths: frozenset[str]) -> dict[str, str]:
+        """Return the visible ones of these paths by id, in order, with each collection's members in its place."""
+        paths = paths.union(*(one.paths.values() for one in self.collections if one.path in paths))
+        return {key: path for key, path in self.paths.items() if path in paths}
 
     def _related(self, dataset_id: str, k: int, personal: bool) -> Related:
         return self.index(personal).related(dataset_id, k)

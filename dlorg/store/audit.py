@@ -19,16 +19,27 @@ def audited(registry: Registry, user: str, action: str, subject: str) -> Iterato
 
 
 @contextmanager
-def editing(registry: Registry, user: str, action: str, subject: str) -> Iterator[sqlite3.Connection]:
-    """Yield an audited transaction whose changes every reader takes up with its next request."""
+def editing(
+    registry: Registry, user: str, action: str, subject: str, *, keeps_visibility: bool = False
+) -> Iterator[sqlite3.Connection]:
+    """Yield an audited transaction whose changes every reader takes up with its next request.
+
+    An edit that `keeps_visibility` changes no rule, hold or dataset, so readers need not load the restrictions again.
+    """
     with audited(registry, user, action, subject) as db:
         yield db
-        revise(db)
+        revise(db, keeps_visibility=keeps_visibility)
 
 
-def revise(db: sqlite3.Connection) -> None:
+def revise(db: sqlite3.Connection, *, keeps_visibility: bool = False) -> None:
     """Make every reader load people's work again."""
-    db.execute("UPDATE revision SET id = ?", (uuid.uuid4().hex,))
+    visibility = visibility_of(revision(db)) if keeps_visibility else uuid.uuid4().hex
+    db.execute("UPDATE revision SET id = ?", (f"{visibility}/{uuid.uuid4().hex}",))
+
+
+def visibility_of(revision_id: str) -> str:
+    """Return the part of a revision that changes whenever an edit may change who sees what."""
+    return revision_id.partition("/")[0]
 
 
 def log(registry: Registry, user: str, action: str, subject: str = "") -> None:

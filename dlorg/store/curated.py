@@ -8,7 +8,7 @@ from dlorg.records.base import digest
 from dlorg.records.catalog import Catalog
 from dlorg.records.datasets import Notes
 from dlorg.records.people import Version
-from dlorg.store.audit import revision
+from dlorg.store.audit import revision, visibility_of
 from dlorg.store.collections import read_choices, read_collection_notes
 from dlorg.store.groupings import read_groupings
 from dlorg.store.notes import read_typed_notes, read_verdicts
@@ -29,12 +29,16 @@ SELECT id, path FROM datasets WHERE id IN (
 
 
 class Curation:
-    def __init__(self, registry: Registry) -> None:
+    def __init__(self, registry: Registry, previous: "Curation | None" = None) -> None:
+        """The restrictions of `previous` are taken over if no edit since can have changed them."""
+        self._registry = registry
         with registry.read() as db, db:
             db.execute("BEGIN")  # one consistent state, whatever is being edited
             self.revision = revision(db)
             self.paths: dict[str, str] = dict(db.execute(MENTIONED_PATHS))
-            self.restrictions = Restrictions(db)
+            is_same = previous is not None and visibility_of(previous.revision) == visibility_of(self.revision)
+            if previous and is_same and "restrictions" in vars(previous):
+                self.restrictions = previous.restrictions
             self.verdicts = read_verdicts(db)
             self.page_names = read_page_names(db)
             self.collection_notes = read_collection_notes(db)
@@ -44,6 +48,13 @@ class Curation:
             self.uploads = read_uploads(db)
             self.notes = self._with_processes(db)
         self.not_copies = {claim.dataset for claim, ok in self.verdicts.items() if claim.kind == "copy" and not ok}
+
+    @cached_property
+    def restrictions(self) -> Restrictions:
+        """Loaded on first use, since the owner's searches need none. They are never older than the rest."""
+        with self._registry.read() as db, db:
+            db.execute("BEGIN")
+            return Restrictions(db)
 
     def _with_processes(self, db: sqlite3.Connection) -> dict[str, Notes]:
         """A process describes a dataset only if whoever sees that dataset sees the whole process."""

@@ -12,6 +12,7 @@ from dlorg.lake.access import ANONYMOUS, Access
 from dlorg.lake.groups import BUILT_IN_GROUPINGS
 from dlorg.lake.views import Views
 from dlorg.records.people import User
+from dlorg.store import curated
 from dlorg.store.snapshot import FOLDERS
 from dlorg.store.workspace import Workspace
 from tests.lake.town import DEALS, MEMBERS, PERSONAL, RENTS
@@ -65,7 +66,7 @@ def test_roles_are_checked_without_any_route(town):
             attempt()
 
 
-def test_what_is_hidden_is_worked_out_once_until_a_restriction_changes(town):
+def test_what_is_hidden_is_worked_out_once_until_a_restriction_changes(town, monkeypatch):
     views, edit = Views(Workspace(town.workspace)), town.open().edit
 
     def view_of(user):
@@ -73,7 +74,10 @@ def test_what_is_hidden_is_worked_out_once_until_a_restriction_changes(town):
 
     first = view_of(User(name="v"))
     edit.describe(RENTS, title="Leases", tags=["homes"])
-    second = view_of(User(name="w", role="editor", teams=["parks"]))
+    with monkeypatch.context() as patch:
+        patch.setattr(curated, "Restrictions", None)
+        second = view_of(User(name="w", role="editor", teams=["parks"]))
+        assert town.open().search("leases")[0].path == RENTS
     assert second.table(RENTS).notes.title == "Leases" and second.groups["Tag"]["homes"] == {RENTS}
     assert second.catalog is first.catalog and second.under is first.under
     edit.restrict("housing", ["treasury"])

@@ -1,7 +1,9 @@
 """Browse, search and explore."""
 
 from collections.abc import Mapping, Sequence
+from functools import reduce
 from itertools import chain, islice
+from operator import and_
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query
@@ -88,10 +90,10 @@ def datasets(
     """The datasets in all of the given groups, by path."""
     view = visit.view
     paths = members(view, filters)
-    listed = view.ids if paths is None else sorted(paths)
+    listed = view.paths if paths is None else view.tables_at(paths)
     return DatasetList(
         total=len(listed),
-        datasets=[Entry.of(view.table(path)) for path in islice(listed, offset, offset + limit)],
+        datasets=[Entry.of(view.dataset(key)) for key in islice(listed, offset, offset + limit)],
         groups=count_groups(view, paths),
     )
 
@@ -148,7 +150,7 @@ def members(view: View, filters: Sequence[str]) -> frozenset[str] | None:
     """Return the paths in all of the given groups, or None without a filter."""
     wanted = [text.partition("=") for text in filters]
     groups = [view.groups.get(name, {}).get(group, frozenset()) for name, _, group in wanted]
-    return frozenset.intersection(*groups) if groups else None
+    return reduce(and_, groups) if groups else None
 
 
 def count_groups(view: View, paths: frozenset[str] | None) -> dict[str, dict[str, int]]:
