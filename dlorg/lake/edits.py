@@ -1,5 +1,7 @@
 """Lay what people have done since a run over what it published."""
 
+from collections.abc import Iterable
+
 from dlorg.lake.collections import VisibleCollection
 from dlorg.lake.loaded import LoadedSnapshot
 from dlorg.lake.visible import VisibleRun, words_of
@@ -61,3 +63,8 @@ def leaks_hidden_words(name: PageName, run: VisibleRun, curation: Curation) -> b
         else:
             open_words |= typed
     return not words_of([name.name]).isdisjoint(hidden_words - open_words)
+
+
+def names_any_file(script: str, paths: Iterable[str]) -> bool:
+    """Tell whether a script holds the file name of one of these datasets."""
+    return bool(script) and any(path.partition("#")[0].rpartition("/")[2] in script for path in paths)

@@ -1,11 +1,10 @@
 """One published run, with the model and index that belong to it."""
 
-from collections.abc import Callable, Hashable
 from functools import cached_property, lru_cache
-from threading import Lock
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING
 
 from dlorg.lake.groups import Census, take_census
+from dlorg.lake.lazy import Memo
 from dlorg.records.people import Upload
 from dlorg.store.snapshot import Snapshot
 from dlorg.store.workspace import Workspace
@@ -15,25 +14,7 @@ if TYPE_CHECKING:
     from dlorg.embed.base import Embedder
     from dlorg.llm import Llm
 
-T = TypeVar("T")
-
 DATASETS_KEPT = 2_000
-
-
-class Memo:
-    """Keeps the results that were used last. Threads that want the same one wait for a single computation."""
-
-    def __init__(self, size: int) -> None:
-        self._cell = lru_cache(maxsize=size)(lambda _: (Lock(), list[Any]()))
-        self._lock = Lock()
-
-    def get(self, key: Hashable, compute: Callable[[], T]) -> T:
-        with self._lock:
-            lock, result = self._cell(key)
-        with lock:
-            if not result:
-                result.append(compute())
-            return result[0]
 
 
 class LoadedSnapshot:
@@ -43,7 +24,7 @@ class LoadedSnapshot:
         self.workspace = workspace
         self.snapshot = snapshot
         self.dataset = lru_cache(maxsize=DATASETS_KEPT)(snapshot.datasets.__getitem__)
-        self.hidden_ids, self.visible_runs, self.placed_names = Memo(256), Memo(32), Memo(2)
+        self.open_run, self.restricted_runs, self.placed_names = Memo(2), Memo(2), Memo(2)
         if previous and "embedder" in vars(previous) and previous.snapshot.run.embedder == snapshot.run.embedder:
             self.embedder = previous.embedder
 

@@ -3,7 +3,7 @@
 A view is cheap to make, and loads a record only when it is asked for. It hands out no part of the store.
 """
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import datetime
 from functools import cached_property
 from heapq import merge
@@ -11,8 +11,15 @@ from typing import TYPE_CHECKING
 
 from dlorg.errors import DlorgError, NotFoundError, RemovedError
 from dlorg.lake.collections import Member, VisibleCollection
-from dlorg.lake.edits import leaks_hidden_words, pending_uploads, with_collection_notes, with_typed_notes
+from dlorg.lake.edits import (
+    leaks_hidden_words,
+    names_any_file,
+    pending_uploads,
+    with_collection_notes,
+    with_typed_notes,
+)
 from dlorg.lake.groups import Groups, regroup
+from dlorg.lake.lazy import LazyMapping
 from dlorg.lake.loaded import LoadedSnapshot
 from dlorg.lake.masking import masked
 from dlorg.lake.visible import visible_run
@@ -30,24 +37,6 @@ if TYPE_CHECKING:
     from dlorg.embed.base import Vectors
 
 JOINS_OFFERED = 50  # the most that anyone was shown, and so may have confirmed
-
-
-class LazyMapping(Mapping[str, str]):
-    """Looks a key up by itself, and lists all keys only when it is iterated."""
-
-    def __init__(self, find: Callable[[str], str | None], keys: Callable[[], Collection[str]]) -> None:
-        self._find, self._keys = find, keys
-
-    def __getitem__(self, key: str) -> str:
-        if (value := self._find(key)) is None:
-            raise KeyError(key)
-        return value
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._keys())
-
-    def __len__(self) -> int:
-        return len(self._keys())
 
 
 class View:
@@ -294,20 +283,17 @@ class View:
 
     @cached_property
     def processes(self) -> dict[int, Process]:
-        """Those whose datasets the reader may all see."""
+        """Those whose datasets the reader may all see. A script that could tell of more is left empty."""
+        shown = [p for p in self._curation.processes if all(map(self.known_path, p.inputs + p.outputs))]
+        hidden = [*self._run.hidden_paths, *(d.path for key, d in self._uploads.items() if key in self._run.hidden)]
         return {
-            process.id: process if self._may_read_script(process) else process.replace(script="")
-            for process in self._curation.processes
-            if all(map(self.known_path, process.inputs + process.outputs))
+            p.id: p.replace(script="") if self._may_quote_masked(p) or names_any_file(p.script, hidden) else p
+            for p in shown
         }
 
-    def _may_read_script(self, process: Process) -> bool:
-        """A script can name tables besides its inputs, and quote values of those that it reads."""
+    def _may_quote_masked(self, process: Process) -> bool:
         ends = process.inputs + process.outputs
-        if not self.clearance.personal and any(key not in self.paths or self.masked_columns(key) for key in ends):
-            return False
-        hidden = [*self._run.hidden_paths, *(d.path for key, d in self._uploads.items() if key in self._run.hidden)]
-        return not any(path.partition("#")[0].rpartition("/")[2] in process.script for path in hidden)
+        return not self.clearance.personal and any(key not in self.paths or self.masked_columns(key) for key in ends)
 
     def _find_path(self, dataset_id: str) -> str | None:
         if dataset := self._pending.get(dataset_id):

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 from dlorg.lake.collections import VisibleCollection
 from dlorg.lake.groups import Groups, regroup
-from dlorg.lake.loaded import LoadedSnapshot, Memo
+from dlorg.lake.lazy import Memo
+from dlorg.lake.loaded import LoadedSnapshot
 from dlorg.records.catalog import Catalog
 from dlorg.records.datasets import Dataset, Summary
 from dlorg.records.discovery import Related
@@ -20,14 +21,18 @@ from dlorg.store.page_names import tables_under
 if TYPE_CHECKING:
     from dlorg.discovery.search import IndexReader
 
+AUDIENCES_KEPT = 1_000
+
 
 def visible_run(loaded: LoadedSnapshot, curation: Curation, teams: frozenset[str] | None) -> "VisibleRun":
     """Return the one object that serves all readers from whom the same datasets are hidden."""
-    is_limited, hidden = False, frozenset[str]()
-    if teams is not None and (is_limited := (rules := curation.restrictions).limits(teams)):
-        hidden = loaded.hidden_ids.get((rules.token, teams), lambda: rules.hidden(teams, loaded.snapshot))
-    key = (is_limited, hidden, frozenset(curation.not_copies))
-    return loaded.visible_runs.get(key, lambda: VisibleRun(loaded, *key))
+    not_copies = frozenset(curation.not_copies)
+    if teams is None or not (rules := curation.restrictions).limits(teams):
+        return loaded.open_run.get(not_copies, lambda: VisibleRun(loaded, False, frozenset(), not_copies))
+    # Those of earlier restrictions are let go together, since each is as large as the lake's list of paths.
+    memo = loaded.restricted_runs.get((rules.token, not_copies), lambda: Memo(AUDIENCES_KEPT))
+    hidden = memo.get(("teams", teams), lambda: rules.hidden(teams, loaded.snapshot))
+    return memo.get(("hidden", hidden), lambda: VisibleRun(loaded, True, hidden, not_copies))
 
 
 class VisibleRun:

@@ -5,8 +5,8 @@ import itertools
 import zlib
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
-from functools import lru_cache
 from typing import Literal
+from weakref import WeakKeyDictionary
 
 from dlorg.lake.view import View
 from dlorg.records.base import Record
@@ -16,6 +16,8 @@ PROBES = 2  # tables of a closed page whose joins and unions are looked up
 SAMPLE = 12  # tables that stand for a closed page's meaning
 EDGES_PER_NODE = 2
 MIN_STRENGTH = {"join": 0.5, "union": 0.5, "similar": 0.3}
+
+_samples: WeakKeyDictionary[frozenset[str], list[str]] = WeakKeyDictionary()  # for as long as a view has the page
 
 
 class Node(Record):
@@ -59,10 +61,11 @@ def relate(view: View, nodes: list[Node]) -> list[Edge]:
     return _strongest([*_relations(view, samples, ends), *_similarities(view, samples)])
 
 
-@lru_cache(maxsize=1_000)
 def _sample(paths: frozenset[str]) -> list[str]:
     """Pick a few paths fairly, and the same ones each time."""
-    return heapq.nsmallest(SAMPLE, paths, key=lambda path: zlib.crc32(path.encode()))
+    if (sample := _samples.get(paths)) is None:
+        sample = _samples[paths] = heapq.nsmallest(SAMPLE, paths, key=lambda path: zlib.crc32(path.encode()))
+    return sample
 
 
 def explain_relation(view: View, first_id: str, second_id: str) -> str:
