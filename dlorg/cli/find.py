@@ -2,6 +2,7 @@
 
 import csv
 import sys
+from itertools import starmap
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -31,25 +32,32 @@ def tables(workspace: WorkspaceOption = DEFAULT_WORKSPACE, as_json: JsonOption =
 
     Example: dlorg tables --json
     """
-    datasets = as_owner(workspace).view.datasets(brief=True)
+    view = as_owner(workspace).view
+    datasets = ((d, view.described_by(d.id) if d.table.document else []) for d in view.datasets(brief=True))
     if as_json:
-        print_json_list(map(_table_json, datasets))
+        print_json_list(starmap(_table_json, datasets))
     else:
-        print_table(("Path", "Status", "Rows", "Columns", "Notes"), map(_table_row, datasets))
+        print_table(("Path", "Status", "Rows", "Columns", "Notes"), starmap(_table_row, datasets))
 
 
-def _table_json(dataset: "Dataset") -> dict[str, object]:
+def _table_json(dataset: "Dataset", described: list[str]) -> dict[str, object]:
     fields = {"id", "path", "status", "reason", "stale", "size", "checksum", "checks", "duplicates", "family"}
     fields |= {"members"} if dataset.members else set()
     table = dataset.table.model_dump(mode="json", include={"format", "rows", "columns", "notes"})
-    return dataset.model_dump(mode="json", include=fields) | table
+    notes = dataset.notes.model_dump(mode="json", include={"title", "description", "licence", "publisher", "owner"})
+    table["columns"] = [column | {"personal": bool(column["personal"])} for column in table["columns"]]
+    role = {"is_descriptor": dataset.is_descriptor, "describes": described}
+    return dataset.model_dump(mode="json", include=fields) | table | notes | role
 
 
-def _table_row(dataset: "Dataset") -> tuple[object, ...]:
+def _table_row(dataset: "Dataset", described: list[str]) -> tuple[object, ...]:
     notes = [dataset.reason, *(c.message for c in dataset.checks if not c.passed and c.message not in dataset.reason)]
     notes += ["the last good version is in the catalog"] * dataset.stale
     notes += [f"a version of {dataset.family.lead}"] if dataset.family and dataset.is_copy else []
     notes += [f"a collection of {len(dataset.members):,} tables"] if dataset.members else []
+    if described or dataset.is_descriptor:
+        others = f" and {len(described) - 3:,} more" if len(described) > 3 else ""
+        notes.append(f"describes {', '.join(described[:3])}{others}" if described else "documentation of no table here")
     size = (f"{dataset.rows:,}", len(dataset.columns)) if dataset.columns else ("", "")
     return dataset.path, dataset.status, *size, "; ".join(filter(None, notes))
 

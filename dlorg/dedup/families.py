@@ -83,7 +83,7 @@ class FamilyUpdate:
         dataset = table.dataset
         if dataset.family:
             self._left.append(id_)
-        if excluded or dataset.collection or not dataset.usable or not dataset.duplicates_folder:
+        if excluded or dataset.collection or not dataset.is_searched or not dataset.duplicates_folder:
             self._assign(id_, None)
         else:
             self._assign(id_, name_version(table))

@@ -6,6 +6,8 @@ from collections.abc import Container, Mapping
 from functools import cached_property
 from pathlib import Path
 
+from dlorg.documentation.placing import Address
+from dlorg.documentation.screen import Screen
 from dlorg.records.base import Record
 from dlorg.records.collections import Collection, simplified
 from dlorg.records.datasets import Dataset, Notes, Summary
@@ -33,10 +35,10 @@ class Member(Record):
 class VisibleCollection:
     """`paths` has the visible members' paths by id, in order."""
 
-    def __init__(self, collection: Collection, paths: Mapping[str, str], snapshot: Snapshot) -> None:
+    def __init__(self, collection: Collection, paths: Mapping[str, str], snapshot: Snapshot, screen: Screen) -> None:
         self.id, self.path, self.paths = collection.id, collection.path, paths
         self.lead = collection.lead if collection.lead in paths else next(iter(paths))
-        self._collection, self._snapshot = collection, snapshot
+        self._collection, self._snapshot, self._screen = collection, snapshot, screen
 
     @cached_property
     def dataset(self) -> Dataset:
@@ -167,7 +169,10 @@ class VisibleCollection:
         """Return what the members' notes have in common."""
         notes = [summary.notes for summary in self._summaries.values()]
         shared = {field: value for field, value in notes[0] if all(getattr(other, field) == value for other in notes)}
-        return Notes(**shared | {"columns": self._summaries[self.lead].notes.columns})
+        lead = self._summaries[self.lead]
+        common = Notes(**shared | lead.notes.model_dump(include={"columns", "units", "origins"}))
+        slots = Notes(columns={column.name: column.description for column in self.slot_columns})
+        return self._screen.notes(common, Address(lead.source, lead.part)).over(slots)
 
 
 def _matching_names(dataset: Dataset) -> list[str]:

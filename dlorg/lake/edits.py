@@ -6,6 +6,7 @@ from dlorg.lake.collections import VisibleCollection
 from dlorg.lake.loaded import LoadedSnapshot
 from dlorg.lake.visible import VisibleRun, words_of
 from dlorg.records.datasets import UPLOADS, Dataset, Notes, Summary
+from dlorg.records.documentation import Origin
 from dlorg.records.people import PageName
 from dlorg.store.collections import notes_of
 from dlorg.store.curated import Curation
@@ -16,7 +17,27 @@ def with_typed_notes(dataset: Dataset | Summary, curation: Curation) -> Notes:
     typed = curation.notes.get(dataset.id)
     if typed is None:
         return dataset.notes
-    return dataset.notes.replace(**{field: getattr(typed, field) for field in typed.model_fields_set})
+    fields = {field: getattr(typed, field) for field in typed.model_fields_set}
+    fields["columns"] = {name: text for name, text in (dataset.notes.columns | typed.columns).items() if text}
+    fields["origins"] = dataset.notes.origins | typed.by(Origin(kind="person")).origins
+    return dataset.notes.replace(**fields).rewritten(lambda text, _: text)
+
+
+def with_column_notes(dataset: Dataset) -> Dataset:
+    """Return a dataset whose columns bear their descriptions and units from its notes, and say if they are personal."""
+    notes, personal = dataset.notes, set(dataset.personal_columns)
+    stated = dataset.table.description or any(column.description for column in dataset.columns)
+    if not (stated or personal or notes.columns or notes.units):
+        return dataset
+    columns = tuple(
+        column.replace(
+            description=notes.columns.get(column.name, ""),
+            unit=column.unit or notes.units.get(column.name, ""),
+            personal=column.name in personal,
+        )
+        for column in dataset.columns
+    )
+    return dataset.replace(table=dataset.table.replace(columns=columns, description=notes.description))
 
 
 def with_collection_notes(collection: VisibleCollection, curation: Curation) -> Dataset:

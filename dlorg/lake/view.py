@@ -9,6 +9,8 @@ from functools import cached_property
 from heapq import merge
 from typing import TYPE_CHECKING
 
+from dlorg.documentation.lineage import dependencies
+from dlorg.documentation.screen import cited_files, described_tables
 from dlorg.errors import DlorgError, NotFoundError, RemovedError
 from dlorg.lake.collections import Member, VisibleCollection
 from dlorg.lake.edits import (
@@ -16,6 +18,7 @@ from dlorg.lake.edits import (
     names_any_file,
     pending_uploads,
     with_collection_notes,
+    with_column_notes,
     with_typed_notes,
 )
 from dlorg.lake.groups import Groups, regroup
@@ -26,6 +29,7 @@ from dlorg.lake.visible import visible_run
 from dlorg.records.catalog import Catalog
 from dlorg.records.datasets import Dataset, Summary
 from dlorg.records.discovery import Hit, Joinable, Related
+from dlorg.records.documentation import Dependency
 from dlorg.records.duplicates import Group
 from dlorg.records.people import Claim, Clearance, PageName, Process
 from dlorg.store.curated import Curation
@@ -90,7 +94,7 @@ class View:
     def dataset(self, dataset_id: str) -> Dataset:
         self.path_of(dataset_id)
         if collection := self.collection(dataset_id):
-            return with_collection_notes(collection, self._curation)
+            return with_column_notes(with_collection_notes(collection, self._curation))
         return self._shown(self._pending.get(dataset_id) or self._loaded.dataset(dataset_id))
 
     def table(self, path: str) -> Dataset:
@@ -131,7 +135,22 @@ class View:
     def with_warnings(self) -> list[Dataset]:
         """List the datasets that failed a check, by path."""
         keys = (key for key in self._snapshot.flagged("has_warnings") if key not in self._run.hidden)
-        return sorted(map(self.dataset, keys), key=lambda dataset: dataset.path)
+        failing = (d for d in map(self.dataset, keys) if not all(check.passed for check in d.checks))
+        return sorted(failing, key=lambda dataset: dataset.path)
+
+    def described_by(self, dataset_id: str) -> list[str]:
+        """List the paths of the tables that a file describes."""
+        self.path_of(dataset_id)
+        return sorted(filter(None, map(self._find_path, described_tables(self._snapshot, dataset_id))))
+
+    def documentation(self, dataset_id: str) -> list[str]:
+        """List the ids of the files that describe a table."""
+        self.path_of(dataset_id)
+        return sorted(filter(self._find_path, cited_files(self._snapshot, self.lead_id(dataset_id))), key=self.path_of)
+
+    def dependencies(self, dataset_id: str) -> list[Dependency]:
+        """List what a dbt project makes a table from, and what it makes from the table."""
+        return dependencies(self._snapshot, self.dataset(dataset_id), self._run.screen.hidden)
 
     def readable(self, dataset_id: str) -> Dataset:
         """Return the dataset, if it has rows to read."""
@@ -320,18 +339,23 @@ class View:
         return dataset
 
     def _shown(self, dataset: Dataset) -> Dataset:
+        dataset = self._run.screen.dataset(dataset)
         if dataset.family or dataset.id in self._curation.notes:
             dataset = dataset.replace(notes=with_typed_notes(dataset, self._curation), family=self._run.family(dataset))
+        dataset = with_column_notes(dataset)
         return dataset if self.clearance.personal else masked(dataset)
 
     @cached_property
     def _edited(self) -> list[tuple[Summary, Summary]]:
         """The summaries, as published and as they are now, whose notes have changed since the run."""
-        noted = self._snapshot.summaries.stream(key for key in self._curation.notes if key not in self._run.hidden)
+        altered = self._run.screen.altered
+        noted = self._snapshot.summaries.stream(
+            k for k in {*self._curation.notes, *altered} if k not in self._run.hidden
+        )
         return [
             (old, old.replace(notes=notes, family=self._run.family(old)))
             for _, old in noted
-            if dict(notes := with_typed_notes(old, self._curation)) != dict(old.notes)
+            if dict(notes := with_typed_notes(altered.get(old.id, old), self._curation)) != dict(old.notes)
         ]
 
     @cached_property

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
+from dlorg.documentation.screen import Screen
 from dlorg.lake.collections import VisibleCollection
 from dlorg.lake.groups import Groups, regroup
 from dlorg.lake.lazy import Memo
@@ -28,20 +29,26 @@ def visible_run(loaded: LoadedSnapshot, curation: Curation, teams: frozenset[str
     """Return the one object that serves all readers from whom the same datasets are hidden."""
     not_copies = frozenset(curation.not_copies)
     if teams is None or not (rules := curation.restrictions).limits(teams):
-        return loaded.open_run.get(not_copies, lambda: VisibleRun(loaded, False, frozenset(), not_copies))
+        return loaded.open_run.get(not_copies, lambda: VisibleRun(loaded, curation, False, frozenset(), not_copies))
     # Those of earlier restrictions are let go together, since each is as large as the lake's list of paths.
     memo = loaded.restricted_runs.get((rules.token, not_copies), lambda: Memo(AUDIENCES_KEPT))
     hidden = memo.get(("teams", teams), lambda: rules.hidden(teams, loaded.snapshot))
-    return memo.get(("hidden", hidden), lambda: VisibleRun(loaded, True, hidden, not_copies))
+    return memo.get(("hidden", hidden), lambda: VisibleRun(loaded, curation, True, hidden, not_copies))
 
 
 class VisibleRun:
     """`hidden` and `not_copies` hold ids. A reader `is_limited` if any restriction bars them, even an empty one."""
 
     def __init__(
-        self, loaded: LoadedSnapshot, is_limited: bool, hidden: frozenset[str], not_copies: frozenset[str]
+        self,
+        loaded: LoadedSnapshot,
+        curation: Curation,
+        is_limited: bool,
+        hidden: frozenset[str],
+        not_copies: frozenset[str],
     ) -> None:
-        self.hidden, self.not_copies = hidden, not_copies
+        self.screen = Screen(loaded.snapshot, curation.paths_of(hidden, loaded.snapshot))
+        self.hidden, self.not_copies = self.screen.hidden_ids, not_copies
         self.related = lru_cache(maxsize=20_000)(self._related)
         self.collection = lru_cache(maxsize=20_000)(self._find_collection)
         self.tables_at = lru_cache(maxsize=16)(self._tables_at)
@@ -81,6 +88,7 @@ class VisibleRun:
     @cached_property
     def groups(self) -> Groups:
         alone = [summary for summary in self._broken_families if not summary.family]
+        alone += (dataset.replace(family=self.family(dataset)).summary for dataset in self.screen.altered.values())
         return regroup(self._loaded.census.groups, alone, self.hidden_paths)
 
     @property
@@ -99,7 +107,7 @@ class VisibleRun:
             return None
         paths = snapshot.paths.many(key for key in snapshot.members_of(collection_id) if key not in self.hidden)
         ordered = dict(sorted(paths.items(), key=lambda entry: entry[1]))
-        return VisibleCollection(collection, ordered, snapshot) if len(paths) > 1 else None
+        return VisibleCollection(collection, ordered, snapshot, self.screen) if len(paths) > 1 else None
 
     @cached_property
     def collections(self) -> list[VisibleCollection]:
@@ -174,7 +182,13 @@ class VisibleRun:
         paths = self.paths | {collection.lead: collection.path for collection in self.collections}
         # Even with nothing hidden today, a label may still tell of a restricted table that has left the lake.
         catalog = show_catalog(
-            snapshot.pages, snapshot.descriptions, paths, settings, restricted=self._is_limited, beside=beside
+            snapshot.pages,
+            self.screen.descriptions(),
+            paths,
+            settings,
+            restricted=self._is_limited,
+            beside=beside,
+            doubted=self.screen.altered,
         )
         listed = {collection.path: tuple(collection.paths.values()) for collection in self.collections}
         return with_copies(catalog, members, settings.page_size).replace(members=listed)
@@ -185,7 +199,13 @@ class VisibleRun:
         return {key: path for key, path in self.paths.items() if path in paths}
 
     def _related(self, dataset_id: str, k: int, personal: bool) -> Related:
-        return self.index(personal).related(dataset_id, k)
+        found = self.index(personal).related(dataset_id, k)
+        if not (altered := self.screen.altered):
+            return found
+        doubted = (
+            join.replace(declared=False) if {dataset_id, join.id} & altered.keys() else join for join in found.joinable
+        )
+        return found.replace(joinable=tuple(doubted))
 
 
 def words_of(texts: Iterable[str]) -> frozenset[str]:

@@ -4,17 +4,32 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from dlorg.documentation.registered import DOCUMENTED
 from dlorg.errors import DlorgError
 from dlorg.parallel import batched
 from dlorg.pipeline.arrivals import Arrivals
 from dlorg.pipeline.checking import LAST_GOOD
 from dlorg.pipeline.metadata import read_metadata
+from dlorg.records.base import Record
 from dlorg.records.datasets import Dataset, Notes
+from dlorg.records.documentation import DECLARED_RULES, Declared, Origin, OriginKind
+from dlorg.records.profiles import Check
 from dlorg.records.runs import ChangeSet
 from dlorg.store.snapshot import Draft
 from dlorg.store.versioned import CHUNK
 
 METADATA, METADATA_DIGEST = "metadata", "metadata digest"  # the file's rows by path, and which file they are from
+TYPED = "typed notes"
+
+
+class Documented(Record):
+    """What the lake's documentation says about a dataset, and whether its rows bear that out."""
+
+    notes: Notes = Notes()
+    declared: Declared = Declared()
+    checks: tuple[Check, ...] = ()
+    checked: str = ""  # a digest of all that decides `checks`
+    is_descriptor: bool = False
 
 
 @dataclass(frozen=True)
@@ -27,7 +42,7 @@ class Descriptions:
 def record_datasets(arrivals: Arrivals, descriptions: Descriptions, rebuild: bool) -> ChangeSet:
     """Return the datasets that now differ from the published ones, those whose notes changed included."""
     draft = arrivals.draft
-    edited = draft.records("typed notes", Notes).assign(descriptions.typed)
+    edited = draft.records(TYPED, Notes).assign(descriptions.typed)
     relabelled = _load_metadata(draft, descriptions)
     kept = draft.dataset_records(LAST_GOOD)
     changed = []
@@ -37,7 +52,7 @@ def record_datasets(arrivals: Arrivals, descriptions: Descriptions, rebuild: boo
         kept.write({old.id: old for old in lost})
         kept.delete(dataset.id for dataset in batch if dataset.usable)
         batch = [_with_groups(dataset, published.get(dataset.id)) for dataset in batch]
-        changed += draft.put_datasets(_with_notes(draft, batch, descriptions.typed))
+        changed += draft.put_datasets(with_notes(draft, batch))
     for ids in batched(arrivals.removed, CHUNK):
         kept.write({key: old for key, old in draft.datasets.many(ids).items() if old.usable})
         draft.remove_datasets(ids)
@@ -46,7 +61,7 @@ def record_datasets(arrivals: Arrivals, descriptions: Descriptions, rebuild: boo
     if relabelled and descriptions.metadata:
         _check_metadata(draft, descriptions.metadata)
     for ids in batched(sorted({*edited, *named}.difference(arrivals.ids)), CHUNK):
-        changed += draft.put_datasets(_with_notes(draft, list(draft.datasets.many(ids).values()), descriptions.typed))
+        changed += draft.put_datasets(with_notes(draft, list(draft.datasets.many(ids).values())))
     return ChangeSet(arrivals.ids if rebuild else tuple(changed), arrivals.removed, rebuild)
 
 
@@ -70,14 +85,26 @@ def _check_metadata(draft: Draft, file: Path) -> None:
         raise DlorgError(f"--metadata {file}: no path in it is in the lake; write them as {min(draft.paths.values())}")
 
 
-def _with_notes(draft: Draft, datasets: Sequence[Dataset], typed: Mapping[str, Notes]) -> list[Dataset]:
-    """What a person typed wins, then the metadata file, then the source."""
+def with_notes(draft: Draft, datasets: Sequence[Dataset]) -> list[Dataset]:
+    """Return the datasets with all that is said about them, each text from the weightiest origin that has it."""
+    ids = [dataset.id for dataset in datasets]
+    typed, documented = draft.records(TYPED, Notes).many(ids), draft.records(DOCUMENTED, Documented).many(ids)
     metadata = draft.records(METADATA, Notes).many({path for d in datasets for path in (d.path, d.source)})
     readings = draft.readings.many({dataset.source for dataset in datasets})
-    described = []
+    described, nothing = [], Documented()
     for dataset in datasets:
-        notes = readings[dataset.source].notes
-        for stronger in (metadata.get(dataset.path) or metadata.get(dataset.source), typed.get(dataset.id)):
-            notes = stronger.over(notes) if stronger else notes
-        described.append(dataset.replace(notes=notes))
+        said = documented.get(dataset.id, nothing)
+        weightier: tuple[tuple[OriginKind, Notes | None], ...] = (
+            ("source", readings[dataset.source].notes),
+            ("metadata", metadata.get(dataset.source)),
+            ("metadata", metadata.get(dataset.path)),
+            ("person", typed.get(dataset.id)),
+        )
+        notes = said.notes
+        for kind, given in weightier:
+            notes = given.by(Origin(kind=kind)).over(notes) if given and given != nothing.notes else notes
+        checks = (*(check for check in dataset.checks if check.rule not in DECLARED_RULES), *said.checks)
+        described.append(
+            dataset.replace(notes=notes, checks=checks, declared=said.declared, is_descriptor=said.is_descriptor)
+        )
     return described

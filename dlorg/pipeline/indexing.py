@@ -17,7 +17,7 @@ def update_index(draft: Draft, changes: ChangeSet, embedder: Embedder) -> None:
     else:
         index, ids = IndexManifest(recipe=recipe), list(draft.paths)
     datasets = (dataset for batch in batched(ids, CHUNK) for dataset in draft.datasets.many(batch).values())
-    segments = update.make_segments((dataset for dataset in datasets if dataset.usable), embedder, draft.cache)
+    segments = update.make_segments((dataset for dataset in datasets if dataset.is_searched), embedder, draft.cache)
     index = update.update_index(index, segments, [*changes.changed, *changes.removed], draft.cache)
     with draft.transaction():
         draft.set_value("index", index)

@@ -1,4 +1,4 @@
-"""The `--metadata` file: titles, descriptions, categories and tags, by path."""
+"""The `--metadata` file: titles, descriptions, categories and tags, by path, and descriptions of columns."""
 
 import tempfile
 from pathlib import Path, PureWindowsPath
@@ -9,11 +9,11 @@ from dlorg.records.datasets import Notes
 from dlorg.settings.read import ReadSettings
 from dlorg.sql import connect
 
-FIELDS = ("title", "description", "category", "tags")
+FIELDS = ("title", "description", "category", "tags", "owner", "publisher", "licence")
 
 
 def read_metadata(file: Path) -> dict[str, Notes]:
-    """It is read like any table of the lake, so it may be saved in the same ways."""
+    """Read it like any table of the lake, so it may be saved in the same ways. A row with a `column` is about that."""
     with tempfile.TemporaryDirectory() as folder, connect() as db:
         tables = read_source(file, file.name, Path(folder), ReadSettings())
         table = next((table for table in tables if table.status == "ok" and table.parquet), None)
@@ -29,6 +29,9 @@ def read_metadata(file: Path) -> dict[str, Notes]:
         cells = dict(zip(names, row, strict=True))
         path = PureWindowsPath(cells["path"]).as_posix()
         tags = tuple(tag.strip() for tag in cells.get("tags", "").split(";") if tag.strip())
-        said = Notes(**{field: cells.get(field, "") for field in FIELDS} | {"tags": tags})
+        if column := cells.get("column"):
+            said = Notes(columns={column: cells.get("description", "")}, units={column: cells.get("unit", "")})
+        else:
+            said = Notes(**{field: cells.get(field, "") for field in FIELDS} | {"tags": tags})
         notes[path] = said.over(notes.get(path, Notes()))
     return notes

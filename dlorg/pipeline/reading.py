@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
 
+from dlorg.documentation.read import read_source, recipe
 from dlorg.ingest.formats import format_of
-from dlorg.ingest.read import read_source, recipe
 from dlorg.parallel import Parallel, batched, map_in_batches
 from dlorg.pipeline.listing import is_as_listed
 from dlorg.pipeline.planning import Plan

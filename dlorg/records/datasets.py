@@ -1,6 +1,7 @@
 """A dataset: everything known about one table, or one other file, of the lake."""
 
 import shlex
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from itertools import accumulate
 from pathlib import Path
@@ -8,11 +9,13 @@ from typing import Literal
 
 from dlorg.records.base import Record, digest
 from dlorg.records.collections import Membership
+from dlorg.records.documentation import Declared, Origin
 from dlorg.records.duplicates import Family, RowDuplicates
 from dlorg.records.profiles import Check, TableProfile
-from dlorg.records.tables import Column, Table
+from dlorg.records.tables import PRIVATE_TEXT, PUBLIC_TEXT, Column, Table
 
 LAKE, UPLOADS = "lake", "uploads"  # the names of the two sources that every catalog has
+TEXTS, BY_COLUMN = ("title", "description", "category", "owner", "publisher", "licence"), ("columns", "units")
 
 
 def folders_of(source: str) -> tuple[str, ...]:
@@ -26,19 +29,54 @@ def _folder_and_parents(folder: str) -> tuple[str, ...]:
 
 
 class Notes(Record):
-    """What people, or the `--metadata` file, said about a dataset."""
+    """What people, the `--metadata` file or the lake's documentation said about a dataset."""
 
     title: str = ""
     description: str = ""
     category: str = ""
     tags: tuple[str, ...] = ()
     owner: str = ""
+    publisher: str = ""
+    licence: str = ""
     columns: dict[str, str] = {}  # column name -> description
+    units: dict[str, str] = {}  # column name -> unit
     processes: tuple[str, ...] = ()  # descriptions of the processes that read or wrote it
+    origins: dict[str, Origin] = {}  # of each text, by its field's name, or by `columns/NAME` or `units/NAME`
 
     def over(self, other: "Notes") -> "Notes":
-        """These notes, with `other` filling what they leave empty."""
-        return other.model_copy(update={field: value for field, value in self if value})
+        """Return these notes, with `other` filling the fields and the columns that they leave empty."""
+        given = {field: value for field, value in self if value}
+        for field in (*BY_COLUMN, "origins"):
+            given[field] = getattr(other, field) | {key: one for key, one in getattr(self, field).items() if one}
+        return other.replace(**given)
+
+    def by(self, origin: Origin) -> "Notes":
+        """Return the notes with this as the origin of each text that has none."""
+        return self.replace(origins={name: origin for name, _ in self._named_texts()} | self.origins)
+
+    def texts(self) -> Iterator[tuple[str, Origin]]:
+        """Yield each text whose origin is known, with it."""
+        return ((text, self.origins[name]) for name, text in self._named_texts() if name in self.origins)
+
+    def rewritten(self, rewrite: Callable[[str, Origin], str]) -> "Notes":
+        """Return the notes with each text of a known origin rewritten. One that becomes empty is left out."""
+
+        def new(name: str, text: str) -> str:
+            return rewrite(text, self.origins[name]) if text and name in self.origins else text
+
+        fields: dict[str, object] = {field: new(field, getattr(self, field)) for field in TEXTS}
+        fields["tags"] = tuple(filter(None, (new("tags", tag) for tag in self.tags)))
+        for field in BY_COLUMN:
+            texts = {column: new(f"{field}/{column}", text) for column, text in getattr(self, field).items()}
+            fields[field] = {column: text for column, text in texts.items() if text}
+        notes = self.replace(**fields)
+        return notes.replace(origins={n: self.origins[n] for n, _ in notes._named_texts() if n in self.origins})
+
+    def _named_texts(self) -> Iterator[tuple[str, str]]:
+        yield from ((field, text) for field in TEXTS if (text := getattr(self, field)))
+        yield from (("tags", tag) for tag in self.tags)
+        for field in BY_COLUMN:
+            yield from ((f"{field}/{column}", text) for column, text in getattr(self, field).items() if text)
 
 
 class Summary(Record):
@@ -63,6 +101,8 @@ class Summary(Record):
     family: Family | None
     collection: Membership | None
     notes: Notes
+    is_descriptor: bool = False
+    has_documentation: bool = False  # its file says something about other tables, or about itself
 
 
 class Dataset(Record):
@@ -90,6 +130,16 @@ class Dataset(Record):
     collection: Membership | None = None
     members: tuple[str, ...] = ()  # where this is a collection, as a view makes it: the paths of its tables
     notes: Notes = Notes()
+    declared: Declared = Declared()
+    is_descriptor: bool = False  # it only describes others, as a README, a data package or a codebook does
+
+    @property
+    def title(self) -> str:
+        return self.notes.title
+
+    @property
+    def description(self) -> str:
+        return self.notes.description
 
     @property
     def rows(self) -> int:
@@ -129,8 +179,18 @@ class Dataset(Record):
 
     @property
     def usable(self) -> bool:
-        """Whether search offers it."""
+        """Whether it has a version that was read and is not set aside."""
         return self.status == "ok" or self.stale
+
+    @property
+    def is_searched(self) -> bool:
+        """Whether search offers it, and families and collections may have it."""
+        return self.usable and not self.is_descriptor
+
+    def read_text(self, *, personal: bool) -> str:
+        """Return a document's paragraphs that hold personal data, or the others."""
+        file = self.folder / (PRIVATE_TEXT if personal else PUBLIC_TEXT)
+        return file.read_text(encoding="utf-8") if self.table.has_text else ""
 
     @property
     def next_step(self) -> str:
@@ -151,7 +211,7 @@ class Dataset(Record):
     @property
     def is_listed(self) -> bool:
         """Whether the catalog gives it a place of its own."""
-        return self.usable and (self.collection.is_lead if self.collection else not self.is_copy)
+        return self.is_searched and (self.collection.is_lead if self.collection else not self.is_copy)
 
     @property
     def as_listed(self) -> "Dataset":
@@ -161,6 +221,7 @@ class Dataset(Record):
 
     @property
     def summary(self) -> Summary:
+        table = self.table
         return Summary(
             id=self.id,
             path=self.path,
@@ -181,4 +242,7 @@ class Dataset(Record):
             family=self.family,
             collection=self.collection,
             notes=self.notes,
+            is_descriptor=self.is_descriptor,
+            has_documentation=any((table.document, table.description, table.primary_key, table.foreign_keys))
+            or any(column.description for column in table.columns),
         )

@@ -6,6 +6,7 @@ from dlorg.records.base import Record
 
 ColumnType = Literal["text", "integer", "decimal", "boolean", "date", "timestamp"]
 NUMBERS = ("integer", "decimal")
+PUBLIC_TEXT, PRIVATE_TEXT = "text.txt", "personal.txt"  # a document's paragraphs, without personal data and with
 
 
 class File(NamedTuple):
@@ -57,3 +58,5 @@ class Table(Record):
     description: str = ""  # what the file itself says of the table
     primary_key: tuple[str, ...] = ()  # as a database declares it
     foreign_keys: tuple[ForeignKey, ...] = ()
+    document: str = ""  # file name, in the same folder, of what it says about other tables
+    has_text: bool = False  # `PUBLIC_TEXT` and `PRIVATE_TEXT` are in that folder

@@ -30,6 +30,10 @@ class Rules(Section):
     null_share: Action = "warn"
     emptied_column: Action = "quarantine"
     value_range: Action = "warn"
+    # Documentation is often out of date, so what it declares never sets a table aside.
+    declared_key: Literal["warn", "off"] = "warn"
+    declared_required: Literal["warn", "off"] = "warn"
+    declared_reference: Literal["warn", "off"] = "warn"
 
     max_row_loss: float = Field(0.5, ge=0, le=1)
     max_row_growth: float = Field(10, ge=1)

@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections import defaultdict
+from collections.abc import Collection
 from functools import cached_property
 
 from dlorg.records.base import digest
@@ -55,6 +56,10 @@ class Curation:
         with self._registry.read() as db, db:
             db.execute("BEGIN")
             return Restrictions(db)
+
+    def paths_of(self, ids: Collection[str], snapshot: Snapshot) -> dict[str, str]:
+        """Return the paths of some datasets, also of those that a run lacks."""
+        return {key: self.paths.get(key, "") for key in ids} | snapshot.paths.many(ids)
 
     def _with_processes(self, db: sqlite3.Connection) -> dict[str, Notes]:
         """A process describes a dataset only if whoever sees that dataset sees the whole process."""

@@ -74,6 +74,7 @@ def _enter(context: RunContext, plan: Plan, arrivals: Arrivals, descriptions: De
     if len(arrivals.ids) > MANY_DATASETS:
         stop_workers()
     changes = describe.describe_datasets(arrivals, descriptions, plan.rebuild)
+    changes = describe.apply_documentation(plan, changes, context.workspace.registry, context.settings)
     changes = describe.find_collections(plan.draft, changes, context.curation.collection_choices)
     return dedup.find_duplicate_tables(plan.draft, changes, context.curation.not_copies)
 

@@ -2,12 +2,15 @@
 
 from collections.abc import Mapping
 
-from dlorg.pipeline import collecting, describing, publishing
+from dlorg.pipeline import collecting, describing, documenting, publishing
 from dlorg.pipeline.arrivals import Arrivals
 from dlorg.pipeline.describing import Descriptions
+from dlorg.pipeline.planning import Plan
 from dlorg.records.runs import ChangeSet
+from dlorg.settings import Settings
+from dlorg.store.registry import Registry
 from dlorg.store.snapshot import Draft
-from dlorg_tasks.base import log, step
+from dlorg_tasks.base import log, side_by_side, step
 
 
 @step("Describe datasets")
@@ -21,3 +24,8 @@ def describe_datasets(arrivals: Arrivals, descriptions: Descriptions, rebuild: b
 @step("Find collections")
 def find_collections(draft: Draft, changes: ChangeSet, choices: Mapping[str, str]) -> ChangeSet:
     return collecting.update_collections(draft, changes, choices)
+
+
+@step("Apply documentation")
+def apply_documentation(plan: Plan, changes: ChangeSet, registry: Registry, settings: Settings) -> ChangeSet:
+    return documenting.document_datasets(plan, changes, registry, settings, side_by_side("Check declared keys"))

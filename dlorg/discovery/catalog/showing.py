@@ -1,6 +1,6 @@
 """From stored pages, or from search hits, to the catalog that a reader sees."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from types import MappingProxyType
 
 from dlorg.discovery.catalog.describing import describe
@@ -24,18 +24,19 @@ def show_catalog(
     *,
     restricted: bool,
     beside: Mapping[str, Sequence[str]] = MappingProxyType({}),
+    doubted: Container[str] = (),
 ) -> Catalog:
     """Return the pages of the tables in `paths`, which is by dataset id, under their own ids.
 
     If `restricted` is set, no label owes a word to any other table. `beside` gives further tables to list where a
-    table lives, whether or not that one is shown.
+    table lives, whether or not that one is shown. `doubted` are tables whose descriptions have lost terms.
     """
     stored = dict(pages.items()) or {ROOT: StoredPage(label=ROOT_LABEL)}
     shown: dict[str, StoredPage] = {}
     bereft = set()  # the pages that have a hidden table on or below them
     for page_id in bottom_up(stored):
         page = stored[page_id]
-        if not bereft.isdisjoint(page.children) or not all(table in paths for table in page.tables):
+        if not bereft.isdisjoint(page.children) or not all(t in paths and t not in doubted for t in page.tables):
             bereft.add(page_id)
         tables = tuple(table for own in page.tables for table in (own, *beside.get(own, ())) if table in paths)
         children = tuple(child for child in page.children if child in shown)
@@ -49,7 +50,7 @@ def show_catalog(
                 size=len(tables) + sum(shown[child].size for child in children),
             )
     if restricted:
-        label_pages(shown, list(shown), descriptions, settings.label_chars, lambda table: table not in paths)
+        label_pages(shown, list(shown), descriptions, settings.label_chars, lambda t: t not in paths or t in doubted)
     return Catalog(root=ROOT, pages={page_id: shown[page_id].shown(paths) for page_id in reversed(shown)})
 
 

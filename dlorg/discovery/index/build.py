@@ -11,7 +11,7 @@ from dlorg.discovery.index.names import ROLES, Name, compare_subjects, read_name
 from dlorg.discovery.index.postings import Postings, with_detail
 from dlorg.discovery.index.segment import FILE, TYPES, slot_bits_for
 from dlorg.discovery.index.sketch import STATS, Sketch, join_sketches
-from dlorg.discovery.index.table_keys import DATABASES, system_of, table_keys
+from dlorg.discovery.index.table_keys import DATABASES, primary_key, system_of, table_keys
 from dlorg.discovery.index.terms import TEXT_PLACES, hash_term, hash_terms, header_terms, text_terms
 from dlorg.discovery.index.vectors import embed_tables
 from dlorg.embed.base import Embedder
@@ -81,7 +81,7 @@ def _column_fields(datasets: Sequence[Dataset], subjects: list[str], names: list
         "names_table": np.array(
             [_names_table(n, s, own) for own, s in zip(names, subjects, strict=True) for n in own], bool
         ),
-        "is_primary": np.array([(c.name,) == d.table.primary_key for d in datasets for c in d.columns], bool),
+        "is_primary": np.array([(c.name,) == primary_key(d) for d in datasets for c in d.columns], bool),
         "probe": Ragged(whole.probes, bounds_of(whole.stats["probes"])),
         **{field: whole.stats[field].copy() for field in STATS.names or () if field not in ("values", "words")},
     }

@@ -32,15 +32,22 @@ class TableKeys(NamedTuple):
 def table_keys(dataset: Dataset) -> TableKeys:
     """Return a dataset's keys, without any that name a column which it lacks."""
     table, positions = dataset.table, {column.name: at for at, column in enumerate(dataset.columns)}
-    keys = dict.fromkeys([table.primary_key, *(dataset.profile.keys if dataset.profile else ())])
+    keys = dict.fromkeys([primary_key(dataset), *(dataset.profile.keys if dataset.profile else ())])
+    references = [(key.columns, _path(dataset, key.part), key.other_columns) for key in table.foreign_keys]
+    references += ((key.columns, key.path, key.other_columns) for key in dataset.declared.references)
     return TableKeys(
         [[positions[name] for name in key] for key in keys if len(key) > 1 and positions.keys() >= set(key)],
         [
-            Reference([positions[name] for name in key.columns], _path(dataset, key.part), list(key.other_columns))
-            for key in table.foreign_keys
-            if positions.keys() >= set(key.columns) and len(key.columns) == len(key.other_columns) > 0
+            Reference([positions[name] for name in columns], path, list(other_columns))
+            for columns, path, other_columns in dict.fromkeys(references)
+            if positions.keys() >= set(columns) and len(columns) == len(other_columns) > 0
         ],
     )
+
+
+def primary_key(dataset: Dataset) -> tuple[str, ...]:
+    """Return the key that a table's database or its documentation declares."""
+    return dataset.table.primary_key or dataset.declared.primary_key
 
 
 def system_of(dataset: Dataset) -> str:

@@ -14,9 +14,10 @@ from numpy.typing import NDArray
 from dlorg.embed.words import FUNCTION_WORDS, is_unspaced, is_word, stem, tokens, without_accents, word_set, words
 from dlorg.records.datasets import Dataset, Notes
 
-Place = Literal["file", "notes", "caption", "header", "values"]
+Place = Literal["file", "notes", "caption", "text", "personal text", "header", "values"]
 
-TEXT_PLACES: tuple[Place, ...] = ("file", "notes", "caption")  # in the order of their details in the index
+# In the order of their details in the index. The last two are a document's paragraphs.
+TEXT_PLACES: tuple[Place, ...] = ("file", "notes", "caption", "text", "personal text")
 STOP_WORDS = FUNCTION_WORDS | word_set("data dataset datasets find i s show t table tables")
 FRAGMENT = 5
 _LIKE_C = str.maketrans("kz", "cc")
@@ -68,12 +69,14 @@ def header_terms(name: str) -> frozenset[str]:
 
 
 def text_terms(dataset: Dataset) -> dict[Place, set[str]]:
-    """Return the terms of a dataset's path, notes and caption."""
+    """Return the terms of a dataset's path, notes, caption and text."""
     path = bare_path(dataset)
     return {
         "file": {*map(whole_name, file_names(dataset)), *name_terms(path), *fragment_terms(path)},
         "notes": notes_terms(dataset.notes),
         "caption": set(indexed_terms(tokens(dataset.table.caption))),
+        "text": (public := set(indexed_terms(tokens(dataset.read_text(personal=False))))),
+        "personal text": set(indexed_terms(tokens(dataset.read_text(personal=True)))) - public,
     }
 
 

@@ -17,6 +17,7 @@ from dlorg.embed.folders import telling_folders
 from dlorg.embed.words import FUNCTION_WORDS, phrase, plain
 from dlorg.records.datasets import Dataset
 
+OPENING_WORDS = 90  # of a document
 HEADER_WORDS = 20
 COMMON_PART = 0.7  # so much of the mean of some plain words' vectors is taken off each word's
 PLAIN_WORDS = (  # of unrelated meanings
@@ -87,6 +88,7 @@ def _table_texts(dataset: Dataset, sketch: Sketch) -> tuple[str, str, str]:
     name = _first_words(plain(f"{_HASH.sub(' ', place)} {dataset.public_caption}").split(), HEADER_WORDS)
     headers = _first_words(_header_words(dataset), HEADER_WORDS)
     values = _first_words(_value_words(dataset, sketch), COMMON_WORDS)
+    values = values or " ".join(dataset.read_text(personal=False).split(maxsplit=OPENING_WORDS)[:OPENING_WORDS])
     return name, f"{name} {headers} {values}".strip(), notes_text(dataset.notes)
 
 

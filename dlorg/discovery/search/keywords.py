@@ -25,7 +25,7 @@ from dlorg.embed.words import is_unspaced, tokens
 from dlorg.records.datasets import Notes
 
 SATURATION = 2.0  # BM25's k1
-TEXT_WEIGHTS: dict[Place, float] = {"file": 3.0, "notes": 3.0, "caption": 1.0}
+TEXT_WEIGHTS: dict[Place, float] = {"file": 3.0, "notes": 3.0, "caption": 1.0, "text": 1.0, "personal text": 1.0}
 HEADER_WEIGHT, VALUE_WEIGHT, ROW_WEIGHT = 1.0, 0.25, 0.7
 FRAGMENT_WEIGHT = 0.35  # of a name that has only some letters of a word
 COMPOUND_LETTERS = 10

@@ -42,7 +42,7 @@ class Matcher:
         unedited = scope.tables.copy()
         unedited[list(edited)] = False
         captioned = scope.tables & (scope.personal | ~scope.contents.tables["private_caption"])
-        self._searched = {"notes": unedited, "caption": captioned}
+        self._searched = {"notes": unedited, "caption": captioned, "personal text": scope.tables & scope.personal}
         self._edited_terms: dict[str, list[int]] = defaultdict(list)
         for table, notes in edited.items():
             for term in notes_terms(notes) if scope.tables[table] else ():

@@ -19,6 +19,8 @@ WORDING = {
     ("file", False): "{words} in the path",
     ("notes", False): "{words} in the title, description or tags",
     ("caption", False): "{words} in the caption",
+    ("text", False): "{words} in the text",
+    ("personal text", False): "{words} in a paragraph with personal data",
     ("header", False): "{words} in the name of column {column}",
     ("values", False): "{words} in the values of column {column}",
 }
