@@ -53,7 +53,7 @@ class Document(Record):
     resources: dict[str, str] = {}  # the paths of a package's tables, by the names that foreign keys use
     is_about_software: bool = False
     # Whether it only describes others. Many a table of real data has the columns "name" and "description".
-    is_descriptor: Literal["yes", "if it matches", "no"] = "yes"
+    is_descriptor: Literal["yes", "if it matches", "if it is a sidecar", "no"] = "yes"
 
 
 def text_of(value: Any) -> str:

@@ -116,15 +116,14 @@ def place(dataset: Dataset, document: Document) -> Placed:
     elif document.kind != "package":
         subject = words.subject_of(dataset.table.part) or words.subject_of(stem)
     if document.kind == "text":
-        is_named_so = words.is_named_as_documentation(stem)
+        is_named_so = words.is_named_as_documentation(stem) or name_key(stem) in words.DATA_ITSELF
         if words.is_readme(dataset.source) and words.is_language(subject):
             role, subject, document = "readme", "", document.replace(is_descriptor="yes")
         elif words.is_licence(dataset.source):
             document = Document(kind="text")
-        elif dataset.table.format in SIDECARS:
-            role, document = "sidecar", document.replace(is_descriptor="if it matches")
-        elif is_named_so:
-            document = document.replace(is_descriptor="if it matches")
+        elif dataset.table.format in SIDECARS or is_named_so:
+            role = "sidecar" if dataset.table.format in SIDECARS else role
+            document = document.replace(is_descriptor="if it matches" if is_named_so else "if it is a sidecar")
         if role != "readme" and not is_named_so:  # minutes and reports name files too, but do not describe them
             passages = tuple(passage for passage in document.passages if passage.fields)
             document = document.replace(passages=passages, mentions=())

@@ -8,10 +8,10 @@ from typing import NamedTuple
 from dlorg.documentation import checks
 from dlorg.documentation.describing import describe_table
 from dlorg.documentation.lineage import model_key
-from dlorg.documentation.names import folders_above, stem_key
+from dlorg.documentation.names import folders_above, name_key, stem_key
 from dlorg.documentation.passages import Document
 from dlorg.documentation.placing import Address, Placed, place
-from dlorg.documentation.registered import DOCUMENTED, DOCUMENTS, Registered
+from dlorg.documentation.registered import DOCUMENTED, DOCUMENTS, FEW_FILES, Registered
 from dlorg.documentation.screen import Screen, cited_files
 from dlorg.documentation.withholding import Hidden
 from dlorg.parallel import Parallel, batched, map_in_batches
@@ -209,6 +209,9 @@ def _store(draft: Draft, said: Mapping[str, Documented]) -> list[str]:
 
 
 def _is_descriptor(draft: Draft, placed: Placed) -> bool:
+    if placed.document.is_descriptor in ("yes", "no"):
+        return placed.document.is_descriptor == "yes"
+    paths = draft.paths.many(draft.lookup(DOCUMENTED).ids(f"cites {placed.id}", FEW_FILES)).values()
     if placed.document.is_descriptor == "if it matches":
-        return bool(draft.lookup(DOCUMENTED).ids(f"cites {placed.id}", 1))
-    return placed.document.is_descriptor == "yes"
+        return bool(paths)
+    return any(name_key(placed.subject) in Address.of(path).names for path in paths)

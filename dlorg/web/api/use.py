@@ -14,6 +14,7 @@ from dlorg.lake.rows import Rows
 from dlorg.records.base import Record
 from dlorg.records.datasets import Dataset, Notes
 from dlorg.records.discovery import Joinable, Unionable
+from dlorg.records.documentation import Declared, Dependency
 from dlorg.records.duplicates import Group, RowDuplicates
 from dlorg.records.profiles import Check, TableProfile
 from dlorg.records.tables import Column
@@ -25,6 +26,7 @@ router = APIRouter(tags=["use"])
 
 MEDIA_TYPES = {"csv": "text/csv", "parquet": "application/vnd.apache.parquet", "original": "application/octet-stream"}
 
+DESCRIBED_LISTED = 100
 MAX_SQL_CHARS = 50_000
 MAX_NOTE_CHARS = 250  # encoded, they must fit the few kilobytes that a proxy allows for headers
 
@@ -52,6 +54,11 @@ class Detail(Link):
     awaits_run: bool  # it, or a new version of it, was uploaded since the last run
     has_rows: bool
     notes: Notes
+    declared: Declared
+    dependencies: list[Dependency]  # in its dbt project
+    is_descriptor: bool
+    describes: list[Link]  # the first of the tables that it describes
+    documentation: list[Link]  # the files that describe it
     groups: dict[str, list[str]]
     columns: tuple[Column, ...]
     masked: list[str]  # columns
@@ -109,6 +116,11 @@ def detail(visit: Viewer, dataset_id: str) -> Detail:
         awaits_run=is_published is False,
         has_rows=dataset.has_rows,
         notes=dataset.notes,
+        declared=dataset.declared.replace(files=()),
+        dependencies=view.dependencies(dataset_id),
+        is_descriptor=dataset.is_descriptor,
+        describes=[Link.to(view.table(path)) for path in view.described_by(dataset_id)[:DESCRIBED_LISTED]],
+        documentation=[Link.to(view.dataset(key)) for key in view.documentation(dataset_id)],
         groups={
             grouping: [name for name, paths in groups.items() if paths.issuperset(dataset.members or [path])]
             for grouping, groups in view.groups.items()
