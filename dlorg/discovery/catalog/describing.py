@@ -24,7 +24,7 @@ VERSION = 2
 
 # How much a word counts towards a topic, by where it stands.
 IN_NAME, IN_FOLDER, IN_PROSE, IN_HEADER, IN_VALUE = 2.5, 2.5, 0.7, 1.0, 0.6
-TEXT_CHARS, PROSE_CHARS, NAME_CHARS = 220, 120, 42
+TEXT_CHARS, PROSE_CHARS, NAME_CHARS = 180, 110, 42
 MOST_TERMS = 5  # of each kind
 MOST_COLUMNS = 60  # that are read of a wide table
 

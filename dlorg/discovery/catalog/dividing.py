@@ -83,19 +83,33 @@ class Annealer:
             choice = Choice(terms, truths, weights / weights.sum(), directions, scale, self.page_size)
             steps, deadline = self._allowance(len(members))
             state, trace = anneal(choice, self._start(choice, sample), steps, self._rng, deadline)
+            is_first_page, entries = not self.moves_made, self._place(members, choice, state, within)
             self.moves_made, self.trace = self.moves_made + steps * BATCH, self.trace or trace
-            entries = self._place(members, choice, state, within)
-            # Where headings speak for hardly any item, each level would only shed a few.
             if max(len(entry.members) for entry in entries) <= COMMON * len(members):
-                return entries
+                return entries if is_first_page else self._with_branches(entries, within)
         return self._cutter.divide(members, within)
+
+    def _with_branches(self, entries: list[Entry], within: tuple[str, ...]) -> list[Entry]:
+        """Where headings speak for few of many items, give half the page to branches of the rest.
+
+        Otherwise each level would shed a few items, and most would lie behind a long chain of "Other".
+        """
+        sizes = {entry.kind: len(entry.members) for entry in entries}
+        count = sum(len(entry.members) for entry in entries)
+        if self.page_size < 4 or sizes.get("other", 0) <= max(count / 2, 4 * self.page_size):
+            return entries
+        headed = sorted((entry for entry in entries if entry.heading), key=lambda entry: -len(entry.members))
+        kept = [entry for entry in headed[: self.page_size // 2] if len(entry.members) * 3 * self.page_size >= count]
+        rest = sorted(item for entry in entries if entry not in kept for item in entry.members)
+        return kept + Cutter(self.items, self.page_size - len(kept), self.hierarchy).divide(rest, within)
 
     def _allowance(self, count: int) -> tuple[int, float]:
         """Return the steps for a page of so many items, and the time by which they must end."""
         tables = len(self.items.ids)
         share = count / tables / max(1.0, math.log(tables, navigation.TYPICAL_ENTRIES) - 0.5)
-        # Everybody reads the first page.
-        usual = self.effort * STEPS * math.sqrt(min(count, 2 * SAMPLE)) * (1 if self.moves_made else FIRST_PAGE)
+        # Everybody reads the first page, and few read any one of a large lake's others.
+        care = np.clip(math.sqrt(SAMPLE / tables), 0.45, 1.5) if self.moves_made else FIRST_PAGE
+        usual = self.effort * care * STEPS * math.sqrt(min(count, 2 * SAMPLE))
         steps = usual if self.moves is None else self.moves * share / BATCH
         return math.ceil(steps), time.monotonic() + (self.time_limit_s or math.inf) * share
 
