@@ -25,6 +25,7 @@ float64 = cast(Callable[[Any], float], np.float64)
 _FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
 _jit: Callable[..., Any] = partial(numba.njit, fastmath=_FAST_MATH, error_model="numpy", no_cfunc_wrapper=True)
 _IMPORT = re.compile(r"^from (dlorg\.optimizer\.[\w.]+) import", re.MULTILINE)
+_config: Any = config  # its names are made when it is imported
 _choosing_locators = Lock()
 
 
@@ -73,15 +74,15 @@ class InHome(_StampsImports, caching.UserWideCacheLocator):
 def _cached(function: Function, **options: bool) -> Function:
     """Compile a function with a cache in the first place that can be written to, or else with none."""
     with _choosing_locators:
-        usual = config.CACHE_LOCATOR_CLASSES
+        usual = _config.CACHE_LOCATOR_CLASSES
         locators = (GivenFolder, BesideSource, InHome)
-        config.CACHE_LOCATOR_CLASSES = ",".join(f"{__name__}.{locator.__name__}" for locator in locators)
+        _config.CACHE_LOCATOR_CLASSES = ",".join(f"{__name__}.{locator.__name__}" for locator in locators)
         try:
             return _jit(cache=True, nogil=True, **options)(function)
         except RuntimeError:  # Numba found no such place
             return _jit(nogil=True, **options)(function)
         finally:
-            config.CACHE_LOCATOR_CLASSES = usual
+            _config.CACHE_LOCATOR_CLASSES = usual
 
 
 @cache

@@ -28,6 +28,7 @@ from dlorg.records.people import PageName
 from dlorg.records.runs import CatalogResult, ChangeSet
 from dlorg.store.page_names import place_names
 from dlorg.store.snapshot import Draft, Snapshot
+from dlorg.store.versioned import DraftRecords, Records
 
 BATCH = 500  # datasets that are held at a time
 KEPT_SHARE = 0.7  # of the tables, before and after: with fewer in common, the old pages no longer suit the lake
@@ -83,6 +84,10 @@ def stored_catalog(draft: Draft) -> StoredCatalog:
     )
 
 
+def _listings(snapshot: Snapshot) -> Records[tuple[str, ...]]:
+    return snapshot.records("listings", tuple[str, ...])
+
+
 def classify(context: RunContext, plan: Plan, changes: ChangeSet, embedder: Embedder) -> Classified:
     """Describe the changed datasets, or all of them if they would now be described in another way."""
     draft, settings = plan.draft, context.settings
@@ -90,8 +95,9 @@ def classify(context: RunContext, plan: Plan, changes: ChangeSet, embedder: Embe
     is_same_recipe = draft.value("catalog recipe", str) == recipe
     is_whole = changes.rebuild or not is_same_recipe
     draft.set_value("catalog recipe", recipe)
-    llm, descriptions = connect_llm(settings.llm, context.workspace.models), draft.records("descriptions", Description)
-    listed, unlisted, differing = [], list(changes.removed), []
+    llm = connect_llm(settings.llm, context.workspace.models)
+    descriptions: DraftRecords[Description] = draft.records("descriptions", Description)
+    listed, unlisted, differing = list[str](), list(changes.removed), list[str]()
     descriptions.delete(changes.removed)
     for batch in batched(draft.datasets.items() if is_whole else draft.datasets.stream(changes.changed), BATCH):
         # A copy or a collection's member is described too, since it stands in for a lead that a reader may not see.
@@ -107,7 +113,7 @@ def classify(context: RunContext, plan: Plan, changes: ChangeSet, embedder: Embe
 
 def _suits_pages(context: RunContext, plan: Plan, listed: Sequence[str], unlisted: Sequence[str]) -> bool:
     """People learn a catalog, so it is kept unless it was made in another way, or for a very different lake."""
-    base, listings = plan.base, plan.draft.records("listings", tuple[str, ...])
+    base, listings = plan.base, _listings(plan.draft)
     if base is None or context.request.mode == "fresh":
         return False
     before = base.pages[ROOT].size
@@ -134,7 +140,7 @@ def update(context: RunContext, plan: Plan, classified: Classified) -> CatalogRe
 
 def listed_items(draft: Draft, classified: Classified) -> Items:
     """Return all listed tables, in order of their paths."""
-    unchanged = () if classified.is_whole else draft.records("listings", tuple[str, ...])
+    unchanged = () if classified.is_whole else _listings(draft)
     ids = set(chain(unchanged, classified.listed)).difference(classified.unlisted)
     return Items.of(draft.descriptions.stream(sorted(ids, key=draft.paths.load().__getitem__)))
 
@@ -156,7 +162,7 @@ def _named_pages(names: Sequence[PageName], base: Snapshot | None) -> list[froze
         pages = base.pages.load()
         for page_id, name in place_names(names, base.catalog, base.paths.load()):
             published = frozenset(tables_below(pages, pages[page_id]))
-            if published.issuperset(base.records("listings", tuple[str, ...]).many(name.datasets)):
+            if published.issuperset(_listings(base).many(name.datasets)):
                 tables[name.id] = published
     return list(dict.fromkeys(tables.values()))
 
@@ -241,4 +247,6 @@ def _labelled(context: RunContext, draft: Draft, layout: Layout) -> Layout:
 def _rewording(context: RunContext, draft: Draft) -> Rewording | None:
     settings = context.settings
     labeller = load_labeller(settings.catalog, connect_llm(settings.llm, context.workspace.models))
-    return labeller and Rewording(labeller, lambda ids: draft.datasets.many(ids).values(), settings.catalog.label_chars)
+    if labeller is None:
+        return None
+    return Rewording(labeller, lambda ids: draft.datasets.many(ids).values(), settings.catalog.label_chars)

@@ -7,7 +7,7 @@ the table uses. The first understands other wordings, and the second knows the j
 import json
 import tomllib
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from importlib.resources import files
 from itertools import pairwise
@@ -171,7 +171,5 @@ def _load_lexicon(general: bool, own: str) -> Lexicon:
     return Lexicon(general_subjects() if general else {}, json.loads(own))
 
 
-@lru_cache(maxsize=2)
-def classification_for(lexicon: Lexicon, embedder: Embedder) -> Classification:
-    """Return the topics with their vectors. They are kept, since arranging a search's hits must be quick."""
-    return Classification(lexicon, embedder)
+# The topics' vectors are kept, since arranging a search's hits must be quick.
+classification_for: Callable[..., Classification] = lru_cache(maxsize=2)(Classification)

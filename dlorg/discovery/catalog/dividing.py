@@ -131,12 +131,11 @@ class Annealer:
 
     def _truths(self, members: Sequence[int], terms: Sequence[str], within: tuple[str, ...]) -> Vectors:
         """Return [members, terms]. Someone who has come this far has a need within the heading above."""
-        truths = self.items.truths(members, [*terms, *(term for term in within if term not in terms)])
+        truths = self.items.truths(members, terms)
         if within:
-            columns = [*terms, *(term for term in within if term not in terms)]
-            reached = truths[:, [columns.index(term) for term in within]].sum(axis=1, keepdims=True)
-            truths = truths / np.where([depth_of(term) for term in columns], np.sqrt(reached.clip(0.2, 1)), 1)
-        return truths[:, : len(terms)].clip(max=1).astype(np.float32)
+            reached = self.items.truths(members, within).sum(axis=1, keepdims=True)
+            truths[:, [depth_of(term) > 0 for term in terms]] /= np.sqrt(reached.clip(0.2, 1))
+        return truths.clip(max=1)
 
     def _start(self, choice: Choice, sample: list[int]) -> Numbers:
         """Give each branch of the hierarchy the term that best sets it apart."""
@@ -154,7 +153,7 @@ class Annealer:
     def _place(self, members: list[int], choice: Choice, state: Numbers, within: tuple[str, ...]) -> list[Entry]:
         """Put every item under the heading that is truest of it."""
         used = np.flatnonzero(state != UNUSED)
-        terms = [choice.terms[number] for number in used]
+        terms = [choice.terms[number] for number in used.tolist()]
         truths = navigation.heading_truths(self._truths(members, terms, within), choice.uses(state[None])[0][:, used])
         chosen = np.where(truths.max(axis=0) >= navigation.BELONGS, truths.argmax(axis=0), UNUSED)
         kept = [entry for entry in range(self.page_size) if (chosen == entry).any()]

@@ -87,7 +87,8 @@ class LabelWriter:
             if above.parent and (above.kind != "other" or above.parent != ROOT):
                 return "Other"
             is_clear = [max(voice.terms.values(), default=0) >= 0.5 for voice in voices]
-            return UNCLEAR if 2 * sum(is_clear) < len(voices) else OTHER
+            has_subject = any(depth_of(term) for child in page.children for term in self._pages[child].heading)
+            return OTHER if has_subject or 2 * sum(is_clear) >= len(voices) else UNCLEAR
         texts = list(map(display, heading))
         joint = "; " if any(" and " in text for text in texts) else " and "
         subject = joint.join(filter(None, ((", " if joint == " and " else joint).join(texts[:-1]), *texts[-1:])))

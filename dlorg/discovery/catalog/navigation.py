@@ -24,12 +24,12 @@ def heading_truths(truths: Vectors, uses: np.ndarray) -> Vectors:
 
 def chance_of_heading(own: Vectors, all_headings: Vectors) -> Vectors:
     """Return the chance of opening an item's own entry, from its heading's truth and the sum over all headings."""
-    return own / np.maximum(1, all_headings)
+    return own / all_headings.clip(min=1)
 
 
 def chance_of_other(all_headings: Vectors) -> Vectors:
     """Return the chance of opening "Other", which a person does only if no heading seems right."""
-    return ELIMINATION * np.maximum(0, 1 - all_headings)
+    return ELIMINATION * (1 - all_headings).clip(min=0)
 
 
 def cost_below(counts: np.ndarray, page_size: int) -> Vectors:

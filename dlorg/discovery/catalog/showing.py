@@ -33,7 +33,7 @@ def show_catalog(
     """
     stored = dict(pages.items()) or {ROOT: StoredPage(label=ROOT_LABEL)}
     shown: dict[str, StoredPage] = {}
-    bereft = set()  # the pages that have a hidden table on or below them
+    bereft: set[str] = set()  # the pages that have a hidden table on or below them
     for page_id in bottom_up(stored):
         page = stored[page_id]
         if not bereft.isdisjoint(page.children) or not all(t in paths and t not in doubted for t in page.tables):

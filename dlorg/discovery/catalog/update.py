@@ -117,7 +117,7 @@ class Update:
 
     def _route(self, arrivals: list[str]) -> dict[str, list[str]]:
         """Return the arrivals for each page. Each starts at its project's page, if it has one, and follows headings."""
-        starts, ends = defaultdict(list), defaultdict(list)
+        starts, ends = defaultdict[str, list[str]](list), defaultdict[str, list[str]](list)
         for table in arrivals:
             page_id, descends = self._start_of(self._stored.descriptions[table])
             (starts if descends else ends)[page_id].append(table)
