@@ -7,7 +7,7 @@ any in the other formats, is first written as plain Parquet.
 import json
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +21,7 @@ from dlorg.ingest.limits import FREE_EXPANSION_BYTES, check_expansion, check_wid
 
 BATCH_ROWS = 8192
 MAX_DECIMAL_DIGITS = 38  # DuckDB reads a wider decimal as a float
+SMALL_NUMBER = 1000
 LONG_ROW_BYTES = 10_000
 PROBED_ROWS = 16  # in each of as many batches
 DESCRIPTION_KEYS = ("description", "comment", "doc", "label", "long_name")
@@ -141,18 +142,31 @@ def _plain_type(kind: pa.DataType) -> pa.DataType:
 
 
 def _write_plain(schema: pa.Schema, batches: Iterable[pa.RecordBatch], remarks: Remarks) -> Path:
-    target, rows = scratch_file(remarks.scratch), 0
-    empty = _plain_batch(
-        pa.record_batch([pa.nulls(0, field.type) for field in schema], schema=schema), schema, 0, remarks
-    )
-    with pq.ParquetWriter(target, empty.schema) as writer:
-        for batch in batches:
-            writer.write_batch(_plain_batch(batch, schema, rows, remarks))
+    rest, target, rows = iter(batches), scratch_file(remarks.scratch), 0
+    if (first := next(rest, None)) is None:
+        first = pa.record_batch([pa.nulls(0, field.type) for field in schema], schema=schema)
+    if left_out := _row_numbers(first, schema):
+        remarks.note("the row numbers that pandas saved as an unnamed index are left out")
+    with pq.ParquetWriter(target, _plain_batch(first[:0], schema, 0, left_out, remarks).schema) as writer:
+        for batch in chain([first], rest):
+            writer.write_batch(_plain_batch(batch, schema, rows, left_out, remarks))
             rows += batch.num_rows
     return target
 
 
-def _plain_batch(batch: pa.RecordBatch, schema: pa.Schema, first_row: int, remarks: Remarks) -> pa.RecordBatch:
+def _row_numbers(first: pa.RecordBatch, schema: pa.Schema) -> str:
+    """Return the name of an index that sorting or filtering left behind. One of years or ids has no small numbers."""
+    if len(unnamed := _unnamed_indexes(schema)) != 1 or len(schema) == 1:
+        return ""
+    if not pa.types.is_integer((field := schema.field(unnamed[0])).type) or _frequency(field):
+        return ""
+    smallest = min(filter(lambda value: value is not None, first[field.name].to_pylist()), default=0)
+    return field.name if 0 <= smallest < SMALL_NUMBER else ""
+
+
+def _plain_batch(
+    batch: pa.RecordBatch, schema: pa.Schema, first_row: int, left_out: str, remarks: Remarks
+) -> pa.RecordBatch:
     columns = []
     if index := _named_range(schema):
         values = range(index["start"], index["stop"], index["step"])[first_row : first_row + batch.num_rows]
@@ -160,9 +174,7 @@ def _plain_batch(batch: pa.RecordBatch, schema: pa.Schema, first_row: int, remar
             columns.append((str(index["name"]), pa.array(values, pa.int64())))
     unnamed = _unnamed_indexes(schema)
     for field, column in zip(schema, batch.columns, strict=True):
-        if unnamed == [field.name] and pa.types.is_integer(field.type) and not _frequency(field) and len(schema) > 1:
-            remarks.note("the row numbers that pandas saved as an unnamed index are left out")
-        else:
+        if not left_out or field.name != left_out:
             columns.append(("index" if field.name in unnamed else field.name, _plain_column(field, column, remarks)))
     return pa.record_batch([column for _, column in columns], names=[name for name, _ in columns])
 

@@ -35,6 +35,7 @@ def test_periods_and_durations_keep_their_meaning(parquet):
     ("index", "expected"),
     [
         (pd.Index([5, 9, 2]), {}),
+        (pd.Index([2024, 2020, 2021]), {"index": [2024, 2020, 2021]}),
         (pd.Index(["a", "b", "c"]), {"index": ["a", "b", "c"]}),
         (pd.Index([5, 9, 2], name="id"), {"id": [5, 9, 2]}),
         (pd.RangeIndex(2020, 2023, name="year"), {"year": [2020, 2021, 2022]}),
@@ -44,6 +45,10 @@ def test_a_pandas_index_is_a_column_unless_it_numbers_the_rows(parquet, index, e
     result = parquet(pd.DataFrame({"v": [1, 2, 3]}, index))
     assert result.columns == {"v": [1, 2, 3], **expected}
     assert ("row numbers" in result.notes) == (not expected)
+
+
+def test_a_file_without_rows_keeps_its_columns(parquet):
+    assert parquet(pd.DataFrame({"wait": pd.to_timedelta([])})).columns == {"wait": []}
 
 
 def test_no_digit_of_a_decimal_or_a_time_is_rounded_away(parquet):
