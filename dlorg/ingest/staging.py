@@ -1,6 +1,5 @@
 """Write rows from Python where DuckDB can read them."""
 
-import csv
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
@@ -31,19 +30,18 @@ def csv_source(path: Path, width: int, **options: object) -> str:
     )
 
 
-def stage(rows: Iterable[Sequence[str | None]], names: list[str], remarks: Remarks) -> Cells:
+def stage(rows: Iterable[Sequence[str]], names: list[str], remarks: Remarks) -> Cells:
     """Stage rows of text. Short rows are padded, so `names` may grow while `rows` runs."""
     path = scratch_file(remarks.scratch)
     sample: Sample = []
     written = longest = number = 0
     with path.open("w", encoding="utf-8", newline="") as file:
-        write = csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_ALL).writerow
         for number, row in enumerate(rows, 1):
             try:
-                size = write(row or [""])
+                size = file.write(_quoted(row))
             except UnicodeEncodeError:
                 remarks.note("half of a character, such as a cut emoji, was replaced by \ufffd")
-                size = write(row := [whole_characters(cell or "") for cell in row])
+                size = file.write(_quoted(row := list(map(whole_characters, row))))
             if size > longest:
                 longest = size
                 check_width(len(row))
@@ -65,6 +63,13 @@ def stage(rows: Iterable[Sequence[str | None]], names: list[str], remarks: Remar
         buffer_size=max(line_bytes, min(path.stat().st_size + 1, 1 << 22)),
     )
     return Cells(source, names, sample, remarks, complete=len(sample) == number)
+
+
+def _quoted(row: Sequence[str]) -> str:
+    """Return a line of CSV with every cell in quotes. Joining is several times faster than `csv.writer`."""
+    if '"' in "".join(row):
+        row = [cell.replace('"', '""') for cell in row]
+    return '"' + '","'.join(row) + '"\n'
 
 
 def stage_values(rows: Iterable[Sequence[Any]], names: list[str], remarks: Remarks) -> Cells:
