@@ -16,6 +16,7 @@ Mask = NDArray[np.bool_]
 Scores = NDArray[np.floating]
 
 ALIGNMENT = 64
+NO_IDS: Ids = np.empty(0, np.int64)
 
 
 class Ragged(NamedTuple):
@@ -52,7 +53,8 @@ def bounds_of(sizes: Sequence[int] | Array) -> Ids:
 def spans(starts: Ids, ends: Ids) -> Ids:
     """Concatenate the ranges from each start to its end."""
     sizes = ends - starts
-    return np.arange(sizes.sum()) + np.repeat(starts - (np.cumsum(sizes) - sizes), sizes)
+    offsets = (ends - sizes.cumsum()).repeat(sizes)
+    return offsets + np.arange(len(offsets))
 
 
 def write_arrays(file: Path, arrays: Iterable[tuple[str, Array]]) -> None:

@@ -1,13 +1,14 @@
 """The segments of an index, read as one. Tables and columns are numbered through all segments, deleted ones too."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 
-from dlorg.discovery.index.arrays import Array, Ids, Mask, Scores, bounds_of, map_arrays, spans
+from dlorg.discovery.index.arrays import NO_IDS, Array, Ids, Mask, Scores, bounds_of, map_arrays, spans
 from dlorg.discovery.index.postings import Entries
 from dlorg.discovery.index.segment import FILE, POSTINGS, TYPES, Segment, live_tables
 from dlorg.discovery.index.sketch import PROBE
@@ -103,21 +104,36 @@ class Contents:
     def find(self, postings: str, hashed: int) -> tuple[Ids, Ids]:
         """Return the tables or columns that have a hash in an inverted index, in order, and their details."""
         wanted, firsts = np.uint64(hashed), self._firsts[POSTINGS[postings]]
-        slots, details = zip(*(segment.postings[postings].find(wanted) for segment in self._segments), strict=True)
-        return np.concatenate([own + first for own, first in zip(slots, firsts, strict=False)]), np.concatenate(details)
+        slots, details = [NO_IDS], [NO_IDS]
+        for segment, first in zip(self._segments, firsts, strict=False):
+            own, own_details = segment.postings[postings].find(wanted)
+            if len(own):
+                slots.append(own + first)
+                details.append(own_details)
+        return np.concatenate(slots), np.concatenate(details)
 
-    def find_rarest(self, postings: str, hashes: Entries, entries: int) -> tuple[Ids, int]:
-        """Return a column for each entry of the rarest hashes, and the number of hashes read.
+    def find_rarest(self, postings: str, groups: Sequence[Entries], entries: int) -> Iterator[tuple[Ids, Ids, int]]:
+        """Yield for each group of hashes the columns that have its rarest, how many each has, and how many were read.
 
-        Hashes are read until they have the given number of entries, and at least three of them.
+        A group's hashes are read until they have the given number of entries, and at least two of them.
         """
+        bounds, hashes = bounds_of([len(group) for group in groups]), np.concatenate([np.empty(0, np.uint64), *groups])
         ranges = [segment.postings[postings].ranges(hashes) for segment in self._segments]
         sizes = np.sum([ends - starts for starts, ends in ranges], axis=0)
-        order = np.argsort(sizes, kind="stable")
-        read = order[: max(3, np.searchsorted(np.cumsum(sizes[order]), entries))]
-        parts = zip(self._segments, ranges, self._firsts["column"], strict=False)
-        found = [first + s.postings[postings].slots(starts[read], ends[read]) for s, (starts, ends), first in parts]
-        return np.concatenate(found), len(read)
+        chosen = []
+        for start, end in pairwise(bounds.tolist()):
+            order = start + np.argsort(sizes[start:end], kind="stable")
+            chosen.append(order[: max(2, np.searchsorted(np.cumsum(sizes[order]), entries))])
+        read, columns = np.concatenate([NO_IDS, *chosen]), len(self.table_of)
+        offsets = np.repeat(np.arange(len(groups)) * columns, np.array([len(own) for own in chosen], np.int64))
+        found = [
+            segment.postings[postings].slots(starts[read], ends[read])
+            + np.repeat(first + offsets, (ends - starts)[read])
+            for segment, (starts, ends), first in zip(self._segments, ranges, self._firsts["column"], strict=False)
+        ]
+        pairs, counts = np.unique(np.concatenate(found), return_counts=True)
+        for at, (start, end) in enumerate(pairwise(pairs.searchsorted(np.arange(len(groups) + 1) * columns))):
+            yield pairs[start:end] - at * columns, counts[start:end], len(chosen[at])
 
     def holds(self, values: Entries, columns: Ids | int, *, as_written: bool = False) -> Mask:
         """Tell for each value whether its column has it."""

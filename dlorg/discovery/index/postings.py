@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from dlorg.discovery.index.arrays import Ids, Mask, spans
+from dlorg.discovery.index.arrays import NO_IDS, Ids, Mask, spans
 
 Entries = NDArray[np.uint64]
 
@@ -59,8 +59,10 @@ class Postings:
 
     def find(self, hashed: np.uint64) -> tuple[Ids, Ids]:
         """Return the slots that have this hash, in order, and their details."""
-        start = self.entries.searchsorted(hashed & ~self._low)
-        entries = self.entries[start : self.entries.searchsorted(hashed | self._low, "right")]
+        start, last = self.entries.searchsorted(hashed & ~self._low), hashed | self._low
+        if start == len(self.entries) or self.entries[start] > last:
+            return NO_IDS, NO_IDS
+        entries = self.entries[start : self.entries.searchsorted(last, "right")]
         return self._slots_of(entries), (entries & DETAIL).view(np.int64)
 
     def holds(self, hashes: Entries, slots: Ids, *, same_detail: bool = False) -> Mask:

@@ -62,17 +62,22 @@ class Scope:
 
     def best_of(self, groups: Ids, tables: Ids, scores: Scores) -> Ids:
         """Return the best of these tables in each group. A copy beats its family's lead only if clearly better."""
+        alone, tables = tables[~self._is_grouped[tables]], tables[self._is_grouped[tables]]
         own = np.round(scores[tables].astype(np.float64), 5) + self.contents.tie_breaks[tables]
         own -= LEAD_MARGIN * self.is_copy[tables]
         best = np.full(len(groups), -np.inf)
         np.maximum.at(best, groups[tables], own)
-        return tables[own == best[groups[tables]]]
+        return np.concatenate([alone, tables[own == best[groups[tables]]]])
 
     def top(self, tables: Ids, scores: Scores, k: int) -> Ids:
         """Return the k best of these tables, the best first."""
         own = -np.round(scores[tables].astype(np.float64), 5) - self.contents.tie_breaks[tables]
         chosen = np.argpartition(own, k)[:k] if 0 <= k < len(tables) else np.arange(len(tables) if k > 0 else 0)
         return tables[chosen[np.argsort(own[chosen])]]
+
+    @cached_property
+    def _is_grouped(self) -> Mask:
+        return np.bincount(self.family)[self.family] > 1
 
     @cached_property
     def _headers(self) -> Array:

@@ -39,9 +39,14 @@ class Segment:
         self.sizes = {"table": len(self.arrays["table/width"]), "column": len(self.arrays["column/type"])}
         self.slot_bits = int(self.arrays["slot_bits"][0])
         self.postings = {name: Postings(self.arrays[f"postings/{name}"], self.slot_bits) for name in POSTINGS}
+        self._ragged = {
+            name: Ragged(array, self.arrays[f"{name}/bounds"])
+            for name, array in self.arrays.items()
+            if f"{name}/bounds" in self.arrays
+        }
 
     def ragged(self, name: str) -> Ragged:
-        return Ragged(self.arrays[name], self.arrays[f"{name}/bounds"])
+        return self._ragged[name]
 
     def header_vectors(self, columns: Ids) -> Array:
         rows = self.arrays["header/hash"].searchsorted(self.arrays["column/header"][columns])

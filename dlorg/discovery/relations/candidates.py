@@ -1,14 +1,17 @@
 """Propose a few partners for each column of a table, so that pairs of columns are never all compared."""
 
+from collections.abc import Iterator
+from itertools import chain
+
 import numpy as np
 
 from dlorg.discovery.index.arrays import Ids, Scores
 from dlorg.discovery.index.terms import hash_terms
 from dlorg.discovery.relations.columns import JoinColumns
 
-ENTRIES_READ = 20_000  # for one column, its rarest values first
-LOOKUPS, FEWEST_PROBES = 20_000_000, 64  # a lake's tables times the probes of a column that are looked up in it
-CANDIDATES, TABLE_CANDIDATES = 20, 120  # from each source: for one column, and for all together
+ENTRIES_READ, TABLE_ENTRIES = 20_000, 40_000  # for one column, its rarest values first, and for all together
+LOOKUPS, FEWEST_PROBES = 40_000_000, 32  # a lake's tables times the probes of a table that are looked up in it
+CANDIDATES, TABLE_CANDIDATES = 20, 90  # from each source: for one column, and for all together
 SAME_SYSTEM = 1.5  # the weight of a partner in the column's own database or folder
 
 
@@ -23,16 +26,13 @@ def propose_joins(known: JoinColumns, table: int, k: int, *, in_system: bool = F
     limit = min(max(CANDIDATES, k), max(3, max(TABLE_CANDIDATES, k) // max(len(columns), 1)))
     nearby = contents.columns_of(scope.system_of(table))
     nearby = nearby[known.may_join[nearby] & ~known.is_measure[nearby]]
+    sources = {column: [_nearby_keys(known, column, nearby)] for column in columns}
+    if not in_system:
+        for column, source in chain(_sharing_names(known, columns), _sharing_values(known, columns)):
+            sources[column].append(source)
     partners = []
     for column in columns:
-        sources = [_nearby_keys(known, column, nearby)]
-        if not in_system:
-            sources.append(_sharing_names(known, column))
-            if (
-                not known.is_surrogate[column] and not known.is_empty[column]
-            ):  # thousands of unrelated counters hold the same numbers
-                sources.append(_sharing_values(known, column))
-        others = np.unique(np.concatenate([_best(known, column, *source, limit) for source in sources]))
+        others = np.unique(np.concatenate([_best(known, column, *source, limit) for source in sources[column]]))
         partners.append(others[np.argsort(contents.tie_breaks[contents.table_of[others]], kind="stable")])
     sizes = np.array([len(others) for others in partners], np.int64)
     return np.repeat(np.array(columns, np.int64), sizes), np.concatenate([np.empty(0, np.int64), *partners])
@@ -74,24 +74,33 @@ def _nearby_keys(known: JoinColumns, column: int, nearby: Ids) -> tuple[Ids, Sco
     return others, (1 + 4 * same_noun + known.is_own_key[others] * ~known.is_own_key[column]) / (1 + 0.2 * misfit)
 
 
-def _sharing_values(known: JoinColumns, column: int) -> tuple[Ids, Scores]:
-    """Return the columns that have this one's rarer values, and roughly how much of the smaller side is shared."""
+def _sharing_values(known: JoinColumns, columns: list[int]) -> Iterator[tuple[int, tuple[Ids, Scores]]]:
+    """Yield each column with those that have its rarer values, and roughly how much of the smaller side is shared."""
     contents, stats = known.contents, known.contents.columns
-    probes = contents.probes_of(column)["entry"][: max(FEWEST_PROBES, LOOKUPS // known.scope.size)]
-    found, read = contents.find_rarest("values", probes, ENTRIES_READ)
-    others, hits = np.unique(found, return_counts=True)
-    own, theirs = stats["distinct"][column], stats["distinct"][others]
-    shared = hits / stats["share"][others] * own / read
-    fewer, more = np.minimum(own, theirs), np.maximum(own, theirs)
-    # The last factor breaks ties among the many columns that hold all of this one's values.
-    return others, np.minimum(shared / fewer, 1) * (1 - 0.7**hits) * (fewer / more) ** 0.02
+    # Thousands of unrelated counters and measures hold the same numbers.
+    columns = [at for at in columns if not (known.is_surrogate[at] or known.is_measure[at] or known.is_empty[at])]
+    most = max(FEWEST_PROBES, LOOKUPS // (known.scope.size * max(len(columns), 1)))
+    probes = [contents.probes_of(column)["entry"][:most] for column in columns]
+    for column, (others, hits, read) in zip(
+        columns, contents.find_rarest("values", probes, _entries(columns)), strict=True
+    ):
+        own, theirs = stats["distinct"][column], stats["distinct"][others]
+        shared = hits / stats["share"][others] * own / read
+        fewer, more = np.minimum(own, theirs), np.maximum(own, theirs)
+        # The last factor breaks ties among the many columns that hold all of this one's values.
+        yield column, (others, np.minimum(shared / fewer, 1) * (1 - 0.7**hits) * (fewer / more) ** 0.02)
 
 
-def _sharing_names(known: JoinColumns, column: int) -> tuple[Ids, Scores]:
-    contents = known.contents
-    found, _ = contents.find_rarest("subjects", hash_terms(contents.subject(column).split()), ENTRIES_READ)
-    others, hits = np.unique(found, return_counts=True)
-    # Among many columns of one name, those of a similar size are the likelier partners.
-    ratio = (contents.columns["keys"][others] + 1) / (contents.columns["keys"][column] + 1)
-    same_kind = known.is_number[others] == known.is_number[column]
-    return others, same_kind * hits / (1 + 0.1 * np.abs(np.log(ratio)))
+def _sharing_names(known: JoinColumns, columns: list[int]) -> Iterator[tuple[int, tuple[Ids, Scores]]]:
+    contents, keys = known.contents, known.contents.columns["keys"]
+    terms = [hash_terms(contents.subject(column).split()) for column in columns]
+    for column, (others, hits, _) in zip(
+        columns, contents.find_rarest("subjects", terms, _entries(columns)), strict=True
+    ):
+        # Among many columns of one name, those of a similar size are the likelier partners.
+        misfit = np.abs(np.log((keys[others] + 1) / (keys[column] + 1)))
+        yield column, (others, (known.is_number[others] == known.is_number[column]) * hits / (1 + 0.1 * misfit))
+
+
+def _entries(columns: list[int]) -> int:
+    return min(ENTRIES_READ, TABLE_ENTRIES // max(len(columns), 1))

@@ -37,6 +37,8 @@ def find_unions(scope: Scope, scorer: RelationScorer, table: int, k: int) -> tup
     for other, close, similarity in zip(others.tolist(), closeness.tolist(), blocks, strict=True):
         first, pairs = int(contents.first_column[other]), {pair: float(similarity[pair]) for pair in align(similarity)}
         sure = [(int(columns[a]), first + b) for (a, b), value in pairs.items() if value >= SURE_SIMILARITY]
+        if not sure:
+            continue
         evidence = UnionEvidence(
             path=path,
             other_path=contents.path(other),
@@ -46,7 +48,7 @@ def find_unions(scope: Scope, scorer: RelationScorer, table: int, k: int) -> tup
             closeness=close,
             alignment=tuple((names[a], contents.name(first + b), value) for (a, b), value in pairs.items()),
         )
-        if sure and (score := round(scorer.score_union(evidence), 4)) > 0:
+        if (score := round(scorer.score_union(evidence), 4)) > 0:
             found.append((-score, evidence.other_path, other, sure))
     return tuple(
         Unionable(

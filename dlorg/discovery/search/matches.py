@@ -6,12 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dlorg.discovery.index.arrays import Ids, Mask
+from dlorg.discovery.index.arrays import NO_IDS, Ids, Mask
 from dlorg.discovery.index.scope import Scope
 from dlorg.discovery.index.terms import TEXT_PLACES, Place, hash_term, notes_terms
 from dlorg.records.datasets import Notes
-
-_NONE = np.empty(0, np.int64)
 
 
 class Match(NamedTuple):
@@ -21,8 +19,8 @@ class Match(NamedTuple):
     exact: bool
     place: Place
     tables: Ids  # in order
-    columns: Ids = _NONE  # beside each of `tables`, in a header or values
-    details: Ids = _NONE  # likewise, in values
+    columns: Ids = NO_IDS  # beside each of `tables`, in a header or values
+    details: Ids = NO_IDS  # likewise, in values
     partial: bool = False  # only some letters of the word are there
 
     def has(self, tables: Ids) -> Mask:
@@ -31,7 +29,7 @@ class Match(NamedTuple):
     def without(self, tables: Mask) -> "Match":
         """Return this match in names without the marked tables."""
         kept = ~tables[self.tables]
-        return self._replace(tables=self.tables[kept], columns=self.columns[kept] if len(self.columns) else _NONE)
+        return self._replace(tables=self.tables[kept], columns=self.columns[kept] if len(self.columns) else NO_IDS)
 
 
 class Matcher:
