@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from dlorg.dedup.cells import as_arrow, mix, open_parquet, read_rows
+from dlorg.dedup.cells import as_arrow, as_numpy, mix, open_parquet, read_rows
 from dlorg.dedup.rows import Duplicates
 from dlorg.records.duplicates import Group, GroupRow
 
@@ -36,7 +36,7 @@ def list_groups(found: Duplicates, hashes: np.ndarray) -> pa.Table:
 
 def lay_out(listing: pa.Table, parquet: Path, limit: int, offset: int = 0) -> list[Group]:
     """Return some groups of a listing, with their cells from the table's Parquet file."""
-    numbers = listing["group"].to_numpy()
+    numbers = as_numpy(listing["group"].combine_chunks())
     last = min(offset + limit, numbers[-1] + 1 if len(numbers) else 0)
     bounds = np.searchsorted(numbers, np.arange(offset, last + 1)).tolist()
     spans = [(listing[start:end][:ROWS_SHOWN].to_pylist(), end - start) for start, end in pairwise(bounds)]

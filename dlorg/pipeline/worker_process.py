@@ -1,15 +1,17 @@
-"""The program of a worker process. Its arguments are a connection's descriptor, and modules to import at once."""
+"""The program of a worker process. Its arguments are a connection's descriptor, and functions to call at once."""
 
 import gc
-import importlib
 import os
 import pickle
+import pkgutil
 import signal
 import sys
 import threading
 import time
 import traceback
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
@@ -25,18 +27,22 @@ def main() -> None:
         Path("/proc/self/oom_score_adj").write_text("1000")
     gc.set_threshold(50_000)
     connection = Connection(int(sys.argv[1]))
-    for module in sys.argv[2:]:
-        importlib.import_module(module)
+    for function in sys.argv[2:]:
+        _call(pkgutil.resolve_name(function))
     with suppress(EOFError, ConnectionError):
         while True:
             sys.path[:] = connection.recv()  # plug-ins may lie on it
-            connection.send(_call(connection.recv_bytes()))
+            connection.send(_call(partial(_unpickle_and_call, connection.recv_bytes())))
 
 
-def _call(function: bytes) -> Any:
-    """Libraries' messages quote cells and local paths, so only dlorg's own are passed on."""
+def _unpickle_and_call(function: bytes) -> Any:
+    return pickle.loads(function)()
+
+
+def _call(function: Callable[[], Any]) -> Any:
+    """Return the result, or a `Fault`. Libraries' messages quote cells and paths, so only dlorg's are passed on."""
     try:
-        return pickle.loads(function)()
+        return function()
     except DlorgError as error:
         return Fault(str(error), isinstance(error, TransientError))
     except MemoryError:

@@ -34,11 +34,11 @@ class Fault:
 
 
 class Worker:
-    def __init__(self, *preload: str) -> None:
+    def __init__(self, *first_calls: str) -> None:
         ours, theirs = socket.socketpair()
         with theirs:
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "dlorg.pipeline.worker_process", str(theirs.fileno()), *preload],
+                [sys.executable, "-P", "-m", "dlorg.pipeline.worker_process", str(theirs.fileno()), *first_calls],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,  # what a crash prints may quote the file
@@ -97,10 +97,10 @@ def in_worker(function: Callable[[], R], memory_mb: int) -> R | Fault:
     return Fault(f"crashes the code that reads it ({cause}); write it again, or save it in another format")
 
 
-def start_worker(*modules: str) -> None:
-    """Have a worker import these modules before it is needed."""
+def start_worker() -> None:
+    """Have a worker ready before it is needed."""
     if not any(worker.is_alive for worker in _idle):
-        _idle.append(Worker(*modules))
+        _idle.append(Worker("dlorg.pipeline.rehearsal:rehearse"))
 
 
 def stop_workers() -> None:

@@ -1,7 +1,10 @@
 """The steps of a run, in their order."""
 
+from dlorg.cores import cores
 from dlorg.discovery.catalog.classification import lexicon_for
+from dlorg.discovery.places import places
 from dlorg.embed.cache import CachedEmbedder
+from dlorg.embed.words import is_readable
 from dlorg.pipeline.arrivals import Arrivals
 from dlorg.pipeline.context import RunContext
 from dlorg.pipeline.describing import Descriptions
@@ -22,11 +25,11 @@ MANY_DATASETS = 500  # after which the workers' memory is worth freeing
 
 def preload(request: Request) -> None:
     """Start what a run will need, while something else is being waited for."""
-    start_worker("dlorg.pipeline.studying")
+    start_worker()
     settings = RunContext.open(request).settings
     if settings.embedder == "minilm":
         default_embedder()
-    lexicon_for(settings.catalog)
+    lexicon_for(settings.catalog), places(), is_readable("catalog"), cores()
 
 
 def run_pipeline(context: RunContext) -> Report | None:

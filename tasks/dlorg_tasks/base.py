@@ -39,7 +39,6 @@ def _is_transient(_task: Any, _run: Any, state: State[Any]) -> bool:
 def as_task(function: Callable[P, R], name: str, run_name: str | None = None) -> Task[P, R]:
     """Make a task with a readable name. The workspace caches by content, so Prefect hashes and stores nothing."""
     return task(
-        function,
         name=name,
         task_run_name=run_name or name,
         cache_policy=NO_CACHE,
@@ -47,7 +46,7 @@ def as_task(function: Callable[P, R], name: str, run_name: str | None = None) ->
         retries=3,
         retry_delay_seconds=[2, 10, 30],
         retry_condition_fn=_is_transient,
-    )
+    )(function)
 
 
 def step(name: str) -> Callable[[Callable[P, R]], Callable[P, R]]:
