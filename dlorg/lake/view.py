@@ -361,7 +361,8 @@ class View:
     @cached_property
     def _index(self) -> "IndexReader":
         edited = {new.id: new.notes for _, new in self._edited}
-        for entry in self._curation.collection_notes:  # they count as notes of the member that stands for the rest
+        for entry in self._curation.collection_notes:  # they count as notes of each member
             if collection := self.collection(self.ids.get(entry.path, "")) or self.collection_of(entry.member):
-                edited[collection.lead] = entry.notes.over(self.dataset(collection.lead).notes)
+                for key, member in self._snapshot.summaries.stream(collection.paths):
+                    edited[key] = entry.notes.over(edited.get(key, member.notes))
         return self._run.index(self.clearance.personal).with_notes(edited)
