@@ -12,7 +12,7 @@ import psutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.lake.town import HOSTILE, INVOICES, ROUTES, SUPPLIERS, published
+from tests.lake.town import HOSTILE, INVOICES, MEMBERS, ROUTES, SUPPLIERS, published
 from tests.web.visiting import PASSWORD
 
 expect.set_options(timeout=60_000)
@@ -274,6 +274,24 @@ def test_no_page_is_wider_than_a_phone(page, server):
     assert form["x"] >= 0 and form["x"] + form["width"] <= 360
     page.goto("api/docs")
     expect(page.get_by_text("/api/uploads", exact=True)).to_be_visible()
+
+
+def test_a_restriction_to_an_empty_team_gets_a_word_and_so_does_an_upload_that_it_hides(page, server):
+    page.goto("admin/restrictions")
+    page.get_by_label("Folder or dataset").fill("people")
+    page.get_by_label("Teams, separated").fill("clerks")
+    page.get_by_role("button", name="Restrict", exact=True).click()
+    expect(page.get_by_role("alert")).to_contain_text("Nobody is in the team")
+    expect(page.get_by_role("heading", name="people")).to_be_visible()
+
+    same_origin = {"Sec-Fetch-Site": "same-origin"}
+    person = {"name": "writer", "password": PASSWORD}
+    assert page.request.post("api/users", data=person | {"role": "editor"}, headers=same_origin).ok
+    assert page.request.post("api/session", data=person, headers=same_origin).ok
+    page.goto("upload")
+    page.get_by_label("File").set_input_files(server.town.files / MEMBERS)
+    page.get_by_role("button", name="Upload").click()
+    expect(page.get_by_role("alert")).to_contain_text("a restriction hides it from you")
 
 
 def test_an_upload_is_described_and_reorganized_by_a_real_run(page):

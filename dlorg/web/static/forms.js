@@ -4,6 +4,7 @@
 //             data-changes  send only the fields that were changed, so that two editors do not undo each other
 //             data-then     where to go afterwards, instead of reloading; {name} is filled from the reply
 //             data-say      a message to show afterwards, filled in the same way; a reply's `remarks` show too
+//             data-empty    a message to show instead of going on, if the reply names nothing to go to
 //             data-save     the file name under which to save the reply
 // On a field: data-many     one item of a list
 //             data-split    a list, separated by commas
@@ -66,6 +67,7 @@ async function finish(form, response) {
   if (!response.ok) say(form, reply.detail ?? response.statusText, "bad");
   else if (reply.remarks?.length) say(await renew(form), reply.remarks.join(" "), "warn");
   else if (form.dataset.say) say(await renew(form), fill(form.dataset.say), "good");
+  else if (form.dataset.empty && !reply.id) say(form, form.dataset.empty, "warn");
   else if (form.dataset.then) location.assign(root + fill(form.dataset.then));
   else location.reload();
 }
