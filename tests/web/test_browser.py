@@ -149,7 +149,7 @@ def test_expand_the_graph(page):
 
 
 def test_the_graph_tells_twins_apart_and_keeps_its_place_on_a_phone_and_after_a_failure(page, server):
-    twins = [f"education/enrollment_{year}.csv" for year in (2024, 2025)]
+    twins = ["education/schools.csv", "housing/rents.csv"]
     for path, end in zip(twins, ("last year", "this year"), strict=True):
         server.town.open().edit.describe(path, title=f"Pupils enrolled at each school of the town, {end}")
     page.set_viewport_size({"width": 360, "height": 700})
