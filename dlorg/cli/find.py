@@ -42,12 +42,13 @@ def tables(workspace: WorkspaceOption = DEFAULT_WORKSPACE, as_json: JsonOption =
 
 def _table_json(dataset: "Dataset", described: list[str]) -> dict[str, object]:
     fields = {"id", "path", "status", "reason", "stale", "size", "checksum", "checks", "duplicates", "family"}
+    fields |= {"coverage"}
     fields |= {"members"} if dataset.members else set()
     table = dataset.table.model_dump(mode="json", include={"format", "rows", "columns", "notes"})
-    notes = dataset.notes.model_dump(mode="json", include={"title", "description", "licence", "publisher", "owner"})
+    notes = dataset.notes.model_dump(mode="json", include={"description", "licence", "publisher", "owner"})
     table["columns"] = [column | {"personal": bool(column["personal"])} for column in table["columns"]]
     role = {"is_descriptor": dataset.is_descriptor, "describes": described}
-    return dataset.model_dump(mode="json", include=fields) | table | notes | role
+    return dataset.model_dump(mode="json", include=fields) | table | {"title": dataset.title} | notes | role
 
 
 def _table_row(dataset: "Dataset", described: list[str]) -> tuple[object, ...]:
@@ -71,7 +72,9 @@ def tree(
 
     Example: dlorg tree --depth 2
     """
-    print_tree(as_owner(workspace).view.catalog, depth)
+    view = as_owner(workspace).view
+    titles = {} if depth else {dataset.path: dataset.title for dataset in view.datasets(brief=True)}
+    print_tree(view.catalog, lambda path: titles.get(path) or view.table(path).title, depth)
 
 
 @commands.command()
@@ -95,7 +98,7 @@ def search(
     elif not hits:
         print("Nothing matches.")
     elif as_tree:
-        print_tree(view.arrange(hits))
+        print_tree(view.arrange(hits), lambda path: view.table(path).title)
     else:
         whys = ["; ".join([*hit.reasons, *(f"also as {copy}" for copy in hit.copies)]) for hit in hits]
         print_table(

@@ -1,7 +1,7 @@
 """Output for people. Names and labels come from the lake, so they are never read as markup or as terminal codes."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import TYPE_CHECKING
 
@@ -29,13 +29,14 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
         print("  ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)).rstrip())
 
 
-def print_tree(catalog: "Catalog", depth: int | None = None) -> None:
+def print_tree(catalog: "Catalog", title_of: Callable[[str], str], depth: int | None = None) -> None:
+    """Print the pages, and each table's path with the title that `title_of` gives for it."""
     drawn: set[str] = set()
 
     def below(page_id: str, indent: str, level: int) -> Iterator[str]:
         page = catalog.pages[page_id]
         entries = [(child, catalog.pages[child].label) for child in page.children] + [
-            ("", path + " (also relevant)" * (path in page.cross_listed)) for path in page.tables
+            ("", f"{path}  {title_of(path)}" + " (also relevant)" * (path in page.cross_listed)) for path in page.tables
         ]
         for number, (child, text) in enumerate(entries, 1):
             branch, stem = ("└─ ", "   ") if number == len(entries) else ("├─ ", "│  ")

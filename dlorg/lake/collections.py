@@ -8,8 +8,10 @@ from pathlib import Path
 
 from dlorg.documentation.placing import Address
 from dlorg.documentation.screen import Screen
+from dlorg.lake.titles import common_title
 from dlorg.records.base import Record
 from dlorg.records.collections import Collection, simplified
+from dlorg.records.coverage import Coverage
 from dlorg.records.datasets import Dataset, Notes, Summary
 from dlorg.records.discovery import Hit, Related
 from dlorg.records.tables import Column, ColumnType, Table
@@ -46,6 +48,7 @@ class VisibleCollection:
         summaries = self._summaries
         lead = self._examples[summaries[self.lead].layout]
         columns = (*self.slot_columns, *self._columns.values())
+        titles = [summaries[key].generated_title for key in self.paths]
         return Dataset(
             id=self.id,
             path=self.path,
@@ -58,6 +61,8 @@ class VisibleCollection:
             table=Table(format=lead.table.format, rows=sum(s.rows for s in summaries.values()), columns=columns),
             folder=Path(),
             members=tuple(self.paths.values()),
+            generated_title=common_title(titles, self.path, self._collection.slots),
+            coverage=Coverage.of_all(summary.coverage for summary in summaries.values()),
             notes=self._notes(),
         )
 

@@ -51,7 +51,7 @@ def pending_uploads(loaded: LoadedSnapshot, curation: Curation) -> dict[str, Dat
     published = loaded.snapshot.stamps.many(upload.path for upload in curation.uploads)
     uploads = [upload for upload in curation.uploads if upload.path not in published]
     ids = {path: key for key, path in curation.paths.items()} if uploads else {}
-    return {
+    pending = {
         ids[path]: Dataset(
             id=ids[path],
             path=path,
@@ -69,6 +69,11 @@ def pending_uploads(loaded: LoadedSnapshot, curation: Curation) -> dict[str, Dat
         for table in upload.tables
         if (path := table_path(upload.path, table)) in ids
     }
+    if not pending:
+        return pending
+    from dlorg.discovery.titles.generating import with_title_and_coverage
+
+    return {key: with_title_and_coverage(dataset) for key, dataset in pending.items()}
 
 
 def leaks_hidden_words(name: PageName, run: VisibleRun, curation: Curation) -> bool:

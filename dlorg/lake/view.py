@@ -33,6 +33,7 @@ from dlorg.records.documentation import Dependency
 from dlorg.records.duplicates import Group
 from dlorg.records.people import Claim, Clearance, PageName, Process
 from dlorg.store.curated import Curation
+from dlorg.store.namesakes import told_apart
 from dlorg.store.page_names import place_names, with_names
 from dlorg.store.snapshot import MEMBERS
 
@@ -343,6 +344,7 @@ class View:
         if dataset.family or dataset.id in self._curation.notes:
             dataset = dataset.replace(notes=with_typed_notes(dataset, self._curation), family=self._run.family(dataset))
         dataset = with_column_notes(dataset)
+        dataset = told_apart(dataset, self._snapshot, self._run.hidden)
         return dataset if self.clearance.personal else masked(dataset)
 
     @cached_property

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from dlorg.discovery.titles.generating import with_title_and_coverage
 from dlorg.documentation.registered import DOCUMENTED
 from dlorg.errors import DlorgError
 from dlorg.parallel import batched
@@ -51,7 +52,7 @@ def record_datasets(arrivals: Arrivals, descriptions: Descriptions, rebuild: boo
         lost = [old for d in batch if not d.usable and (old := published.get(d.id)) and old.usable]
         kept.write({old.id: old for old in lost})
         kept.delete(dataset.id for dataset in batch if dataset.usable)
-        batch = [_with_groups(dataset, published.get(dataset.id)) for dataset in batch]
+        batch = [_with_groups(with_title_and_coverage(dataset), published.get(dataset.id)) for dataset in batch]
         changed += draft.put_datasets(with_notes(draft, batch))
     for ids in batched(arrivals.removed, CHUNK):
         kept.write({key: old for key, old in draft.datasets.many(ids).items() if old.usable})

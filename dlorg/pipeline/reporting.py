@@ -13,6 +13,7 @@ from dlorg.report.render import write_report
 from dlorg.store.copy_pages import with_copies
 from dlorg.store.curated import Curation, with_page_names
 from dlorg.store.history import list_runs, roll_back
+from dlorg.store.namesakes import told_apart
 from dlorg.store.snapshot import Snapshot
 from dlorg.store.workspace import Workspace
 
@@ -34,7 +35,8 @@ def report_run(workspace: Workspace, snapshot: Snapshot) -> Report:
     )
     is_complete = snapshot.run.datasets <= COMPLETE_UP_TO
     found = snapshot.datasets.values() if is_complete else snapshot.datasets.many(_select(snapshot, changes)).values()
-    datasets = sorted((screen.dataset(d) for d in found if d.id not in hidden), key=lambda dataset: dataset.path)
+    shown = (told_apart(screen.dataset(d), snapshot, hidden) for d in found if d.id not in hidden)
+    datasets = sorted(shown, key=lambda dataset: dataset.path)
     catalog = _catalog(workspace, snapshot, datasets, screen) if is_complete else None
     organizing = snapshot.value("catalog result", CatalogResult)
     assert organizing

@@ -9,6 +9,7 @@ from typing import Literal
 
 from dlorg.records.base import Record, digest
 from dlorg.records.collections import Membership
+from dlorg.records.coverage import Coverage
 from dlorg.records.documentation import Declared, Origin
 from dlorg.records.duplicates import Family, RowDuplicates
 from dlorg.records.profiles import Check, TableProfile
@@ -91,6 +92,8 @@ class Summary(Record):
     format: str
     size: int
     modified: float
+    generated_title: str = ""
+    coverage: Coverage = Coverage()
     layout: str  # equal for tables whose columns have the same names and types, and are personal alike
     rows: int
     usable: bool
@@ -121,6 +124,8 @@ class Dataset(Record):
     folder: Path  # holds the files that `table` names
     profile: TableProfile | None = None
     profile_folder: Path | None = None
+    generated_title: str = ""  # from its caption, its names or its columns; `title` is the one to show
+    coverage: Coverage = Coverage()
     checks: tuple[Check, ...] = ()
     checked: str = ""  # a digest of the version and the rules that `checks` judged
     duplicates: RowDuplicates | None = None
@@ -135,7 +140,7 @@ class Dataset(Record):
 
     @property
     def title(self) -> str:
-        return self.notes.title
+        return self.notes.title or self.generated_title or self.path
 
     @property
     def description(self) -> str:
@@ -232,6 +237,8 @@ class Dataset(Record):
             format=self.table.format,
             size=self.size,
             modified=self.modified,
+            generated_title=self.generated_title,
+            coverage=self.coverage,
             layout=digest([(column.name, column.type) for column in self.columns], self.personal_columns)[:12],
             rows=self.rows,
             usable=self.usable,

@@ -203,7 +203,14 @@ class Draft(Snapshot):
 
 
 def _keys(summary: Summary) -> list[str]:
-    return [f"path {summary.path}", f"source {summary.source}", *(flag for flag in FLAGS if getattr(summary, flag))]
+    flags = (flag for flag in FLAGS if getattr(summary, flag))
+    titles = () if summary.notes.title else (title_key(summary),)
+    return [f"path {summary.path}", f"source {summary.source}", *flags, *titles]
+
+
+def title_key(dataset: Dataset | Summary) -> str:
+    """Return the key under which the datasets of one folder with one generated title are looked up."""
+    return f"title {dataset.source.rpartition('/')[0]}/{dataset.generated_title}"
 
 
 def _names(dataset: Dataset) -> list[str]:

@@ -1,7 +1,5 @@
 """How datasets and pages appear in lists."""
 
-import re
-from pathlib import PurePosixPath
 from typing import Self
 
 from dlorg.lake.view import View
@@ -11,15 +9,6 @@ from dlorg.records.datasets import Dataset
 COLUMNS_LISTED = 12
 
 
-def title_of(dataset: Dataset) -> str:
-    if dataset.notes.title:
-        return dataset.notes.title
-    file = PurePosixPath(dataset.source)
-    name = file.stem if not dataset.members else file.stem.replace("*", "").strip("-_ ") or file.parent.name
-    words = re.sub(r"[_\s]+|(?<=\D)-|-(?=\D)", " ", name).strip()
-    return " · ".join(filter(None, (words[:1].upper() + words[1:], dataset.table.part))) or dataset.path
-
-
 class Link(Record):
     id: str
     path: str
@@ -27,12 +16,14 @@ class Link(Record):
 
     @classmethod
     def to(cls, dataset: Dataset) -> "Link":
-        return Link(id=dataset.id, path=dataset.path, title=title_of(dataset))
+        return Link(id=dataset.id, path=dataset.path, title=dataset.title)
 
 
 class Entry(Link):
     description: str
     tags: tuple[str, ...]
+    period: str  # that its rows cover, in words
+    places: str
     format: str
     rows: int
     width: int  # its number of columns
@@ -48,9 +39,11 @@ class Entry(Link):
         return cls(
             id=dataset.id,
             path=dataset.path,
-            title=title_of(dataset),
+            title=dataset.title,
             description=dataset.notes.description,
             tags=dataset.notes.tags,
+            period=dataset.coverage.years_text,
+            places=dataset.coverage.places_text,
             format=dataset.table.format,
             rows=dataset.rows,
             width=len(dataset.columns),

@@ -10,7 +10,6 @@ from weakref import WeakKeyDictionary
 
 from dlorg.lake.view import View
 from dlorg.records.base import Record
-from dlorg.web.entries import title_of
 
 PROBES = 2  # tables of a closed page whose joins and unions are looked up
 SAMPLE = 12  # tables that stand for a closed page's meaning
@@ -71,7 +70,7 @@ def _sample(paths: frozenset[str]) -> list[str]:
 def explain_relation(view: View, first_id: str, second_id: str) -> str:
     ends = view.dataset(first_id), view.dataset(second_id)
     found = (why for one, other in (ends, ends[::-1]) for _, to, _, why in _links(view, one.id) if to == other.path)
-    first, second = (f"{title_of(d)} ({', '.join(c.name for c in d.columns)})" for d in ends)
+    first, second = (f"{d.title} ({', '.join(c.name for c in d.columns)})" for d in ends)
     return view.word_relation(first, second, next(found, "No strong join or union between them is known."))
 
 
@@ -103,19 +102,19 @@ def table_node(view: View, dataset_id: str, level: int) -> Node:
     detail = ", ".join(column.name for column in dataset.columns[:6])
     url = f"/datasets/{dataset_id}"
     return Node(
-        id=dataset_id, label=title_of(dataset), kind="table", url=url, detail=detail, path=dataset.path, level=level
+        id=dataset_id, label=dataset.title, kind="table", url=url, detail=detail, path=dataset.path, level=level
     )
 
 
 def _links(view: View, dataset_id: str) -> Iterator[tuple[Literal["join", "union"], str, float, str]]:
     """Yield the kind, the other table's path, the strength and a sentence."""
-    related, title = view.related(dataset_id), title_of(view.dataset(dataset_id))
+    related, title = view.related(dataset_id), view.dataset(dataset_id).title
     for join in (join for join in related.joinable if join.score >= MIN_STRENGTH["join"]):
-        other = title_of(view.table(join.path))
+        other = view.table(join.path).title
         why = f"{title} joins {other} on {join.condition}; {join.match_rate:.0%} match."
         yield "join", join.path, join.score, why
     for union in (union for union in related.unionable if union.score >= MIN_STRENGTH["union"]):
-        other = title_of(view.table(union.path))
+        other = view.table(union.path).title
         yield "union", union.path, union.score, f"{title} stacks with {other} in {len(union.alignment)} columns."
 
 

@@ -12,6 +12,7 @@ from dlorg.lake.groups import BUILT_IN_GROUPINGS
 from dlorg.lake.originals import VersionEntry
 from dlorg.lake.rows import Rows
 from dlorg.records.base import Record
+from dlorg.records.coverage import Coverage
 from dlorg.records.datasets import Dataset, Notes
 from dlorg.records.discovery import Joinable, Unionable
 from dlorg.records.documentation import Declared, Dependency
@@ -59,6 +60,7 @@ class Detail(Link):
     is_descriptor: bool
     describes: list[Link]  # the first of the tables that it describes
     documentation: list[Link]  # the files that describe it
+    coverage: Coverage
     groups: dict[str, list[str]]
     columns: tuple[Column, ...]
     masked: list[str]  # columns
@@ -121,6 +123,7 @@ def detail(visit: Viewer, dataset_id: str) -> Detail:
         is_descriptor=dataset.is_descriptor,
         describes=[Link.to(view.table(path)) for path in view.described_by(dataset_id)[:DESCRIBED_LISTED]],
         documentation=[Link.to(view.dataset(key)) for key in view.documentation(dataset_id)],
+        coverage=dataset.coverage,
         groups={
             grouping: [name for name, paths in groups.items() if paths.issuperset(dataset.members or [path])]
             for grouping, groups in view.groups.items()

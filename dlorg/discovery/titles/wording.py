@@ -1,0 +1,101 @@
+"""Write the name of a file, a sheet, a folder or a column as a person would."""
+
+import re
+from functools import lru_cache
+
+from dlorg.embed.abbreviations import ABBREVIATIONS
+from dlorg.embed.words import ACRONYMS, FUNCTION_WORDS, is_readable, is_word, tokens, word_set, words
+
+_CAPITALS = ACRONYMS | word_set("id us un hr erp kpi")
+# In a title, a wrong guess at these would mislead: `dist` may be a distance, and `exp` an export.
+_AMBIGUOUS = word_set("admin auth cd corp dep dist div est exp hr inv min pop pos pres prod ref rev stats temp val vol")
+_MONTHS = word_set("january february april june july august september october november december")
+_VERSION = re.compile(
+    r"^copy of | ?\(\d{1,2}\)$|\b(?:v|ver|version|rev) ?\d{1,2}(?:\.\d+)*\b|"
+    r"(?: (?:- )?(?:final|copy|draft|latest|new|old|backup|bak|updated|clean|cleaned|export)(?: ?\d)?)+$",
+    re.IGNORECASE,
+)
+_RANDOM = re.compile(
+    r"\b[a-f\d]{8}(?:[- ][a-f\d]{4}){3}[- ][a-f\d]{12}\b|\b[a-z]?(?=[a-f\d]*\d[a-f]+\d)[a-f\d]{6,}\b|"
+    r"\b(?=(?:[a-z]*\d+[a-z]+){2})[a-z\d]{6,}\b|\b(?=\w*\d[a-z]|\w*-\w*\d[a-z])[a-z\d]{4}-[a-z\d]{4}$",
+    re.IGNORECASE,
+)
+_MOMENT = re.compile(
+    r"(?<!\d)((?:19|20)\d\d)[-_.]?(0[1-9]|1[0-2])[-_.]?(0[1-9]|[12]\d|3[01])"
+    r"(?:[-_T ]?([01]\d|2[0-3])[-:]?([0-5]\d)(?:[-:]?[0-5]\d)?)?(?!\d)"
+)
+_BREAKS = re.compile(r"[\s|]+|(?<!\d)[-./:]|[-./:](?!\d)")
+
+
+@lru_cache(maxsize=50_000)
+def name_words(name: str) -> tuple[str, ...]:
+    """Return the words of a file's or folder's name, without marks of versions and random identifiers."""
+    text = _MOMENT.sub(lambda at: f" {'-'.join(at.groups()[:3])} " + (f"{at[4]}:{at[5]} " if at[4] else ""), name)
+    text = _RANDOM.sub(" ", re.sub(r"(?<=(?:19|20)\d\d)_(?=[01]\d(?!\d))", "-", text).replace("_", " "))
+    text = " ".join(filter(None, _BREAKS.split(text)))
+    while (shorter := _VERSION.sub("", text).strip()) != text:
+        text = shorter
+    return spelt_out(text)
+
+
+@lru_cache(maxsize=100_000)
+def spelt_out(text: str, *, unglue: bool = False) -> tuple[str, ...]:
+    """Split a name into words, write out abbreviations, and keep the capitals that mean something.
+
+    The words of a name that is not English stay as they were written. To `unglue` suits a header such as
+    `schoolname`, and not a file, whose `northwind` is more often a proper name.
+    """
+    pieces = [piece for piece in _BREAKS.split(text.replace("_", " ")) if piece]
+    lowered = [word for word in (words if unglue else tokens)(text) if word.isalpha()]
+    unknown = [word for word in lowered if len(word) > 4 and not all(map(is_readable, words(word)))]
+    if (2 if text.islower() else 3) * len(unknown) >= len(lowered) > 0:
+        return tuple(_as_written(piece) for piece in pieces)
+    keeps_capitals = not text.isupper() or (len(pieces) == 1 and not unglue)
+    written = ([p] if keeps_capitals and p.isupper() and len(p) < 5 else _written(p, unglue) for p in pieces)
+    return tuple(word for part in written for word in part)
+
+
+def _as_written(piece: str) -> str:
+    if piece.lower() in ACRONYMS:
+        return piece.upper()
+    return piece.lower() if piece.isupper() and len(piece) > 6 else piece
+
+
+def _written(piece: str, unglue: bool) -> list[str]:
+    parts = tokens(piece)
+    if not piece.isalnum() or (not piece.isalpha() and max(map(len, filter(str.isalpha, parts)), default=0) < 4):
+        is_code = piece.isalnum() and piece.isascii()  # such as q1, fy2019 or co2
+        return [piece.upper() if is_code and not piece[0].isdigit() else piece.lower() if piece.istitle() else piece]
+    written = []
+    for part in parts:
+        if part in _CAPITALS:
+            written.append(part.upper())
+        elif part in _AMBIGUOUS:
+            written.append(part)
+        elif part in ABBREVIATIONS:
+            written += ABBREVIATIONS[part]
+        elif part in _MONTHS:
+            written.append(part.title())
+        elif part.isdigit() or is_readable(part) or not part.isascii():
+            written.append(part)
+        elif len(part) <= 4:
+            is_code = not is_word(part) and (len(part) < 4 or piece.isupper() or not re.search("[aeiouy]", part))
+            written.append(part.upper() if is_code or (piece.isupper() and len(part) < 4) else part)
+        elif unglue and len(glued := words(part)) > 1:
+            written += [word.upper() if word in _CAPITALS else word for word in glued]
+        else:
+            written.append(part.title() if piece.istitle() else part)
+    return written
+
+
+def is_meaningful(word: str) -> bool:
+    """Return whether a word may name a subject, and so is no number, code or function word."""
+    lower = word.lower()
+    if lower in FUNCTION_WORDS or not word.isascii():
+        return lower not in FUNCTION_WORDS
+    letters = max(re.findall("[a-z]+", lower), key=len, default="")
+    return (
+        lower in ACRONYMS
+        or len(letters) > 4
+        or (len(letters) > 2 and is_word(letters[:3] if letters[3:] == "s" else letters))
+    )
