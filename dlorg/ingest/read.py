@@ -25,11 +25,10 @@ from dlorg.ingest.parts import file_parts
 from dlorg.ingest.scan import ignore_rule, partition_files
 from dlorg.ingest.sources import enclosing_table
 from dlorg.ingest.text import unpack
-from dlorg.records.tables import Table
+from dlorg.records.tables import PART_SEPARATOR, Table
 from dlorg.settings.read import Correction, ReadSettings
 
 VERSION = 6
-SEPARATOR = " - "  # between the names of a member, a sheet and a table in one part's name
 
 
 def recipe(name: str, settings: ReadSettings) -> str:
@@ -156,7 +155,7 @@ class SourceReader:
         return [cells for _, read in file_parts(path, kind, self._correction, self.scratch) for cells in read()]
 
     def _part(self, *names: str) -> str:
-        return SEPARATOR.join(filter(None, (self.member, *names)))
+        return PART_SEPARATOR.join(filter(None, (self.member, *names)))
 
     def _correction(self, part: str, title: str = "") -> Correction:
         """Return the settings for a table, with those for its sheet and its member of an archive."""

@@ -4,6 +4,8 @@ from typing import Literal, NamedTuple
 
 from dlorg.records.base import Record
 
+PART_SEPARATOR = " - "  # between the names of a member, a sheet and a table in one part's name
+
 ColumnType = Literal["text", "integer", "decimal", "boolean", "date", "timestamp"]
 NUMBERS = ("integer", "decimal")
 PUBLIC_TEXT, PRIVATE_TEXT = "text.txt", "personal.txt"  # a document's paragraphs, without personal data and with

@@ -5,8 +5,10 @@ import sqlite3
 import uuid
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import accumulate
 
 from dlorg.records.datasets import Dataset
+from dlorg.records.tables import PART_SEPARATOR
 from dlorg.store import holds
 from dlorg.store.registry import Registry
 from dlorg.store.restrictions import Place, read_rules, rows_under
@@ -89,7 +91,8 @@ def store_sightings(db: sqlite3.Connection, seen: Sequence[Sighting], known: Seq
     for folder, new_name, places in renamed:
         if not any(present and key in before for key, present in rows_under(db, "datasets", "id, present", folder)):
             holds.add_renamed_place(db, new_name, places)
-    _hold_arrivals(db, seen, before, gone, set(rules))
+    # A sheet that was renamed or split has gone too, as far as the other new sheets of its file go.
+    _hold_arrivals(db, seen, before, [*gone, *(old for old, new in moves if old.source == new.source)], set(rules))
 
 
 def _with_sample(old: Sighting, published: Mapping[str, Dataset]) -> Sighting:
@@ -152,7 +155,7 @@ def _hold_arrivals(
     gone: Sequence[Sighting],
     rules: set[str],
 ) -> None:
-    """Hold what arrives in a renamed folder or a held file, or in the stead of a restricted table that has gone."""
+    """Hold what arrives in a renamed folder, a held file or a restricted sheet, or in place of a restricted table."""
     renamed = holds.read_renamed_places(db)
     # One place for each rule, by what a new table may have in common with the one that has gone.
     replaced: dict[tuple[str, str], dict[str, Place]] = defaultdict(dict)
@@ -172,6 +175,9 @@ def _hold_arrivals(
             continue
         if new.source in known_sources:
             holds.inherit_in_file(db, new.id, new.source)
+        sheets = accumulate(new.path.split(PART_SEPARATOR)[:-1], lambda start, more: start + PART_SEPARATOR + more)
+        restricted = [sheet for sheet in sheets if sheet in rules and len(sheet) > len(new.source)]
+        holds.hold(db, new.id, "replaced", [Place(new.source, sheet) for sheet in restricted])
         if replaced:
             places = replaced["layout", new.layout] | replaced["source", new.source]
             holds.hold(db, new.id, "replaced", [places[rule] for rule in places.keys() - set(new.place.enclosing)])

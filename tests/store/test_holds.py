@@ -224,3 +224,15 @@ def test_the_log_and_the_remarks_say_what_happened(office):
     (office.folder / "b.csv").write_text("a,b\n1,2\n")
     with pytest.raises(DlorgError, match="restricted to teams that you are not in"):
         office.person().edit.upload(office.folder / "b.csv")
+
+
+def test_every_table_on_a_restricted_sheet_is_held(office):
+    salaries, bonuses = [["grade", "pay"], ["a", 1], ["b", 2]], [["team", "bonus"], ["x", 5], ["y", 6]]
+    office.write("book.xlsx", {"Open": table("lamp"), "Pay": salaries})
+    office.run()
+    office.edit.restrict("book.xlsx#Pay", ["treasury"])
+    sections = [["Salaries"], *salaries, [], ["Bonuses"], *bonuses]
+    for rows in (sections, [*sections, [], ["Loans"], ["month", "sum"], ["May", 7], ["June", 8]]):
+        office.write("book.xlsx", {"Open": table("lamp"), "Pay": rows})
+        office.run()
+        assert office.hidden() == {f"book.xlsx#Pay - {row[0]}" for row in rows if len(row) == 1}
