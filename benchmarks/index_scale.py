@@ -14,7 +14,6 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
-from unittest.mock import patch
 
 import numpy as np
 
@@ -69,21 +68,22 @@ def cpu_ms(work: Callable[[], object]) -> float:
 
 def build(lake: Path, tables: int, folder: Path) -> None:
     models, store, embedder = load_datasets(lake, folder), cache_in(folder), RandomWords()
-    sketches = list(sketch_tables(models))
+    sketches = sketch_tables(models)
 
-    def load_sketches(batch: Sequence[Dataset]) -> list[Sketch]:
+    def sketch(batch: Sequence[Dataset]) -> list[Sketch]:
         numbers = [int(dataset.id) % len(models) for dataset in batch]
         return [altered(sketches[at], models[at], dataset) for at, dataset in zip(numbers, batch, strict=True)]
 
     def change(step: int) -> None:
         changed = copies(models, random.Random(step).sample(range(tables), CHANGED))
-        manifests.append(update.update_index(manifests[-1], update.make_segments(changed, embedder, store), (), store))
+        manifests.append(
+            update.update_index(manifests[-1], update.make_segments(changed, embedder, store, sketch), (), store)
+        )
 
     manifests: list[IndexManifest] = []
-    with patch.object(update, "load_sketches", load_sketches):
-        first = cpu_ms(lambda: manifests.append(build_index(copies(models, range(tables)), embedder, store)))
-        peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-        updates = [cpu_ms(lambda step=step: change(step)) for step in range(11)]
+    first = cpu_ms(lambda: manifests.append(build_index(copies(models, range(tables)), embedder, store, sketch)))
+    peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    updates = [cpu_ms(lambda step=step: change(step)) for step in range(11)]
     store.keep_only(manifests[-1].entries)
     size_mb = sum(file.stat().st_size for file in store.root.rglob("*")) / 2**20
     print(f"first build: {first / tables:.2f} ms a table, {peak_mb:,.0f} MB at the peak, {size_mb:,.0f} MB on disk")

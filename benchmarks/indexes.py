@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from dlorg.discovery.index.sketch import Sketcher, sketch_tables
 from dlorg.discovery.index.update import index_recipe, make_segments, update_index
 from dlorg.discovery.search import Index, IndexReader
 from dlorg.embed.base import Embedder
@@ -27,9 +28,11 @@ def cache_in(folder: Path) -> Cache:
     return Cache(folder / "entries", folder / "scratch")
 
 
-def build_index(datasets: Iterable[Dataset], embedder: Embedder, cache: Cache) -> IndexManifest:
+def build_index(
+    datasets: Iterable[Dataset], embedder: Embedder, cache: Cache, sketch: Sketcher = sketch_tables
+) -> IndexManifest:
     empty = IndexManifest(recipe=index_recipe(embedder.name))
-    return update_index(empty, make_segments(datasets, embedder, cache), (), cache)
+    return update_index(empty, make_segments(datasets, embedder, cache, sketch), (), cache)
 
 
 def open_index(datasets: Sequence[Dataset], embedder: Embedder, settings: SearchSettings) -> Index:

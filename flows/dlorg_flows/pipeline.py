@@ -88,7 +88,7 @@ def _arrange(context: RunContext, plan: Plan, changes: ChangeSet) -> tuple[Cache
     embedder = open_embedder(context.settings.embedder, context.workspace, plan.draft, cluster)
     if plan.base and plan.base.run.embedder != embedder.name:
         changes = ChangeSet(tuple(plan.draft.paths), changes.removed, rebuild=True)
-    indexed = embed.index_for_search(plan.draft, changes, embedder)
+    indexed = embed.index_for_search(plan.draft, changes, embedder, context.settings.worker_memory_mb)
     return embedder, indexed, optimize.organize(context, plan, changes, embedder)
 
 

@@ -5,7 +5,7 @@ from dlorg.pipeline import indexing, studying
 from dlorg.pipeline.arrivals import Arrivals
 from dlorg.records.runs import ChangeSet
 from dlorg.store.snapshot import Draft
-from dlorg_tasks.base import side_by_side, step
+from dlorg_tasks.base import log, side_by_side, step
 
 
 @step("Sketch values")
@@ -14,7 +14,8 @@ def sketch_values(arrivals: Arrivals, memory_mb: int) -> Arrivals:
 
 
 @step("Index for search")
-def index_for_search(draft: Draft, changes: ChangeSet, embedder: Embedder) -> ChangeSet:
+def index_for_search(draft: Draft, changes: ChangeSet, embedder: Embedder, memory_mb: int) -> ChangeSet:
     """Return the changes that are now searchable."""
-    indexing.update_index(draft, changes, embedder)
+    for warning in indexing.update_index(draft, changes, embedder, memory_mb):
+        log().warning(warning)
     return changes.plus(())

@@ -7,8 +7,9 @@ from functools import partial
 
 import pytest
 
+from dlorg.discovery.index.sketch import sketch_tables
 from dlorg.errors import DlorgError
-from dlorg.pipeline import reading, studying
+from dlorg.pipeline import indexing, reading, studying
 from dlorg.sources.folder import Folder
 from tests.word_counts import SPEC
 
@@ -100,3 +101,20 @@ def test_damaged_derived_files_are_rebuilt(site, tmp_path, pattern, damage):
     assert [(table.id, table.rows, table.profile) for table in lake.tables()] == before
     assert (len(lake.read(RENTS)), lake.search("rents")[0].path) == (24, RENTS)
     assert site.run() is None
+
+
+def crash_on_bees(datasets):
+    if any(dataset.path == "bees.csv" for dataset in datasets):
+        raise OverflowError("north meadow")
+    return sketch_tables(datasets)
+
+
+def test_a_table_whose_values_cannot_be_sketched_is_still_found_by_name(site, monkeypatch, caplog):
+    site.write("bees.csv", BEES)
+    site.write("fruit.csv", "fruit,kg\nquince,3\n")
+    monkeypatch.setattr(indexing, "sketch_tables", crash_on_bees)
+    site.run()
+    lake = site.open()
+    assert [lake.search(query)[0].path for query in ("honey_kg", "quince")] == ["bees.csv", "fruit.csv"]
+    assert lake.related("bees.csv").joinable == ()
+    assert "bees.csv is found by its names only" in caplog.text

@@ -101,7 +101,7 @@ def test_numbers_get_the_keys_that_a_query_gets(tmp_path, numbers):
 def test_a_table_past_the_limit_is_sampled(tmp_path, monkeypatch):
     monkeypatch.setattr(counts, "TABLE_VALUES", 1_000)
     datasets = read_lake(tmp_path, {"a.csv": {"big": range(5_000), "small": [n % 9 for n in range(5_000)]}})
-    big, small = next(sketch_tables([datasets["a.csv"]])).stats
+    big, small = sketch_tables([datasets["a.csv"]])[0].stats
     assert 500 < big["values"] < 1_100
     assert big["distinct"] == pytest.approx(5_000, rel=0.15)
     assert (small["values"], small["share"]) == (9, 1)

@@ -1,7 +1,7 @@
 """The part of an index that one reader may see, and the statistics of that part alone."""
 
 from collections.abc import Collection
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -21,6 +21,7 @@ class Scope:
         self.contents, self.personal = contents, personal
         self.tables: Mask = contents.live if visible is None else self.mark(visible)
         self.size = int(self.tables.sum())
+        self.mark_filter = lru_cache(maxsize=8)(self.mark)  # a reader pages through hits under one filter
         self._alone = self.mark(not_copies)
         self.is_copy: Mask = contents.tables["is_copy"] & ~self._alone
 

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dlorg.discovery.index.arrays import Array, Ids, Scores, map_arrays, write_arrays
+from dlorg.discovery.index.arrays import NO_IDS, Array, Ids, Scores, map_arrays, write_arrays
 from dlorg.discovery.index.counts import ValueCounts, count_values
 from dlorg.discovery.index.postings import DETAIL_BITS, Entries, with_detail
 from dlorg.discovery.index.segment import FILE
@@ -60,25 +60,34 @@ class Sketch(NamedTuple):
     common_words: list[dict[str, float]]  # as written, with the share of rows that have them
 
 
+Sketcher = Callable[[Sequence[Dataset]], list[Sketch]]
+
+
 def keeps_sketch(dataset: Dataset) -> bool:
     """Tell whether a table is so large that its sketch gets a cache entry, which outlasts a new title or path."""
     profiles = dataset.profile.columns if dataset.profile else ()
     return dataset.rows * sum(column.lengths[1] if column.lengths else 10 for column in profiles) > LARGE_CHARS
 
 
-def load_sketches(datasets: Sequence[Dataset]) -> list[Sketch]:
+def load_sketches(datasets: Sequence[Dataset], sketch: Sketcher) -> list[Sketch]:
     """Return the sketch of each dataset, from its cache entry if it has one."""
     folders = [dataset.sketch_folder if keeps_sketch(dataset) else None for dataset in datasets]
-    fresh = sketch_tables([dataset for dataset, folder in zip(datasets, folders, strict=True) if not folder])
+    fresh = iter(sketch([dataset for dataset, folder in zip(datasets, folders, strict=True) if not folder]))
     return [read_sketch(folder) if folder else next(fresh) for folder in folders]
 
 
-def sketch_tables(datasets: Sequence[Dataset]) -> Iterator[Sketch]:
-    """Yield the sketch of each dataset."""
+def sketch_tables(datasets: Sequence[Dataset]) -> list[Sketch]:
     counts = count_values(datasets)
-    for dataset in datasets:
-        columns = dataset.columns if dataset.profile else ()
-        yield join_sketches([_sketch_column(next(counts), column.type) for column in columns])
+    return [
+        join_sketches([_sketch_column(next(counts), column.type) for column in dataset.columns if dataset.profile])
+        for dataset in datasets
+    ]
+
+
+def blank_sketch(dataset: Dataset) -> Sketch:
+    """Return the sketch of a table as if it had no values."""
+    nothing = ValueCounts(1, np.empty(0, object), NO_IDS, _NO_ENTRIES, _NO_ENTRIES, NO_IDS, np.empty(0))
+    return join_sketches([_sketch_column(nothing, column.type) for column in dataset.columns])
 
 
 def join_sketches(parts: Sequence[Sketch]) -> Sketch:

@@ -16,14 +16,14 @@ import numpy as np
 from dlorg.discovery.index.build import write_segment
 from dlorg.discovery.index.counts import QUERY_VALUES
 from dlorg.discovery.index.segment import FILE, VERSION, Segment, live_tables, merge_segments
-from dlorg.discovery.index.sketch import Sketch, load_sketches
+from dlorg.discovery.index.sketch import Sketch, Sketcher, load_sketches, sketch_tables
 from dlorg.discovery.index.terms import hash_terms
 from dlorg.discovery.index.whitening import learn_whitening, whiten_segment
 from dlorg.embed.base import Embedder
 from dlorg.records.datasets import Dataset
 from dlorg.records.discovery import IndexManifest, IndexPart
 
-BATCH_TABLES, BATCH_VALUES = 500, 4 * QUERY_VALUES  # bound the memory in which a segment is made
+BATCH_TABLES, BATCH_VALUES = 250, 4 * QUERY_VALUES  # bound the memory in which a segment is made
 FAN_IN = 4  # so many segments of one tier are merged, and each tier's are so many times larger than the last's
 SMALL_BYTES, FULL_BYTES = 2**20, 96 * 2**20  # the first tier's bound, and the size past which a segment is left alone
 MOST_DELETED = 1 / 3  # of a segment's tables; then it is rewritten
@@ -46,7 +46,9 @@ def index_recipe(embedder_name: str) -> str:
     return f"{VERSION} {embedder_name}"
 
 
-def make_segments(datasets: Iterable[Dataset], embedder: Embedder, cache: EntryStore) -> list[str]:
+def make_segments(
+    datasets: Iterable[Dataset], embedder: Embedder, cache: EntryStore, sketch: Sketcher = sketch_tables
+) -> list[str]:
     """Index datasets in batches, and return the segments' names. The next batch is sketched while one is embedded."""
 
     def write(batch: Sequence[Dataset], sketches: Future[list[Sketch]]) -> str:
@@ -54,7 +56,7 @@ def make_segments(datasets: Iterable[Dataset], embedder: Embedder, cache: EntryS
         return _entry(cache, "segment", inputs, lambda out: write_segment(batch, sketches.result(), embedder, out))
 
     with ThreadPoolExecutor(1) as pool:
-        started = ((batch, pool.submit(load_sketches, batch)) for batch in _batches(datasets))
+        started = ((batch, pool.submit(load_sketches, batch, sketch)) for batch in _batches(datasets))
         return [write(*job) for job, _ in pairwise(chain(started, [None])) if job]
 
 

@@ -67,7 +67,9 @@ class IndexReader:
         """Return the k best hits, among the datasets whose ids are `within` if that is given."""
         if not (query := _clean(query)) or not self._scope:
             return []
-        tables = self._scope.tables if within is None else self._scope.tables & self._scope.mark(within)
+        tables = (
+            self._scope.tables if within is None else self._scope.tables & self._scope.mark_filter(frozenset(within))
+        )
         return self._ranking.search(query, k, tables)
 
     def related(self, dataset_id: str, k: int = 10) -> Related:
