@@ -67,9 +67,9 @@ def operations(web):
     ]
 
 
-def requests(web):
+def requests(web, planted=PLANTED):
     view = web.view()
-    ids = [*map(view.id_of, PLANTED), *view.pending]
+    ids = [*map(view.id_of, planted), *view.pending]
     choices = {
         "dataset_id": ids,
         "page_id": list(view.catalog.pages),
@@ -102,10 +102,10 @@ def text_of(response):
     return f"{response.headers} {content.decode(errors='replace')}".lower()
 
 
-def walk(web, client):
+def walk(web, client, planted=PLANTED):
     """The routes on which each marker shows."""
     seen = {SECRET: set(), PERSONAL: set()}
-    for method, route, url, query in requests(web):
+    for method, route, url, query in requests(web, planted):
         if method == "GET":
             response = client.get(url, params=query)
             assert response.status_code < 500 and response.status_code != 422, (url, response.text)
@@ -126,6 +126,48 @@ def test_no_route_shows_a_marker(web, caplog):
     assert seen[PERSONAL] >= own | {"/api/processes"}
     assert seen[SECRET] >= own | {"/api/search", "/api/graph", "/api/groupings", "/api/pages/{page_id}", "/api/paths"}
     assert seen[SECRET] >= {"/api/datasets/{dataset_id}/related", "/api/datasets/{dataset_id}/lineage", "/api/relation"}
+
+
+def document(town):
+    """Open tables whose documentation tells of two files, and a README, that are not restricted yet."""
+    town.write("zoo/walrus.csv", "animal,tusks", "1,2", "2,2")
+    town.write("zoo/feed.csv", "animal,bucket", "1,4", "7,5")
+    town.write("zoo/README.md", "- `feed.csv`: Buckets handed out. The walrus eats most.", "- `walrus.csv`: Tusks")
+    key = "{fields: animal, reference: {resource: w, fields: animal}}"
+    resources = ["{name: w, path: walrus.csv}", f"{{name: f, path: feed.csv, schema: {{foreignKeys: [{key}]}}}}"]
+    town.write("zoo/datapackage.yml", "resources:", *(f"  - {resource}" for resource in resources))
+    town.write("zoo/models/feed.sql", "select * from {{ ref('walrus') }}")
+    town.write("zoo/codebook.csv", "table,column,description", "feed,bucket,In kilos", "walrus,tusks,How many")
+    for name, header in (("tides", "hour,height"), ("winds", "day,knots"), ("moons", "night,phase")):
+        town.write(f"pier/{name}.csv", header, f"1,{len(header)}", "2,9")
+    resources = (f"  - {{path: {name}.csv, title: Walrus {name}}}" for name in ("tides", "winds", "moons"))
+    town.write("pier/datapackage.yml", "title: Walrus watch", "keywords: [walrus]", "resources:", *resources)
+    town.write("minutes/calls.txt", "The choir has a new room.", "", "Write to pelican7@example.org about it.")
+    return ("zoo/feed.csv", "zoo/README.md", "zoo/codebook.csv", "zoo/datapackage.yml", "pier/tides.csv")
+
+
+def test_documentation_tells_of_nothing_hidden_before_or_after_the_next_run(web):
+    planted = document(web.town)
+    web.run()
+    feed = ok(web.viewer.get(web.api("zoo/feed.csv")))
+    assert all(SECRET in str(feed[field]) for field in ("notes", "declared", "checks", "dependencies"))
+    assert "pier/tides.csv" in str(ok(web.viewer.get("/api/search", params={"q": SECRET})))
+    lake = web.town.open()
+    for path in ("zoo/walrus.csv", "pier/datapackage.yml"):
+        lake.edit.restrict(path, ["treasury"])
+    for _ in ("as the run before the restrictions made it", "as the next one does"):
+        assert walk(web, web.viewer, planted) == {SECRET: set(), PERSONAL: set()}
+        assert "in the title" not in web.viewer.get("/api/search", params={"q": SECRET}).text
+        notes = ok(web.viewer.get(web.api("zoo/feed.csv")))["notes"]
+        assert (notes["description"], notes["columns"]) == ("Buckets handed out.", {"bucket": "In kilos"})
+        web.run()
+    assert SECRET not in web.workspace.report.read_text().lower()
+
+    def finds_calls(client, query):
+        return "in the text" in (text := client.get("/api/search", params={"q": query}).text) or "paragraph" in text
+
+    assert finds_calls(web.viewer, "choir room") and finds_calls(web.editor, "pelican7")
+    assert not finds_calls(web.viewer, "pelican7")
 
 
 def test_every_route_asks_for_a_login_and_every_edit_for_a_role(web):
