@@ -24,6 +24,7 @@ class Block:
     kind: BlockKind
     level: int = 0  # of a heading, or how deep in lists it lies
     is_quoted: bool = False
+    is_program: bool = False  # code in a named language
     text: str = ""  # with its line breaks
     marked: list[str] = field(default_factory=list)  # its pieces in code, bold, italics or links
     links: dict[str, str] = field(default_factory=dict)  # the texts of links, with their addresses
@@ -78,6 +79,8 @@ class _BlockParser(HTMLParser):
         self._quotes += tag == "blockquote"
         if tag in UNSHOWN:
             self._is_shown = False
+        elif tag == "code" and (language := dict(attrs).get("class")) and self._current.kind == "code":
+            self._current.is_program = language.removeprefix("language-") not in ("text", "txt", "plain", "plaintext")
         elif tag == "br":
             self._current.text += "\n"
         elif tag == "dd":

@@ -13,6 +13,7 @@ LONGEST_NAME = 100
 SEPARATOR = r"\s*[:：=|]\s*|\s+[-–—]+>?\s+|\s*[–—→]\s*|\t+|\s{2,}|\s*\.{3,}\s*"
 ENTRY = re.compile(rf"(?:[-*•|]\s*|\d{{1,3}}[.)]\s+)?(\S.{{0,{LONGEST_NAME}}}?)(?:{SEPARATOR})(\S.*)")
 AFTER_NAME = re.compile(rf"(\s*[(\[][^)\]]*[)\]](?=\s*[:–—-]))?(?:{SEPARATOR}|\s+)(\S.*)")
+VALUE = re.compile(r"""(?:"[^"]*"|'[^']*'|[\W\d]*\d[\W\d]*|true|false|null)[,;]?|.*[{\[]""")
 BRACKETED = re.compile(r"\s*[(\[][^)\]]*[)\]]$")
 
 
@@ -85,6 +86,11 @@ def spellings(name: str) -> list[str]:
     return [bare, *re.split(r"\s*[,;]\s*|\s+(?:/|&|and)\s+", bare)]
 
 
+def are_values(descriptions: Sequence[str]) -> bool:
+    """Return whether the entries of a list show a row's values, as in `"lat": -10.8,`, and describe nothing."""
+    return 5 * sum(bool(VALUE.fullmatch(text)) for text in descriptions) >= 2 * len(descriptions)
+
+
 def is_type(text: str) -> bool:
     found = [word for word in name_words(text) if not word.isdigit()]
     return len(found) == 1 and found[0] in words.TYPES and (text.islower() or text.isupper())
@@ -94,7 +100,8 @@ def _position(header: Sequence[str], wanted: frozenset[str], unless: frozenset[s
     found = [
         at
         for at, name in enumerate(header)
-        if len(name_words(name)) <= 4 and words.has_word(name, wanted) and not words.has_word(name, unless)
+        if len(name_words(name)) <= 4 and not re.fullmatch(r"column\d+", name)  # so a column without a name is called
+        if words.has_word(name, wanted) and not words.has_word(name, unless)
     ]
     return min(found, key=lambda at: name_key(header[at]) in ("label", "etiqueta"), default=None)
 

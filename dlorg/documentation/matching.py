@@ -153,12 +153,11 @@ class Matcher:
         """Return the lists of the table's columns, the best first, without what equally good ones disagree on."""
         is_near = placed.scope in folders_above(self.dataset.source)[:NEAR]
         own, own_words, found = set(map(id, named)), self._name_words(), []
-        for passage in placed.lists if is_near or is_subject else (p for p in named if p.fields):
+        others = placed.document.passages if is_subject else placed.lists if is_near else ()
+        for passage in {id(passage): passage for passage in (*named, *others) if passage.fields}.values():
             overlap = self.columns.overlap(passage.fields)
             is_named = id(passage) in own or (is_subject and not passage.names)
-            if placed.document.kind == "codebook" and placed.document.is_descriptor == "no":
-                is_meant = overlap.is_near_exact
-            elif is_named:
+            if is_named:
                 is_meant = overlap.is_plausible and (not self.address.part or overlap.of_table >= 0.3)
             else:
                 is_meant = (

@@ -82,7 +82,7 @@ def _fill(section: Section, body: list[Block]) -> None:
             run = None
         elif run and block.level > level and not is_file(run.entries[-1].name) and level:
             continue  # the values of a column, or remarks on it
-        elif entries := _entries(block):
+        elif not block.is_program and (entries := _entries(block)):
             if not run or block.level != level:
                 section.lists.append(run := NameList([], before))
             run.entries += entries

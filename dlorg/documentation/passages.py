@@ -37,6 +37,7 @@ class Passage(Record):
     publisher: str = ""
     owner: str = ""
     fields: tuple[Field, ...] = ()
+    is_announced: bool = True  # that its fields are columns; `Date: Monday` in some minutes is no such field
     primary_key: tuple[str, ...] = ()
     unique: tuple[tuple[str, ...], ...] = ()
     links: tuple[Link, ...] = ()

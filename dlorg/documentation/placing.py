@@ -81,7 +81,9 @@ class Placed(Record):
     @cached_property
     def lists(self) -> list[Passage]:
         """The passages that can be recognized by their columns."""
-        return [p for p in self.document.passages if p.fields] if self.document.kind not in ("package", "dbt") else []
+        passages = self.document.passages if self.document.kind not in ("package", "dbt") else ()
+        is_any_text = self.document.is_descriptor in ("no", "if it is a sidecar")
+        return [passage for passage in passages if passage.fields and (passage.is_announced or not is_any_text)]
 
     def files_of(self, written: str) -> list[str]:
         """Return the paths that a package may mean. One in a folder of metadata may write them from the one above."""

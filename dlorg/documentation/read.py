@@ -19,7 +19,7 @@ from dlorg.quality.free_text import holds_personal_data
 from dlorg.records.tables import PRIVATE_TEXT, PUBLIC_TEXT, Table
 from dlorg.settings.read import ReadSettings
 
-VERSION = 1
+VERSION = 2
 MARKDOWN = ("md", "markdown", "mdx", "rst")
 TEXT = (*MARKDOWN, "txt", "text")
 DOCUMENTS = (*TEXT, "pdf", "docx")
@@ -31,7 +31,8 @@ LONGEST_TITLE = 300
 
 def recipe(name: str, settings: ReadSettings) -> str:
     """Return all that decides the result of `read_source`, besides the bytes."""
-    return f"{ingest.recipe(name, settings)} {VERSION} {_format(name)} {_is_named_so(name)} {words.is_readme(name)}"
+    said = _is_named_so(name), words.is_readme(name), words.has_word(file_stem(name), words.CODEBOOK_HINTS)
+    return f"{ingest.recipe(name, settings)} {VERSION} {_format(name)} {said}"
 
 
 def read_source(local: Path, name: str, out: Path, settings: ReadSettings) -> list[Table]:
@@ -60,7 +61,7 @@ def read_source(local: Path, name: str, out: Path, settings: ReadSettings) -> li
 
 def _with_codebooks(tables: list[Table], name: str, out: Path) -> list[Table]:
     for at, table in enumerate(tables):
-        if document := read_codebook(table, out, _is_named_so(name)):
+        if document := read_codebook(table, out, file_stem(name)):
             tables[at] = table.replace(document=_write(document, out / f"document-{at}.json"))
     return tables
 

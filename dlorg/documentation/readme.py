@@ -3,10 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import takewhile
 
 from dlorg.documentation import vocabulary as words
 from dlorg.documentation.blocks import Block
-from dlorg.documentation.names import is_file, name_key, name_words, written_path
+from dlorg.documentation.field_lists import are_values
+from dlorg.documentation.names import files_in, is_file, name_key, name_words, written_path
 from dlorg.documentation.outline import NameList, Section, outline
 from dlorg.documentation.passages import Document, Field, Passage
 from dlorg.documentation.prose import DESCRIPTION_CHARACTERS, count_words, one_line, sentences, shorten
@@ -31,6 +34,8 @@ def read_readme(blocks: list[Block]) -> Document:
         passages += (passage for found in section.lists for passage in _about_entries(section, found))
     for section, found in column_lists:
         passage = Passage(names=_subjects(section, found, top), fields=tuple(found.entries))
+        lead = f"{section.heading.text} {found.before.text[-200:] if found.before else ''}"
+        passage = passage.replace(is_announced=bool(found.header) or words.has_word(lead, words.COLUMN))
         own = section.parent if words.has_word(section.heading.text, words.COLUMN | words.CODEBOOK) else section
         if own and own.parent and own is not top and held[id(own)] == 1 < len(column_lists):
             passage = passage.replace(heading=one_line(own.heading.text), description=_prose(own.blocks))
@@ -79,6 +84,8 @@ def _heading_names(heading: Block) -> list[str]:
 def _about_heading(section: Section) -> Iterator[Passage]:
     """Yield a section's prose, for the file or table in its heading."""
     title = ""
+    if any(map(_is_aside, section.ancestry())) and not section.heading.files():
+        return
     if files := section.heading.files():
         title = section.heading.text
         for name in files:
@@ -94,7 +101,8 @@ def _about_heading(section: Section) -> Iterator[Passage]:
 
 def _lists_columns(found: NameList) -> bool:
     entries = found.entries
-    return not any(is_file(entry.name) for entry in entries) and (len(entries) > 1 or bool(found.header))
+    is_other = any(is_file(entry.name) for entry in entries) or are_values([entry.description for entry in entries])
+    return not is_other and (len(entries) > 1 or bool(found.header))
 
 
 def _about_entries(section: Section, found: NameList) -> Iterator[Passage]:
@@ -110,7 +118,7 @@ def _about_entries(section: Section, found: NameList) -> Iterator[Passage]:
         is_sentence = not found.header and any(
             block.text.startswith(f"{entry.name} {entry.description[:10]}") for block in section.blocks
         )
-        if names and entry.description and not is_sentence:
+        if names and not is_sentence and _own_words(entry.description, files_in(entry.description)):
             yield Passage(names=tuple(names), description=_joined(sentences(entry.description)))
 
 
@@ -156,11 +164,16 @@ def _about_sentences(section: Section) -> Iterator[Passage]:
             files = block.files(sentence)
             before, name, rest = sentence.partition(files[0]) if files else ("", "", "")
             opening = name_words(before.rpartition(",")[2] if count_words(before) <= 3 else before)
-            is_subject = name and words.BEFORE_SUBJECT.issuperset(opening) and count_words(rest) >= 2
+            is_subject = name and words.BEFORE_SUBJECT.issuperset(opening) and _own_words(rest, files) >= 2
             if is_subject and not _announces(sentence):
                 others = next((end for end in range(at + 1, len(found)) if block.files(found[end])), len(found))
                 joint = files if re.match(r"\s*(,|&|\w{1,3}\s+\S+\.\w{2,7}\b)", rest) else files[:1]
                 yield Passage(names=tuple(joint), description=_joined(found[at:others]))
+
+
+def _own_words(text: str, files: list[str]) -> int:
+    """Count the words of a text besides those in the names of files."""
+    return count_words(text) - sum(count_words(name) for name in files if name in text)
 
 
 def _introduction(sections: list[Section], top: Section) -> str:
@@ -175,16 +188,33 @@ def _introduction(sections: list[Section], top: Section) -> str:
     return next(filter(None, found), "") or (_prose(following[0].blocks) if len(sections) == 3 and following else "")
 
 
-def _prose(blocks: Iterable[Block], about: Iterable[str] = (), fewest_words: int = PROSE_WORDS) -> str:
+def _with_items(blocks: list[Block]) -> Iterator[Block]:
+    """Yield the blocks, with a short list as part of the sentence that it completes."""
+    for at, block in enumerate(blocks):
+        items = list(takewhile(lambda item: item.kind == "item" and not item.files(), blocks[at + 1 : at + 7]))
+        is_open = (
+            block.kind == "paragraph" and block.text.endswith(":") and not words.has_word(block.text, words.COLUMN)
+        )
+        if is_open and 0 < len(items) < 6:
+            listed = "; ".join(one_line(item.text).rstrip(".") for item in items)
+            block = replace(block, text=f"{block.text} {listed}.")
+        yield block
+
+
+def _prose(blocks: list[Block], about: Iterable[str] = (), fewest_words: int = PROSE_WORDS) -> str:
     """Return the first sentences of some blocks, without those on other files than the ones that they are `about`."""
     found: list[str] = []
     own = set(about)
-    for block in blocks:
+    for block in _with_items(blocks):
         if sum(map(len, found)) >= ENOUGH_CHARACTERS or (found and block.files() and own.isdisjoint(block.files())):
             break
         is_prose = block.kind == "paragraph" or (block.kind == "item" and bool(own))
         unlinked = count_words(block.text) - sum(map(count_words, block.links))
-        is_label = not own and re.match(r"\w+( \w+)?:\s", block.text) and words.has_word(block.text[:12], words.ASIDE)
+        is_label = (
+            not own
+            and re.match(r"\w+( \w+)?:\s", block.text)
+            and words.has_word(block.text.partition(":")[0], words.ASIDE)
+        )
         if is_prose and not block.is_quoted and unlinked >= fewest_words and not is_label:
             kept = [s for s in sentences(one_line(block.text)) if not _announces(s)]
             kept = [s for s in kept if not (files := block.files(s)) or not own.isdisjoint(files)]

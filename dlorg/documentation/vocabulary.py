@@ -53,6 +53,9 @@ CODEBOOK = _keys("""
     variablenbeschreibung datenwörterbuch documentation dokumentation documentación documentação glossary definitions
     数据字典
 """)
+# These show a codebook only together with a header that has a name and a description.
+CODEBOOK_HINTS = DESCRIPTION | _keys("key info meta vars about notes")
+CODEBOOK_SHEETS = README | _keys("codebook codebuch description descriptions beschreibung documentation datadictionary")
 LICENCE = _keys("license licence licenses licensing copying lizenz licencia licença licenza licentie")
 DOCUMENTATION_FOLDERS = CODEBOOK | _keys("doc docs meta schemas schemata codebooks dictionaries doku")
 DATA_ITSELF = _keys("data dataset datasets daten datensatz données datos dados dati")
@@ -68,6 +71,7 @@ ASIDE = LICENCE | _keys("""
     install installation usage setup requirements preparation build building run running development contributing
     contributors authors contact citation cite changelog history acknowledgements acknowledgments credits references
     source sources download downloads automation todo kontakt zitieren quellen instalação instalación uso
+    example examples beispiel beispiele exemple exemples ejemplo ejemplos exemplo exemplos note nota hinweis warning
 """)
 # What may stand before a file's name in a sentence that is about that file.
 BEFORE_SUBJECT = TABLE | TABLES | DATA | _keys("the a each die der das le la les l el los o os as il de het")

@@ -171,6 +171,8 @@ class View:
     def sees_whole(self, source: str, checksum: str) -> bool:
         """Tell whether neither a file nor any sheet of this version of it is hidden."""
         teams = self.clearance.teams
+        if not self._run.screen.descriptors.isdisjoint(self._snapshot.ids_in([source])):
+            return False
         return teams is None or self._curation.restrictions.allows_file(source, checksum, teams)
 
     def teams(self, dataset_id: str) -> list[list[str]]:

@@ -73,6 +73,12 @@ CC BY 4.0.
     "sidecar/tides.csv": rows("time,height"),
     "sidecar/minutes.md": "# Minutes\n\n`winds.csv` was broken again on Tuesday.\n",
     "sidecar/winds.csv": rows("time,knots"),
+    "sample/README.md": "# Towns\n\nThis folder has the data behind two stories:\n\n- Towns grow.\n- Towns shrink.\n\n"
+    '## Examples\n\n### Towns\n\n```\n{\n  "code": 11,\n  "town": "Ely",\n  "people": 20000\n}\n```\n\n'
+    "Please open an issue if you find a mistake.\n",
+    "sample/towns.csv": rows("code,town,people"),
+    "board/monday.md": "Date: Monday morning\n\nPlace: The town hall\n\nChair: The mayor\n",
+    "board/meetings.csv": rows("date,place,chair"),
     "contact/README.md": "# Choir\n\nWho sang in which concert. Write to ann.lee@example.org for access.\n",
     "contact/concerts.csv": rows("concert,singers"),
 }
@@ -92,6 +98,7 @@ CC BY 4.0.
         ("series/meter_2023.csv", "Readings of one year"),
         ("series/other/tariffs.csv", "Prices by hour"),
         ("sidecar/tides.csv", "High and low water at the pier, twice a day."),
+        ("sample/towns.csv", "This folder has the data behind two stories: Towns grow; Towns shrink."),
         ("contact/concerts.csv", "Who sang in which concert."),
     ],
 )
@@ -107,6 +114,7 @@ def test_a_table_gets_the_part_that_is_about_it(lake, path, description):
         ("plain/cores.csv", ["Depth below the surface", "Acidity, measured in water", "Share of organic matter"]),
         ("polish/gminy.csv", ["Nazwa gminy", "Liczba mieszkańców", "Powierzchnia w hektarach"]),
         ("french/data/releves.csv", ["Date du relevé", "Moyenne en degrés"]),
+        ("sample/towns.csv", ["", "", ""]),
         ("html/honey.csv", ["Where it stands", "Yield"]),
     ],
 )
@@ -118,7 +126,7 @@ def test_columns_get_their_descriptions(lake, path, columns):
     "path",
     [
         *("stray.csv", "crm/notes.csv", "web/notes.csv", "sections/canteen.csv", "twins/exports.csv"),
-        *("tool/timings.csv", "finance/loans.csv", "sidecar/winds.csv"),
+        *("tool/timings.csv", "finance/loans.csv", "sidecar/winds.csv", "board/meetings.csv"),
     ],
 )
 def test_a_table_that_no_passage_means_gets_nothing(lake, path):
