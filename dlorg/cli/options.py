@@ -12,6 +12,7 @@ from dlorg.errors import DlorgError
 
 if TYPE_CHECKING:
     from dlorg.lake.owner import OwnerAccess
+    from dlorg.settings.web import WebSettings
 
 DEFAULT_WORKSPACE = Path(".dlorg")
 CATALOG_FIELDS: Any = {"root": True, "members": True, "pages": {"__all__": {"label", "children", "tables"}}}
@@ -28,6 +29,15 @@ def as_owner(workspace: Path) -> "OwnerAccess":
     from dlorg.lake.owner import OwnerAccess
 
     return OwnerAccess.of(workspace)
+
+
+def web_settings(workspace: Path, config: Path | None) -> "WebSettings":
+    """Read the `[web]` section of the given file or, without one, of the file that the published run used."""
+    from dlorg.settings import load_settings
+    from dlorg.store.workspace import Workspace
+
+    published_with = Workspace(workspace).published().run.request.config
+    return load_settings(config or (published_with if published_with and published_with.exists() else None)).web
 
 
 def outside_lake(target: Path, lake: str) -> Path:

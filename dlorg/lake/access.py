@@ -65,7 +65,11 @@ class Access:
 
     def renewed(self) -> "Access":
         """Return an access that shows the edits made since this one was first used."""
-        return Access(self._views, self.user, mask_personal=not self._clearance.personal, sandbox=self._sandbox)
+        return self._cleared(self._clearance)
+
+    def for_assistant(self, *, mask_personal: bool) -> "Access":
+        """Return the access of this person's AI assistant. It sends on what it reads, so an editor's is masked too."""
+        return self._cleared(self._clearance._replace(personal=self._clearance.personal and not mask_personal))
 
     @property
     def edit(self) -> Curator:
@@ -143,6 +147,11 @@ class Access:
         if truncated:
             raise DlorgError(f"the result has more than {len(table):,} rows; add a LIMIT, or download the tables")
         return Download("query.csv", as_csv(batches_of(table)), notes)
+
+    def _cleared(self, clearance: Clearance) -> "Access":
+        access = Access(self._views, self.user, mask_personal=True, sandbox=self._sandbox)
+        access._clearance = clearance
+        return access
 
     @cached_property
     def _scope(self) -> Scope:

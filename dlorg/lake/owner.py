@@ -1,4 +1,4 @@
-"""The access of whoever can open the workspace's files anyway: commands and `dlorg.Lake`. No server may use it."""
+"""The access of whoever can open the workspace's files anyway: commands and `dlorg.Lake`. No website may use it."""
 
 import getpass
 from collections.abc import Iterator, Sequence
@@ -14,6 +14,8 @@ from dlorg.store.workspace import Workspace
 
 if TYPE_CHECKING:
     import pyarrow as pa
+
+    from dlorg.settings.web import WebSettings
 
 ROWS_PER_BATCH = 2048
 
@@ -105,6 +107,35 @@ class OwnerAccess(Access):
         from dlorg.pipeline.checking import write_data_docs
 
         write_data_docs(self._views.workspace, self._scope.loaded.snapshot, folder)
+
+
+class OwnerGateway:
+    """The way into a lake for an assistant that the owner starts. Its SQL runs in the sandbox, like a visitor's."""
+
+    def __init__(self, folder: Path, settings: "WebSettings", user_name: str | None) -> None:
+        from dlorg.lake.sandbox import Sandbox
+
+        self._views = Views(Workspace(folder)).newest()
+        self._settings, self._user_name, self._sandbox = settings, user_name, Sandbox(settings)
+
+    def admit(self) -> Access:
+        """Return the access of the named user's assistant, or of the owner's, to the newest run."""
+        self._views = views = self._views.newest()
+        access = Access(views, self._user(), mask_personal=self._settings.mask_personal, sandbox=self._sandbox)
+        return access.for_assistant(mask_personal=self._settings.mask_personal_in_mcp)
+
+    def close(self) -> None:
+        self._sandbox.close()
+
+    def _user(self) -> User:
+        from dlorg.store.accounts import Accounts
+
+        if self._user_name is None:
+            return User(name=_system_user(), role="administrator")
+        for user in Accounts(self._views.workspace.registry).users():
+            if user.name.casefold() == self._user_name.casefold():
+                return user
+        raise DlorgError(f"there is no user {self._user_name!r}; `dlorg users list` names them")
 
 
 def _system_user() -> str:

@@ -12,6 +12,7 @@ class WebSettings(Section):
     base_path: str = Field(default="", pattern=r"^(/[\w~-][\w.~-]*)*/?$")  # under which a proxy serves it
     guests: bool = False  # let people in without a login, as viewers in no team
     mask_personal: bool = True  # for viewers
+    mask_personal_in_mcp: bool = True  # for every role, and for `dlorg mcp`
     session_hours: float = Field(default=12, gt=0)
     max_upload_mb: int = Field(default=500, gt=0)
     sql_time_limit_s: float = Field(default=10, gt=0)

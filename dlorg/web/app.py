@@ -14,7 +14,7 @@ from starlette.middleware.trustedhost import TrustedHostMiddleware
 
 from dlorg.errors import DlorgError, ForbiddenError, NotFoundError, RemovedError, ThrottledError
 from dlorg.lake.throttle import WINDOW_S
-from dlorg.web import pages
+from dlorg.web import mcp, pages
 from dlorg.web.api import access, collections, curate, find, use
 from dlorg.web.guards import BrowserGuard, UnderBasePath
 from dlorg.web.rendering import own_path, render
@@ -44,6 +44,7 @@ def create_app(site: Site) -> FastAPI:
     )
     app.state.site = site
     app.include_router(pages.router)
+    app.include_router(mcp.router)
     for part in (find, collections, use, curate, access):
         app.include_router(part.router, prefix="/api")
     app.include_router(curate.upload_router, prefix="/api", max_body_size=site.settings.max_upload_mb * 1_000_000)
@@ -68,7 +69,7 @@ def _explain(request: Request, error: Exception) -> Response:
     else:
         status, message = next((code for kind, code in STATUSES.items() if isinstance(error, kind)), 400), str(error)
         headers = {"Retry-After": str(WINDOW_S)} if status == 429 else None
-    if own_path(request).startswith(("/api/", "/static/")):
+    if own_path(request).startswith(("/api/", "/static/", "/mcp")):
         return JSONResponse({"detail": message}, status, headers)
     if status == 401:
         here = own_path(request) + (f"?{request.url.query}" if request.url.query else "")

@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from dlorg.cli.options import DEFAULT_WORKSPACE, ConfigOption, WorkspaceOption
+from dlorg.cli.options import DEFAULT_WORKSPACE, ConfigOption, WorkspaceOption, web_settings
 
 commands = typer.Typer()
 
@@ -56,14 +56,12 @@ def serve(
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # before NumPy loads: its idle threads spin, on cores that a run needs
 
     from dlorg.lake.gateway import Gateway
-    from dlorg.settings import load_settings
     from dlorg.store.workspace import Workspace
     from dlorg.web import server
     from dlorg.web.site import Site
 
     place = Workspace(workspace)
-    published_with = place.published().run.request.config
-    settings = load_settings(config or (published_with if published_with and published_with.exists() else None)).web
+    settings = web_settings(workspace, config)
     given = {name: value for name, value in {"host": host, "port": port}.items() if value is not None}
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # uvicorn raises it again, which would skip `finally`
     try:
