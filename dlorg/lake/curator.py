@@ -7,18 +7,20 @@ from typing import Any
 from pydantic import ValidationError
 
 from dlorg.errors import DlorgError, NotFoundError
+from dlorg.lake.authorship import attributed
 from dlorg.lake.editing import check_lists
 from dlorg.lake.groups import BUILT_IN_GROUPINGS
 from dlorg.lake.restricting import RestrictionEdits
 from dlorg.lake.upload_edits import UploadEdits
 from dlorg.records.collections import ALONE
 from dlorg.records.datasets import Notes
+from dlorg.records.documentation import Origin
 from dlorg.records.people import Claim
 from dlorg.settings import describe
 from dlorg.store import collections, groupings, notes, page_names, processes
 
 GENERATED = "its generated label"
-NOTE_FIELDS = [field for field in Notes.model_fields if field != "processes"]
+NOTE_FIELDS = [field for field in Notes.model_fields if field not in ("processes", "origins")]
 
 
 class Curator(UploadEdits, RestrictionEdits):
@@ -26,6 +28,13 @@ class Curator(UploadEdits, RestrictionEdits):
 
     def describe(self, path: str, **fields: Any) -> None:
         """Set any of `title`, `description`, `category`, `tags`, `owner` and `columns` (name -> description)."""
+        self._describe(path, fields, Origin(kind="person"))
+
+    def describe_as_model(self, path: str, **fields: Any) -> None:
+        """Do the same for this person's assistant. The texts are marked as a model's, and replace no person's."""
+        self._describe(path, fields, Origin(kind="model"))
+
+    def _describe(self, path: str, fields: dict[str, Any], origin: Origin) -> None:
         dataset = self._view.table(path)
         if unknown := fields.keys() - NOTE_FIELDS:
             raise DlorgError(f"{min(unknown)!r} is not a note; choose from {', '.join(NOTE_FIELDS)}")
@@ -34,7 +43,8 @@ class Curator(UploadEdits, RestrictionEdits):
         except ValidationError as error:
             raise DlorgError(f"cannot describe {path}: {describe(error)}") from None
         self._check_columns(path, edited.columns)
-        with self._annotating("describe", path) as db:
+        edited = attributed(edited, origin, dataset)
+        with self._annotating("describe" if origin.kind == "person" else "describe by a model", path) as db:
             if collection := self._view.collection(dataset.id):
                 old = collections.notes_of(self._curation.collection_notes, path, collection.paths)
                 new = collections.CollectionNotes(path, collection.lead, edited)

@@ -14,13 +14,16 @@ from dlorg.store.uploads import table_path
 
 
 def with_typed_notes(dataset: Dataset | Summary, curation: Curation) -> Notes:
-    typed = curation.notes.get(dataset.id)
+    return _overlaid(dataset.notes, curation.notes.get(dataset.id))
+
+
+def _overlaid(notes: Notes, typed: Notes | None) -> Notes:
     if typed is None:
-        return dataset.notes
+        return notes
     fields = {field: getattr(typed, field) for field in typed.model_fields_set}
-    fields["columns"] = {name: text for name, text in (dataset.notes.columns | typed.columns).items() if text}
-    fields["origins"] = dataset.notes.origins | typed.by(Origin(kind="person")).origins
-    return dataset.notes.replace(**fields).rewritten(lambda text, _: text)
+    fields["columns"] = {name: text for name, text in (notes.columns | typed.columns).items() if text}
+    fields["origins"] = notes.origins | typed.by(Origin(kind="person")).origins
+    return notes.replace(**fields).rewritten(lambda text, _: text)
 
 
 def with_column_notes(dataset: Dataset) -> Dataset:
@@ -42,8 +45,7 @@ def with_column_notes(dataset: Dataset) -> Dataset:
 
 def with_collection_notes(collection: VisibleCollection, curation: Curation) -> Dataset:
     dataset, entry = collection.dataset, notes_of(curation.collection_notes, collection.path, collection.paths)
-    typed = {field: getattr(entry.notes, field) for field in entry.notes.model_fields_set} if entry else {}
-    return dataset.replace(notes=dataset.notes.replace(**typed))
+    return dataset.replace(notes=_overlaid(dataset.notes, entry.notes if entry else None))
 
 
 def pending_uploads(loaded: LoadedSnapshot, curation: Curation) -> dict[str, Dataset]:
