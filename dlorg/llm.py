@@ -25,6 +25,7 @@ logger = logging.getLogger(__name__)
 VERSION = 2  # of cached answers
 PAUSE_S = 300  # after a failure, so that a dead server costs one timeout and not one for each page
 PROMPT_CHARS = 3_000
+TITLE_CHARS, DESCRIPTION_CHARS = 120, 400
 ANSWER_TOKENS, REASONING_TOKENS = 200, 8_000  # the second is for a model whose reply the first cut off
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 # Some servers put the opening tag into the prompt, so that the reply has only the closing one.
@@ -43,6 +44,12 @@ PROMPTS = {
         "Say in at most eight plain words what a table is about, and then its field of knowledge.",
         "permit no. work type: roofing, demolition. contractor. est cost",
         "Building permits; housing and construction",
+    ),
+    "title": (
+        "You describe tables for a data catalog. Reply with one line: a title of at most ten plain words, a vertical "
+        "bar, and one sentence that says what the rows are. State only what the table shows.",
+        "Path: t41.csv\nRows from: 2019 to 2023\n- permit_no\n- work_type: roofing, demolition\n- ward\n- est_cost",
+        "Building permits by ward | Permits for building work, each with its type, ward and estimated cost.",
     ),
     "column": (
         "Say in one short sentence what a column of a table holds.",
@@ -94,6 +101,20 @@ class Llm:
         """Say what a table, given by its names, columns and values, is about; empty on failure."""
         return self._ask("subject", table)
 
+    def write_title(self, table: str) -> tuple[str, str] | None:
+        """Return a table's title and description, two empty texts for a useless answer, or None to ask again later."""
+        answer = self._ask("title", table)
+        if not answer and not self._has_calls_left("title"):
+            return None
+        title, _, description = (part.strip(" \"'*") for part in answer.partition("|"))
+        title, description = (re.sub(r"(?i)^(title|description):\W*", "", text) for text in (title, description))
+        fits = 0 < len(title) <= TITLE_CHARS and 0 < len(description) <= DESCRIPTION_CHARS
+        return (title.removesuffix("."), description) if fits and answer != PROMPTS["title"][2] else ("", "")
+
+    def calls_made(self, purpose: str) -> int:
+        """Return the number of calls for a purpose that count towards the hourly limit."""
+        return len(self._calls[purpose])
+
     def summarize_column(self, table: str, column: str) -> str:
         """Say in a sentence what a column holds; empty on failure."""
         return self._ask("column", f"Table: {table}\nColumn: {column}")
@@ -141,10 +162,12 @@ class Llm:
             now, calls = time.monotonic(), self._calls[purpose]
             while calls and calls[0] < now - 3600:
                 calls.popleft()
-            allowed = now >= self._paused_until and len(calls) < self._settings.calls_per_hour
-            if allowed:
+            if allowed := self._has_calls_left(purpose):
                 calls.append(now)
             return allowed
+
+    def _has_calls_left(self, purpose: str) -> bool:
+        return time.monotonic() >= self._paused_until and self.calls_made(purpose) < self._settings.calls_per_hour
 
     def _complete(self, messages: list) -> str:
         """Return the first line of the model's answer, or an empty text if it gave no whole answer."""

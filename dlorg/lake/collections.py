@@ -175,6 +175,8 @@ class VisibleCollection:
         notes = [summary.notes for summary in self._summaries.values()]
         shared = {field: value for field, value in notes[0] if all(getattr(other, field) == value for other in notes)}
         lead = self._summaries[self.lead]
+        written = (field for field in ("title", "description") if lead.notes.is_by_model(field))
+        shared |= {field: getattr(lead.notes, field) for field in written}  # the model was asked about the series
         common = Notes(**shared | lead.notes.model_dump(include={"columns", "units", "origins"}))
         slots = Notes(columns={column.name: column.description for column in self.slot_columns})
         return self._screen.notes(common, Address(lead.source, lead.part)).over(slots)

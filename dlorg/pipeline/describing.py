@@ -20,7 +20,7 @@ from dlorg.store.snapshot import Draft
 from dlorg.store.versioned import CHUNK
 
 METADATA, METADATA_DIGEST = "metadata", "metadata digest"  # the file's rows by path, and which file they are from
-TYPED = "typed notes"
+TYPED, MODEL_NOTES = "typed notes", "model notes"
 
 
 class Documented(Record):
@@ -92,6 +92,7 @@ def with_notes(draft: Draft, datasets: Sequence[Dataset]) -> list[Dataset]:
     typed, documented = draft.records(TYPED, Notes).many(ids), draft.records(DOCUMENTED, Documented).many(ids)
     metadata = draft.records(METADATA, Notes).many({path for d in datasets for path in (d.path, d.source)})
     readings = draft.readings.many({dataset.source for dataset in datasets})
+    by_model = draft.records(MODEL_NOTES, Notes).many(ids)
     described, nothing = [], Documented()
     for dataset in datasets:
         said = documented.get(dataset.id, nothing)
@@ -101,7 +102,7 @@ def with_notes(draft: Draft, datasets: Sequence[Dataset]) -> list[Dataset]:
             ("metadata", metadata.get(dataset.path)),
             ("person", typed.get(dataset.id)),
         )
-        notes = said.notes
+        notes = said.notes.over(by_model[dataset.id]) if dataset.id in by_model else said.notes
         for kind, given in weightier:
             notes = given.by(Origin(kind=kind)).over(notes) if given and given != nothing.notes else notes
         checks = (*(check for check in dataset.checks if check.rule not in DECLARED_RULES), *said.checks)

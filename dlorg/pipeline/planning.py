@@ -41,7 +41,18 @@ def has_news(context: RunContext, listing: Listing) -> bool:
 
 
 def has_work(context: RunContext, listing: Listing) -> bool:
-    return has_news(context, listing) or bool(to_retry(context.previous))
+    return has_news(context, listing) or has_leftovers(context)
+
+
+def has_leftovers(context: RunContext) -> bool:
+    """Return whether the published run left files to be tried again, or tables for the model to title."""
+    if to_retry(context.previous):
+        return True
+    if not context.settings.llm.url:
+        return False
+    from dlorg.pipeline.model_titles import titles_are_due
+
+    return titles_are_due(context)
 
 
 def to_retry(snapshot: Snapshot | None) -> list[str]:

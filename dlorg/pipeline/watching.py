@@ -9,7 +9,7 @@ from typing import NamedTuple
 from dlorg.errors import DlorgError
 from dlorg.pipeline.context import RunContext
 from dlorg.pipeline.listing import Listing, settle
-from dlorg.pipeline.planning import differs, list_lake, needs_repair, to_retry
+from dlorg.pipeline.planning import differs, has_leftovers, list_lake, needs_repair
 from dlorg.pipeline.turns import is_busy
 from dlorg.store.history import newest_id
 from dlorg.store.snapshot import Snapshot
@@ -84,9 +84,9 @@ def _is_outdated(context: RunContext, listing: Listing, snapshot: Snapshot | Non
 
 
 def _retry_is_due(context: RunContext) -> bool:
-    """Return whether files were set aside through a passing fault, and the last attempt is long enough ago."""
+    """Return whether the last run left work to do, and the last attempt is long enough ago."""
     last_attempt = context.workspace.scratch.stat().st_mtime  # each run makes that folder anew
-    return bool(to_retry(context.previous)) and time.time() - last_attempt > RETRY_FAILED_AFTER_S
+    return has_leftovers(context) and time.time() - last_attempt > RETRY_FAILED_AFTER_S
 
 
 def _note(workspace: Workspace) -> Path:

@@ -55,6 +55,9 @@ class Notes(Record):
         """Return the notes with this as the origin of each text that has none."""
         return self.replace(origins={name: origin for name, _ in self._named_texts()} | self.origins)
 
+    def is_by_model(self, field: str) -> bool:
+        return field in self.origins and self.origins[field].kind == "model"
+
     def texts(self) -> Iterator[tuple[str, Origin]]:
         """Yield each text whose origin is known, with it."""
         return ((text, self.origins[name]) for name, text in self._named_texts() if name in self.origins)
@@ -140,7 +143,9 @@ class Dataset(Record):
 
     @property
     def title(self) -> str:
-        return self.notes.title or self.generated_title or self.path
+        """The title in its notes, or else the generated one. A model's title of a member is that of its collection."""
+        is_of_collection = self.collection is not None and self.notes.is_by_model("title")
+        return ("" if is_of_collection else self.notes.title) or self.generated_title or self.path
 
     @property
     def description(self) -> str:

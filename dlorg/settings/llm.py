@@ -15,7 +15,7 @@ class LlmSettings(Section):
     api_key_env: str = "DLORG_LLM_API_KEY"  # the environment variable that holds the key
     timeout_s: float = Field(30, gt=0)
     retries: int = Field(2, ge=0, le=10)
-    calls_per_hour: int = Field(500, ge=0)  # for each of labels, column summaries, queries and relations
+    calls_per_hour: int = Field(500, ge=0)  # for each of titles, labels, column summaries, queries and relations
 
     @model_validator(mode="after")
     def _needs_model(self) -> Self:

@@ -22,6 +22,7 @@ class Link(Record):
 class Entry(Link):
     description: str
     tags: tuple[str, ...]
+    by_model: bool  # a language model wrote its title or description
     period: str  # that its rows cover, in words
     places: str
     format: str
@@ -42,6 +43,7 @@ class Entry(Link):
             title=dataset.title,
             description=dataset.notes.description,
             tags=dataset.notes.tags,
+            by_model=any(map(dataset.notes.is_by_model, ("title", "description"))),
             period=dataset.coverage.years_text,
             places=dataset.coverage.places_text,
             format=dataset.table.format,

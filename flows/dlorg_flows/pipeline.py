@@ -9,7 +9,7 @@ from dlorg.pipeline.arrivals import Arrivals
 from dlorg.pipeline.context import RunContext
 from dlorg.pipeline.describing import Descriptions
 from dlorg.pipeline.embedding import check_model, default_embedder, forget_unused, open_embedder
-from dlorg.pipeline.planning import Plan, has_news, to_retry
+from dlorg.pipeline.planning import Plan, has_leftovers, has_news
 from dlorg.pipeline.reading import Reader
 from dlorg.pipeline.upgrading import OLD_DESCRIPTIONS, begin_upgrade, finish_upgrade, runs_to_upgrade
 from dlorg.pipeline.watching import attempting
@@ -38,7 +38,7 @@ def run_pipeline(context: RunContext) -> Report | None:
     workspace, settings, memory_mb = context.workspace, context.settings, context.settings.worker_memory_mb
     listing = ingest.list_lake(context)
     is_news = has_news(context, listing)
-    if not is_news and not to_retry(context.previous):
+    if not is_news and not has_leftovers(context):
         log().info("Nothing has changed")
         return None
     with attempting(context, listing), on_cluster(settings.cluster):
@@ -57,7 +57,7 @@ def run_pipeline(context: RunContext) -> Report | None:
         changes = _enter(context, plan, arrivals, descriptions)
         if not is_news and changes == ChangeSet():
             workspace.recheck_note.unlink()
-            log().info("The files that were tried again failed as before")
+            log().info("What was tried again failed as before")
             return None
 
         progress(55, "Indexing for search, and arranging the catalog")
@@ -79,6 +79,7 @@ def _enter(context: RunContext, plan: Plan, arrivals: Arrivals, descriptions: De
     changes = describe.describe_datasets(arrivals, descriptions, plan.rebuild)
     changes = describe.apply_documentation(plan, changes, context.workspace.registry, context.settings)
     changes = describe.find_collections(plan.draft, changes, context.curation.collection_choices)
+    changes = describe.write_titles(plan.draft, changes, context.settings.llm, context.workspace.models)
     return dedup.find_duplicate_tables(plan.draft, changes, context.curation.not_copies)
 
 
