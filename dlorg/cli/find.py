@@ -3,7 +3,7 @@
 import csv
 import sys
 from itertools import starmap
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -82,6 +82,15 @@ def search(
     query: Annotated[str, typer.Argument(metavar="QUERY")],
     k: CountOption = 10,
     as_tree: Annotated[bool, typer.Option("--tree", help="Arrange the hits under labels.")] = False,
+    period: Annotated[str, typer.Option(metavar="DATES", help="Rows in 2019, 2019-03, 2019..2021 or 2020..")] = "",
+    place: Annotated[str, typer.Option(metavar="NAME", help="Rows about a country or region: Germany, US-OH.")] = "",
+    folder: Annotated[str, typer.Option(metavar="PATH", help="In this folder of the lake, or below it.")] = "",
+    file_format: Annotated[str, typer.Option("--format", metavar="NAME", help="Such as csv or parquet.")] = "",
+    owner: Annotated[str, typer.Option(metavar="NAME", help="With this owner.")] = "",
+    quality: Annotated[
+        Literal["passed", "warnings", "set-aside"] | None, typer.Option(help="With this outcome of the checks.")
+    ] = None,
+    personal: Annotated[bool | None, typer.Option(help="With personal columns, or without any.")] = None,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     as_json: JsonOption = False,
 ) -> None:
@@ -89,8 +98,13 @@ def search(
 
     Example: dlorg search "late buses"
     """
+    from dlorg.records.filters import SearchFilter
+
     view = as_owner(workspace).view
-    hits = view.search(query, k)
+    where = SearchFilter(
+        period=period, place=place, folder=folder, format=file_format, owner=owner, quality=quality, personal=personal
+    )
+    hits = view.search(query, k, where=where)
     if as_json:
         print_json(
             view.arrange(hits).model_dump(include=CATALOG_FIELDS) if as_tree else [hit.model_dump() for hit in hits]

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Collection, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from dlorg.errors import DlorgError, StaleDataWarning
 from dlorg.lake.curator import Curator
@@ -16,6 +16,7 @@ from dlorg.records.catalog import Catalog
 from dlorg.records.datasets import Dataset
 from dlorg.records.discovery import Hit, JoinPlan, Related
 from dlorg.records.duplicates import Group
+from dlorg.records.filters import SearchFilter
 from dlorg.records.people import Process
 from dlorg.store.snapshot import Snapshot
 from dlorg.store.workspace import Workspace
@@ -64,9 +65,12 @@ class Lake:
         """Return paths by grouping and group: `lake.groups()["Zone"]["raw"] & lake.groups()["Format"]["csv"]`."""
         return self.view.groups
 
-    def search(self, query: str, k: int = 10, within: Collection[str] | None = None) -> list[Hit]:
-        """Find the best `k` datasets for a question, a name or a cell's value, among all or some paths."""
-        return self.view.search(query, k, within)
+    def search(self, query: str, k: int = 10, within: Collection[str] | None = None, **filters: Any) -> list[Hit]:
+        """Find the best `k` datasets for a question, a name or a cell's value, among all or some paths.
+
+        `filters` are the fields of `SearchFilter`: `lake.search("rain", period="2019..2021", place="Ohio")`.
+        """
+        return self.view.search(query, k, within, SearchFilter(**filters))
 
     def arrange(self, hits: Sequence[Hit]) -> Catalog:
         """Arrange search hits as a small labelled hierarchy."""

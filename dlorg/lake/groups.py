@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 from typing import NamedTuple
 
+from dlorg.records.coverage import Coverage
 from dlorg.records.datasets import Summary, folders_of
 
 Groups = dict[str, dict[str, frozenset[str]]]  # grouping -> group -> paths
@@ -32,22 +33,27 @@ class Census(NamedTuple):
     groups: Groups
     rows: dict[str, int]  # by id, of the datasets that search offers
     families: dict[str, list[str]]  # the ids of each family's members, by its lead's path
+    covered: dict[Coverage, list[str]]  # paths
+    owners: dict[str, str]  # by path
 
 
 def take_census(datasets: Iterable[Summary]) -> Census:
     """Read each summary once, and keep none."""
     found: dict[str, dict[str, list[str]]] = {grouping: defaultdict(list) for grouping in BUILT_IN_GROUPINGS}
-    rows, families = {}, defaultdict(list)
+    rows, families, covered, owners = {}, defaultdict(list), defaultdict(list), {}
     for dataset in datasets:
         for grouping, groups_of in BUILT_IN_GROUPINGS.items():
             for name in groups_of(dataset):
                 found[grouping][name].append(dataset.path)
+        covered[dataset.coverage].append(dataset.path)
+        if dataset.notes.owner:
+            owners[dataset.path] = dataset.notes.owner
         if dataset.usable:
             rows[dataset.id] = dataset.rows
         if dataset.family:
             families[dataset.family.lead].append(dataset.id)
     groups = {grouping: {name: frozenset(held[name]) for name in sorted(held)} for grouping, held in found.items()}
-    return Census(groups, rows, dict(families))
+    return Census(groups, rows, dict(families), dict(covered), owners)
 
 
 def regroup(groups: Groups, changed: Collection[Summary], dropped: Iterable[str] = ()) -> Groups:

@@ -21,9 +21,10 @@ from dlorg.lake.edits import (
     with_column_notes,
     with_typed_notes,
 )
+from dlorg.lake.filtering import matching_paths, stands_for
 from dlorg.lake.groups import Groups, regroup
 from dlorg.lake.lazy import LazyMapping
-from dlorg.lake.loaded import LoadedSnapshot
+from dlorg.lake.loaded import LoadedSnapshot, Memo
 from dlorg.lake.masking import masked
 from dlorg.lake.visible import visible_run
 from dlorg.records.catalog import Catalog
@@ -31,6 +32,7 @@ from dlorg.records.datasets import Dataset, Summary
 from dlorg.records.discovery import Hit, Joinable, Related
 from dlorg.records.documentation import Dependency
 from dlorg.records.duplicates import Group
+from dlorg.records.filters import NO_FILTER, SearchFilter
 from dlorg.records.people import Claim, Clearance, PageName, Process
 from dlorg.store.curated import Curation
 from dlorg.store.namesakes import told_apart
@@ -51,6 +53,7 @@ class View:
         self.clearance = clearance
         self._loaded, self._snapshot, self._curation = loaded, loaded.snapshot, curation
         self._run = visible_run(loaded, curation, clearance.teams)
+        self._matching = Memo(16)
         self._uploads = pending_uploads(loaded, curation)
         self._pending = {key: dataset for key, dataset in self._uploads.items() if key not in self._run.hidden}
         self._pending_ids = {dataset.path: key for key, dataset in self._pending.items()}
@@ -222,9 +225,20 @@ class View:
     def grouping_description(self, name: str) -> str:
         return grouping.description if (grouping := self._curation.groupings.get(name)) else ""
 
-    def search(self, query: str, k: int = 10, within: Iterable[str] | None = None) -> list[Hit]:
-        """Return the best `k` hits, among all datasets or the paths `within`."""
+    def matching(self, where: SearchFilter) -> frozenset[str] | None:
+        """Return the paths of the tables and files that meet a filter, or None if it is empty."""
+        if where == NO_FILTER:
+            return None
+        paths, covered = self._all_paths.values(), self._loaded.census.covered
+        return self._matching.get(where, lambda: matching_paths(where, paths, self.groups, covered, self._owners))
+
+    def search(
+        self, query: str, k: int = 10, within: Iterable[str] | None = None, where: SearchFilter = NO_FILTER
+    ) -> list[Hit]:
+        """Return the best `k` hits that meet a filter, among all datasets or the paths `within`."""
         ids = None if within is None else self._run.tables_at(frozenset(within))
+        if (meeting := self.matching(where)) is not None:
+            ids = self._run.tables_at(meeting if ids is None else meeting.intersection(ids.values()))
         queries = [query]
         if len(query.split()) > 1 and (llm := self._loaded.llm):  # one word is a name or a value, meant as it stands
             queries.append(llm.rephrase(query))
@@ -233,7 +247,8 @@ class View:
         for hit in sorted(found, key=lambda hit: -hit.score):
             collection = self.collection_of(hit.id)
             if (collection or hit).path not in seen:
-                hits.append(collection.hit(hit, query, ids) if collection else hit)
+                is_whole = collection and (meeting is None or stands_for(collection.paths.values(), where, meeting))
+                hits.append(collection.hit(hit, query, ids) if collection and is_whole else hit)
                 seen.update(((collection or hit).path, *hit.copies))
         return hits[:k]
 
@@ -316,6 +331,15 @@ class View:
     def _may_quote_masked(self, process: Process) -> bool:
         ends = process.inputs + process.outputs
         return not self.clearance.personal and any(key not in self.paths or self.masked_columns(key) for key in ends)
+
+    def _owners(self) -> dict[str, str]:
+        """Return the owners' names by path. A collection's owner is also that of members without one."""
+        owners = self._loaded.census.owners | {new.path: new.notes.owner for _, new in self._edited}
+        owners |= {dataset.path: self._shown(dataset).notes.owner for dataset in self._pending.values()}
+        for entry in self._curation.collection_notes:
+            if collection := self.collection(self.ids.get(entry.path, "")) or self.collection_of(entry.member):
+                owners |= {path: owners.get(path) or entry.notes.owner for path in collection.paths.values()}
+        return owners
 
     def _find_path(self, dataset_id: str) -> str | None:
         if dataset := self._pending.get(dataset_id):

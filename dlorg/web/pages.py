@@ -9,6 +9,7 @@ from fastapi.responses import HTMLResponse
 
 from dlorg.errors import DlorgError, NotFoundError
 from dlorg.lake.rows import Rows
+from dlorg.records.filters import NO_FILTER, SearchFilter
 from dlorg.records.people import ROLES
 from dlorg.sql import quote
 from dlorg.web.api import access, collections, curate, find, use
@@ -49,6 +50,7 @@ def catalog_page(visit: Viewer, page_id: str) -> HTMLResponse:
 @router.get("/search")
 def search(
     visit: Viewer,
+    where: find.Where,
     q: str = "",
     filters: find.Filters = (),
     shape: find.Shape = "list",
@@ -56,19 +58,27 @@ def search(
     offset: Offset = 0,
 ) -> HTMLResponse:
     view, q = visit.view, q.strip()
+    given, problem = _parameters(where), ""
+    try:
+        view.matching(where)
+    except DlorgError as error:  # it is shown above the form in which to correct it
+        where, problem = NO_FILTER, str(error)
     if q:
-        within = find.members(view, filters)
-        hits = view.search(q, find.MAX_HITS, within)
+        within = find.members(view, filters, where)
+        hits = view.search(q, find.MAX_HITS, find.members(view, filters), where)
         counts = find.count_groups(view, frozenset(hit.path for hit in hits))
         found, listed, total = find.shaped(view, hits[:k], shape), [], len(view.ids if within is None else within)
     else:
-        listing = find.datasets(visit, filters, PAGE_SIZE, offset)
+        listing = find.datasets(visit, where, filters, PAGE_SIZE, offset)
         hits, counts, found, listed, total = [], listing.groups, None, listing.datasets, listing.total
         counts["Folder"] = _next_folders(counts["Folder"], total)
     return render(
         visit.request,
         "search.html",
-        state={"q": q, "in": filters, "shape": shape if shape != "list" else "", "k": k if k != HITS_SHOWN else 0},
+        state={"q": q, "in": filters, "shape": shape if shape != "list" else "", "k": k if k != HITS_SHOWN else 0}
+        | given,
+        where=given,
+        problem=problem,
         found=found,
         listed=listed,
         total=total,
@@ -87,13 +97,18 @@ def _next_folders(counts: dict[str, int], total: int) -> dict[str, int]:
 
 @router.get("/graph")
 def graph(
-    visit: Viewer, opened: find.Opened = (), q: str = "", filters: find.Filters = (), k: find.HitCount | None = None
+    visit: Viewer,
+    where: find.Where,
+    opened: find.Opened = (),
+    q: str = "",
+    filters: find.Filters = (),
+    k: find.HitCount | None = None,
 ) -> HTMLResponse:
     view = visit.view
     if q and not opened:
-        best = view.search(q, 1, find.members(view, filters))
+        best = view.search(q, 1, find.members(view, filters), where)
         opened = tuple(page.id for hit in best for page in trail_to(view, hit.path)[1:])
-    state = {"q": q, "in": filters, "k": k}
+    state = {"q": q, "in": filters, "k": k} | _parameters(where)
     return render(visit.request, "graph.html", q=q, state=state, opened=opened, has_llm=view.has_llm)
 
 
@@ -102,6 +117,12 @@ def overview(visit: Viewer, dataset_id: str) -> HTMLResponse:
     dataset = use.detail(visit, dataset_id)
     rows = use.preview(visit, dataset_id, _fitting(PREVIEW_ROWS, len(dataset.columns))) if dataset.has_rows else None
     return _dataset_page(visit, dataset, "overview", rows=rows)
+
+
+def _parameters(where: SearchFilter) -> dict[str, str]:
+    """Return the fields of a filter that are set, as they stand in an address."""
+    fields = where.model_dump(exclude_defaults=True)
+    return {name: str(value).lower() if isinstance(value, bool) else value for name, value in fields.items()}
 
 
 def _fitting(rows: int, columns: int) -> int:

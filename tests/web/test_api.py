@@ -51,6 +51,21 @@ def test_hits_come_with_reasons_in_each_shape(web):
         assert sorted(leaves(reply["tree"])) == sorted(paths(reply["hits"]))
 
 
+def test_filters_narrow_searches_lists_and_the_page(web):
+    where = {"folder": "finance", "format": "csv", "personal": "false", "quality": "", "place": ""}
+    listed = paths(ok(web.viewer.get("/api/datasets", params=where))["datasets"])
+    assert INVOICES in listed and all(path.startswith("finance/") for path in listed)
+    assert INVOICES in search(web.viewer, "supplier_id", **where)
+    assert INVOICES not in search(web.viewer, "supplier_id", period="1600")
+    page = web.viewer.get("/search", params={"q": "supplier_id", **where}).text
+    assert INVOICES in page and '<option value="false" selected>' in page and "personal=false" in page
+    assert "Nothing matches" in web.viewer.get("/search", params={"period": "1600"}).text
+
+    assert web.viewer.get("/api/search", params={"q": "rents", "period": "soon"}).status_code == 400
+    page = web.viewer.get("/search", params={"q": "rents", "period": "<soon>"}).text
+    assert "is no period" in page and 'value="&lt;soon&gt;"' in page and "<soon>" not in page
+
+
 def test_groups_intersect_in_lists_and_searches(web):
     ok(web.editor.post("/api/groupings/members", json={"grouping": "Zone", "group": "raw", "paths": [RENTS, INVOICES]}))
     listing = ok(web.viewer.get("/api/datasets", params={"in": ["Zone=raw", "Folder=finance"]}))

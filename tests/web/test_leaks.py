@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 import pytest
 from fastapi.openapi.utils import get_openapi
 
+from dlorg.records.filters import SearchFilter
 from dlorg.store.history import roll_back
 from dlorg.web import pages
 from tests.lake.town import (
@@ -32,6 +33,7 @@ PLANTED = (DEALS, OLD_RENTS, SHEET, OPEN_SHEET, RENTS, INVOICES, MEMBERS, DONORS
 PUBLIC = {"/login", "/setup", "/api/docs", "/api/session", "/api/setup"}
 VIEWERS_MAY_SEND = {"/sql", "/api/sql", "/api/sql.csv", "/api/me/password", "/api/tokens", "/api/tokens/{token_id}"}
 OPTIONAL = {"k", "limit", "offset", "before", "version", "next", "token", "query", "output", "path", "edges"}
+OPTIONAL |= SearchFilter.model_fields.keys()  # tests/titles/test_filters.py tries them on hidden tables
 
 
 def curate(web):

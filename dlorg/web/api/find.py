@@ -4,15 +4,16 @@ from collections.abc import Mapping, Sequence
 from functools import reduce
 from itertools import chain, islice
 from operator import and_
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Depends, Query
 
 from dlorg.errors import NotFoundError
 from dlorg.lake.view import View
 from dlorg.records.base import Record
 from dlorg.records.catalog import Catalog
 from dlorg.records.discovery import Hit
+from dlorg.records.filters import NO_FILTER, Quality, SearchFilter
 from dlorg.web.entries import Entry, PageLink, trail_to
 from dlorg.web.graph import Graph, explain_relation, relate, unfold_catalog
 from dlorg.web.visits import Viewer
@@ -28,6 +29,27 @@ Filters = Annotated[
 Opened = Annotated[tuple[str, ...], Query(alias="open", max_length=60, description="Ids of pages")]
 HitCount = Annotated[int, Query(ge=1, le=MAX_HITS)]
 Shape = Literal["list", "catalog", "arranged"]
+
+
+def _described(field: str) -> Any:
+    return Query(max_length=1_000, description=SearchFilter.model_fields[field].description)
+
+
+def _read_filter(
+    period: Annotated[str, _described("period")] = "",
+    place: Annotated[str, _described("place")] = "",
+    folder: Annotated[str, _described("folder")] = "",
+    format: Annotated[str, _described("format")] = "",
+    owner: Annotated[str, _described("owner")] = "",
+    quality: Annotated[Literal["", Quality], _described("quality")] = "",
+    personal: Annotated[Literal["", "true", "false"], _described("personal")] = "",
+) -> SearchFilter:
+    """A form sends its empty fields too."""
+    texts = {"period": period, "place": place, "folder": folder, "format": format, "owner": owner}
+    return SearchFilter(**texts, quality=quality or None, personal=personal == "true" if personal else None)
+
+
+Where = Annotated[SearchFilter, Depends(_read_filter)]
 
 
 class PageReply(PageLink):
@@ -83,13 +105,14 @@ def page(visit: Viewer, page_id: str) -> PageReply:
 @router.get("/datasets")
 def datasets(
     visit: Viewer,
+    where: Where,
     filters: Filters = (),
     limit: Annotated[int, Query(ge=0, le=1000)] = 50,
     offset: Annotated[int, Query(ge=0, le=10**12)] = 0,
 ) -> DatasetList:
-    """The datasets in all of the given groups, by path."""
+    """The datasets in all of the given groups that meet the filters, by path."""
     view = visit.view
-    paths = members(view, filters)
+    paths = members(view, filters, where)
     listed = view.paths if paths is None else view.tables_at(paths)
     return DatasetList(
         total=len(listed),
@@ -112,12 +135,13 @@ def complete_path(visit: Viewer, q: str = "", folders: bool = False) -> list[str
 def search(
     visit: Viewer,
     q: str,
+    where: Where,
     filters: Filters = (),
     k: HitCount = 10,
     shape: Annotated[Shape, Query(description="Also give the hits within the catalog, or arranged anew")] = "list",
 ) -> SearchReply:
     """Find datasets by meaning, or by a file name, a column name or a cell's value."""
-    return shaped(visit.view, visit.view.search(q, k, members(visit.view, filters)), shape)
+    return shaped(visit.view, visit.view.search(q, k, members(visit.view, filters), where), shape)
 
 
 def shaped(view: View, hits: Sequence[Hit], shape: Shape) -> SearchReply:
@@ -131,10 +155,16 @@ def shaped(view: View, hits: Sequence[Hit], shape: Shape) -> SearchReply:
 
 @router.get("/graph")
 def graph(
-    visit: Viewer, opened: Opened = (), q: str = "", filters: Filters = (), k: HitCount = GRAPH_HITS, edges: bool = True
+    visit: Viewer,
+    where: Where,
+    opened: Opened = (),
+    q: str = "",
+    filters: Filters = (),
+    k: HitCount = GRAPH_HITS,
+    edges: bool = True,
 ) -> Graph:
     """The catalog with these pages opened, the relations among what then shows, and where a search's hits lie."""
-    hits = visit.view.search(q, k, members(visit.view, filters)) if q else []
+    hits = visit.view.search(q, k, members(visit.view, filters), where) if q else []
     clear = {visit.view.listed_path(hit.path) for hit in hits if hit.score >= hits[0].score / 2}
     nodes = unfold_catalog(visit.view, opened, clear)
     return Graph(nodes=nodes, edges=relate(visit.view, nodes) if edges else [])
@@ -146,10 +176,12 @@ def relation(visit: Viewer, first: str, second: str) -> str:
     return explain_relation(visit.view, first, second)
 
 
-def members(view: View, filters: Sequence[str]) -> frozenset[str] | None:
-    """Return the paths in all of the given groups, or None without a filter."""
+def members(view: View, filters: Sequence[str], where: SearchFilter = NO_FILTER) -> frozenset[str] | None:
+    """Return the paths in all of the given groups that meet a filter, or None if nothing narrows them."""
     wanted = [text.partition("=") for text in filters]
     groups = [view.groups.get(name, {}).get(group, frozenset()) for name, _, group in wanted]
+    if (meeting := view.matching(where)) is not None:
+        groups.append(meeting)
     return reduce(and_, groups) if groups else None
 
 
