@@ -57,7 +57,7 @@ def html_blocks(html: str) -> list[Block]:
 
 def flatten(blocks: list[Block]) -> str:
     """Return the blocks' text, with a line for each block and for each row of a table."""
-    lines = []
+    lines: list[str] = []
     for block in blocks:
         rows = (": ".join(filter(None, (cell.text.strip() for cell in row))) for row in block.rows)
         lines += rows if block.rows else [block.text if block.kind == "code" else " ".join(block.text.split())]

@@ -27,7 +27,9 @@ def read_dbt(top: dict[str, Any]) -> Document | None:
 
 def read_properties(top: dict[str, Any]) -> Document | None:
     """Read a `schema.yml`. Other tools list `models` too, so a version or columns must bear it out."""
-    tables = [(table, {}) for key in ("models", "seeds", "snapshots") for table in objects_of(top.get(key))]
+    tables = [
+        (table, dict[str, Any]()) for key in ("models", "seeds", "snapshots") for table in objects_of(top.get(key))
+    ]
     tables += [
         (table, source) for source in objects_of(top.get("sources")) for table in objects_of(source.get("tables"))
     ]

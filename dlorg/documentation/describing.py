@@ -74,7 +74,7 @@ def _telling(heading: str, dataset: Dataset) -> str:
 
 def _declared(matches: list[Match], matcher: Matcher) -> Declared:
     table, columns = matcher.dataset.table, matcher.columns
-    primary_key, unique, required, files = table.primary_key, [], [], []
+    primary_key, unique, required, files = table.primary_key, list[tuple[str, ...]](), list[str](), []
     references, model = list(_own_references(matcher)), None
     for match in matches:
         passage, before = match.passage, (primary_key, len(unique), len(required), len(references), model)

@@ -67,7 +67,7 @@ class Hidden:
     @cached_property
     def _names_under(self) -> dict[str, set[str]]:
         """For each folder, the names of the hidden files and sheets below it, and of the folders that hold them."""
-        found = defaultdict(set)
+        found: dict[str, set[str]] = defaultdict(set)
         for path in self._paths.values():
             address = Address.of(path)
             for folder in folders_above(address.source):

@@ -45,7 +45,7 @@ class Study:
                     failed = dataset.replace(status="quarantined", reason=fault.reason, stale=False)
                     studied.append(fall_back(failed, last_good(draft, dataset), draft.cache))
                 else:
-                    record = {self.name: draft.cache.record(entry, self.kind)} if self.kind else {}
+                    record: dict[str, Any] = {self.name: draft.cache.record(entry, self.kind)} if self.kind else {}
                     studied.append(dataset.replace(**record, **{f"{self.name}_folder": entry}))
             arrivals.store(studied)
         return arrivals.next()

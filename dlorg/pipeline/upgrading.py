@@ -40,12 +40,12 @@ def begin_upgrade(context: RunContext, old: OldRun) -> tuple[RunContext, Plan, A
     """Start a draft under the old run's id, with its datasets as if they had just been read."""
     base = context.workspace.current()
     draft = begin_draft(context.workspace, base, old.run.id)
-    read = set()
+    read = set[str]()
     for readings in batched(old.readings(), CHUNK):
         store_readings(draft, {reading.path: reading for reading in readings})
         read.update(reading.path for reading in readings)
     drop_readings(draft, [path for path in draft.stamps if path not in read])
-    arrivals, ids, notes = open_arrivals(draft, (), ()), [], {}
+    arrivals, ids, notes = open_arrivals(draft, (), ()), [], dict[str, Notes]()
     for datasets in batched(old.datasets(), CHUNK):
         arrivals.store(datasets)
         ids += [dataset.id for dataset in datasets]

@@ -47,9 +47,8 @@ class Folder:
         try:
             # A file system that is shared would keep an archive's directory from an earlier look.
             fresh = {"use_listings_cache": False, "skip_instance_cache": "::" in lake}
-            self._fs, self._root = (
-                (fsspec.filesystem("file"), lake) if self._is_local else fsspec.url_to_fs(lake, **fresh)
-            )
+            self._fs, root = (fsspec.filesystem("file"), lake) if self._is_local else fsspec.url_to_fs(lake, **fresh)
+            self._root = str(root)
         except (ImportError, ValueError) as error:
             raise DlorgError(f"cannot open {lake}: {error}; s3:// and http:// need the extra of that name") from None
         except OSError as error:

@@ -75,13 +75,13 @@ class Snapshot:
         """Travel to another process as a path, without what has been loaded."""
         return type(self), (self.id, self._database, self.cache)
 
-    def records(self, kind: str, type_: type[T] | Any) -> Records[T]:
+    def records(self, kind: str, type_: type[T]) -> Records[T]:
         return Records(self._database, self.number, kind, type_)
 
     def lookup(self, name: str) -> Lookup:
         return Lookup(self._database, self.number, name)
 
-    def value(self, name: str, type_: type[T] | Any) -> T | None:
+    def value(self, name: str, type_: type[T]) -> T | None:
         """Return a record of which a run has only one."""
         return self.records("values", type_).get(name)
 
@@ -147,7 +147,7 @@ class Draft(Snapshot):
     readings: DraftRecords[Reading]
     stamps: DraftRecords[str]
 
-    def records(self, kind: str, type_: type[T] | Any) -> DraftRecords[T]:
+    def records(self, kind: str, type_: type[T]) -> DraftRecords[T]:
         return DraftRecords(self._database, self.number, kind, type_)
 
     def lookup(self, name: str) -> DraftLookup:
@@ -179,7 +179,7 @@ class Draft(Snapshot):
 
     def put_datasets(self, datasets: Iterable[Dataset]) -> list[str]:
         """Add or replace datasets, and return the ids of those that differ from what was there."""
-        changed = []
+        changed: list[str] = []
         for batch in batched(datasets, CHUNK):
             by_id = {dataset.id: dataset for dataset in batch}
             with self.transaction():

@@ -27,7 +27,7 @@ class Records(Mapping[str, T]):
 
     SELECTED = "value"  # the SQL for what `many` and `stream` decode
 
-    def __init__(self, database: Database, number: int, kind: str, type_: type[T] | Any) -> None:
+    def __init__(self, database: Database, number: int, kind: str, type_: type[T]) -> None:
         self._database, self._number, self._kind, self._type = database, number, kind, type_
 
     def __getitem__(self, key: str) -> T:
@@ -114,7 +114,7 @@ class DraftRecords(Records[T], MutableMapping[str, T]):
 
     def write(self, records: Mapping[str, T]) -> list[str]:
         """Store records, and return the keys whose value is new."""
-        written = []
+        written: list[str] = []
         with self._database.transaction() as db:
             for batch in batched(records, CHUNK):
                 stored = self._stored(batch)

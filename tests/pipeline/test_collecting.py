@@ -84,7 +84,7 @@ def test_a_series_is_one_collection(shelf, pattern, names, header):
         named("*/weather.csv", "raw staging backup final old", WEATHER),
         named("weather_*.csv", "v1 v2 v3 (1)", WEATHER),
         named("*.csv", "t3fe09ac1 t77ab01c2 t9c1d2e3f t0a1b2c3d tb5e6f7a8", WEATHER),
-        named("table_*.csv", "1 2 3", WEATHER) | {f"table_{n}.csv": f"a{n},b{n}" for n in range(4, 12)},
+        named("table_*.csv", "1 2 3 4 5", WEATHER) | {f"table_{n}.csv": f"a{n},b{n}" for n in range(6, 12)},
         {"rain_2023.csv": WEATHER, "rain_2024.csv": "station,owner,height"},
     ],
 )

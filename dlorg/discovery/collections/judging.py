@@ -102,7 +102,8 @@ def _is_series(key: str, kind: Kind, group: Sequence[Shape], tables: int) -> boo
     names = [shape.differing(key)[0] for shape in group]
     has_common_word = _names_a_subject(" ".join(shared_ends(names)))
     is_stages = not has_common_word and any(STAGES.intersection(plain(name).split()) for name in names)
-    if first.in_database or is_stages:
+    is_numbered = len({FIGURE.sub("", name) for name in names}) == 1  # which the template of numbers has judged
+    if first.in_database or is_stages or is_numbered:
         return False
     if kind == "folder":
         return is_telling and (has_common_word or len(group) >= MANY)

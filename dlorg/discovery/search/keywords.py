@@ -60,7 +60,7 @@ class Keywords:
         for name, found in self._find_names(query):
             tables = np.concatenate([match.tables for match in found])
             count = np.count_nonzero(np.bincount(tables))
-            scores[tables] += (PHRASE_WEIGHT if " " in name else ONE_WORD_WEIGHT) * self._rarity(count)
+            scores[tables] += (PHRASE_WEIGHT if " " in name else ONE_WORD_WEIGHT) * self._rarity(int(count))
             matches += found
         return (SENTENCE_WEIGHT if in_sentence else 1) * scores / math.sqrt(possible or 1), matches
 

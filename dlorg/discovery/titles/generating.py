@@ -115,7 +115,7 @@ def _from_columns(dataset: Dataset) -> str:
     profiles = {column.name: column for column in dataset.profile.columns} if dataset.profile else {}
     subjects: dict[str, Words] = {}
     readable: dict[Words, None] = {}
-    general, areas, times, measures = [], [], [], 0
+    general, areas, times, measures = [], list[tuple[str, ...]](), list[tuple[str, ...]](), 0
     for column in dataset.columns[:COLUMNS_READ]:
         profile = profiles.get(column.name)
         words = spelt_out(

@@ -36,7 +36,7 @@ def period_of(dataset: Dataset) -> Period:
 
     One column decides, since a licence issued in 2019 that runs out in 2029 is no row about 2029.
     """
-    found = []
+    found: list[tuple[bool, int, Period]] = []
     for column, profile in zip(dataset.columns, dataset.profile.columns if dataset.profile else (), strict=False):
         if period := column_period(profile, column.type):
             is_sparse = 2 * profile.nulls > dataset.rows
