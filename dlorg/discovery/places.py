@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 COUNTRY = "country"
+_ABBREVIATING = ("AU", "BR", "CA", "CH", "DE", "IN", "IT", "MX", "US")  # where people write a part's code alone
 # Names in everyday use that the standard lacks.
 _OTHER_NAMES = {
     "BN": ("Brunei",),
@@ -69,7 +70,7 @@ def _by_name_and_code() -> tuple[dict[str, tuple[Place, ...]], dict[str, tuple[P
         add(Place(name, name), names, (code, country["alpha_3"]))
     for part in _database("3166-2"):
         name, (code, _, own) = re.split(r" [\[(]|,", part["name"])[0], part["code"].partition("-")
-        codes = (part["code"], own) if own.isalpha() and len(own) > 1 else (part["code"],)
+        codes = (part["code"], own) if code in _ABBREVIATING and own.isalpha() else (part["code"],)
         add(Place(name, countries[code], part["type"].lower()), (name,), codes)
     return named, coded
 

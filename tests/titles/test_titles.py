@@ -34,6 +34,8 @@ NAMED = {
     "world-cup/wc-20140609-140000.csv": "World cup, 2014-06-09 14:00",
     "stock/2024/03/pallets.csv": "Stock: pallets, 2024-03",
     "Todesfälle_in_Deutschland.csv": "Todesfälle in Deutschland",
+    "puerto-rico-ferries.csv": "Puerto Rico ferries",
+    "departamento_de_residencia.csv": "Departamento de residencia",
     "人口.csv": "人口",
 }
 COVERED = {
@@ -54,6 +56,7 @@ COVERED = {
         Coverage(countries=("United States",), regions=("Georgia", "Ohio")),
     ),
     "nation": (rows(country=["Georgia", "Georgia"], n=[1, 2]), Coverage(countries=("Georgia",))),
+    "alberta": (rows(state=["AB", "AB"], country=["Canada", "Canada"]), Coverage(countries=("Canada",))),
     "doubt": (rows(state=["WA", "WA"], n=[1, 2]), Coverage()),
     "compass": (rows(region=["North", "South", "East", "West"], n=range(4)), Coverage()),
     "workflow": (rows(state=["open", "closed", "OK"], n=range(3)), Coverage()),

@@ -30,6 +30,8 @@ def coverage_of(dataset: Dataset) -> Coverage:
         return Coverage()
     columns = zip(dataset.columns, dataset.profile.columns, strict=False)
     found = {place for column, profile in columns if column.type == "text" for place in _places_in(dataset, profile)}
+    if named := {place.name for place in found if place.kind == COUNTRY}:  # a region elsewhere is a namesake
+        found = {place for place in found if place.country in named}
     start, end = period_of(dataset)
     return Coverage(
         start=start,

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from dlorg.discovery.places import COUNTRY, places
 from dlorg.discovery.titles.coverage import coverage_of
@@ -32,6 +32,8 @@ _REMARK = re.compile(
 )
 _NUMBERING = re.compile(r"(tab(le|elle|leau|la)?|figure|exhibit)\.? ?[A-Z]?\d[\w.]*\s*[-:.\u2013]?\s+", re.IGNORECASE)
 _IDENTIFYING = word_set("id identifier key code number no uuid guid url link")
+_SUFFIXES = _IDENTIFYING | {"name", "description"}
+_ORDINARY = re.compile(r"(north|south|east|west|centr)\w*|acre|delta|lakes|para|plateau|rivers|turkey|unity|usa|uk")
 _AREAS = word_set("area borough city country county district municipality neighborhood province region state ward")
 _TIMES = word_set("year quarter month week")
 
@@ -76,7 +78,7 @@ def _from_names(dataset: Dataset) -> str:
         return _joined(own)
     if _telling(own) or len(_telling(context)) > 1 or (context and own and not _is_serial(own)):
         return _in_context(context, own)
-    if columns := _from_columns(dataset):
+    if columns := _from_columns(dataset) or ("figures" if dataset.coverage.start else ""):
         dates = [word for word in own if re.match(r"(19|20)\d\d(-|$)|Q[1-4]$", word)]
         columns = ", ".join(filter(None, (columns, " ".join(dates) or dataset.coverage.years_text)))
         return f"{_joined(context)}: {columns}" if context else columns
@@ -121,7 +123,7 @@ def _from_columns(dataset: Dataset) -> str:
         words = spelt_out(
             re.sub(r"\(.*?\)|\[.*?\]|[#%?*$]|(?<!\d)(19|20)\d\d(?!\d)", " ", column.name[:200]), unglue=True
         )
-        while len(words) > 1 and words[-1].lower() in _IDENTIFYING | {"name", "description"}:
+        while len(words) > 1 and (words[-1].lower() in _SUFFIXES or re.fullmatch("[12]", words[-1])):
             words = words[:-1]
         phrase, varies = " ".join(words).lower(), profile is None or profile.distinct > 1
         if not any(map(is_meaningful, words)) or len(words) > COLUMN_WORDS or re.match(r"column ?\d|unnamed", phrase):
@@ -163,13 +165,16 @@ def _listed(phrases: Sequence[Words]) -> str:
 
 
 def _joined(words: Sequence[str]) -> str:
-    return " ".join(word.title() if _is_proper(word) else word for word in words)
+    proper = {at for at, word in enumerate(words) if _is_proper(word)}
+    for at, pair in enumerate(pairwise(words)):
+        proper |= {at, at + 1} if _is_proper(" ".join(pair)) else set()
+    return " ".join(word.title() if at in proper else word for at, word in enumerate(words))
 
 
 def _is_proper(word: str) -> bool:
     """Countries and states get their capital. Lesser places too often bear the name of an ordinary thing."""
     is_place = any(place.kind in (COUNTRY, "state") for place in places().get(word, ()))
-    return is_place and not re.match("north|south|east|west|centr|delta|unity|lakes|rivers|plateau|acre|para", word)
+    return is_place and not _ORDINARY.fullmatch(word)
 
 
 def _telling(words: Sequence[str]) -> list[str]:

@@ -9,6 +9,7 @@ from dlorg.embed.words import ACRONYMS, FUNCTION_WORDS, is_readable, is_word, to
 _CAPITALS = ACRONYMS | word_set("id us un hr erp kpi")
 # In a title, a wrong guess at these would mislead: `dist` may be a distance, and `exp` an export.
 _AMBIGUOUS = word_set("admin auth cd corp dep dist div est exp hr inv min pop pos pres prod ref rev stats temp val vol")
+_FOREIGN_LINKS = word_set("da das de del della der des di dos du el en et la le les nach par por und van von")
 _MONTHS = word_set("january february april june july august september october november december")
 _VERSION = re.compile(
     r"^copy of | ?\(\d{1,2}\)$|\b(?:v|ver|version|rev) ?\d{1,2}(?:\.\d+)*\b|"
@@ -48,7 +49,8 @@ def spelt_out(text: str, *, unglue: bool = False) -> tuple[str, ...]:
     pieces = [piece for piece in _BREAKS.split(text.replace("_", " ")) if piece]
     lowered = [word for word in (words if unglue else tokens)(text) if word.isalpha()]
     unknown = [word for word in lowered if len(word) > 4 and not all(map(is_readable, words(word)))]
-    if (2 if text.islower() else 3) * len(unknown) >= len(lowered) > 0:
+    is_foreign = len(pieces) > 2 and not _FOREIGN_LINKS.isdisjoint(pieces[1:-1])
+    if is_foreign or (2 if text.islower() else 3) * len(unknown) >= len(lowered) > 0:
         return tuple(_as_written(piece) for piece in pieces)
     keeps_capitals = not text.isupper() or (len(pieces) == 1 and not unglue)
     written = ([p] if keeps_capitals and p.isupper() and len(p) < 5 else _written(p, unglue) for p in pieces)
