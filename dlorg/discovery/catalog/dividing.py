@@ -96,7 +96,7 @@ class Annealer:
         """
         sizes = {entry.kind: len(entry.members) for entry in entries}
         count = sum(len(entry.members) for entry in entries)
-        if self.page_size < 4 or sizes.get("other", 0) <= max(count / 2, 4 * self.page_size):
+        if self.page_size < 4 or sizes.get("other", 0) <= max(count / 2, self.page_size**2):
             return entries
         headed = sorted((entry for entry in entries if entry.heading), key=lambda entry: -len(entry.members))
         kept = [entry for entry in headed[: self.page_size // 2] if len(entry.members) * 3 * self.page_size >= count]

@@ -41,20 +41,18 @@ class Pager:
         """Give an empty page these items, on sub-pages if they are too many."""
         if page.heading and all(map(depth_of, page.heading)):
             within = page.heading
-        entries = (
-            self._divide(list(members), within, page_id == ROOT) if len(members) > self._page_size else _each(members)
-        )
+        entries = self._divide(list(members), within, page) if len(members) > self._page_size else _each(members)
         self.layout.pages[page_id] = self.with_entries(page_id, page, entries, within)
 
-    def _divide(self, members: list[int], within: tuple[str, ...], is_first_page: bool) -> list[Entry]:
+    def _divide(self, members: list[int], within: tuple[str, ...], page: StoredPage) -> list[Entry]:
         """Return the divider's entries. What it leaves for "Other" takes spare entries, if there are enough."""
         entries = self._divider.divide(members, within)
         headed = [entry for entry in entries if entry.kind != "other"]
         left = [item for entry in entries if entry.kind == "other" for item in entry.members]
         spare = self._page_size - len(headed)
-        if len(left) <= (min(spare, MOST_ON_FIRST_PAGE) if is_first_page else spare):
+        if len(left) <= (spare if page.parent else min(spare, MOST_ON_FIRST_PAGE)):
             return headed + _each(left)
-        if not is_first_page and self._page_size < len(left) < (spare - 1) * self._page_size:
+        if page.parent and page.kind != "other" and self._page_size < len(left) < (spare - 1) * self._page_size:
             further = self._divider.divide(left, within)
             if len(further) <= spare:
                 return headed + further
