@@ -48,3 +48,10 @@ def test_pages_that_people_named_keep_their_tables(town, embedder):
     small, large = town[:3], town[:14]
     catalog = Library(embedder).make(town, named=[{found.id for found in page} for page in (small, large)])
     assert has_page_of(catalog, small) and has_page_of(catalog, large)
+
+
+def test_a_project_whose_name_is_a_code_is_headed_by_its_subject(town, embedder):
+    catalog = catalog_of([*town[:60], *(project := under("xq017", tables_about(["sport"], 4, first=700)))], embedder)
+    label = catalog.pages[home(catalog, project[0].path)].label
+    assert label.startswith(("Sports (xq017)", "Soccer (xq017)", "Competitions (xq017)"))
+    assert all_labels(catalog).count("xq017") == 1

@@ -36,7 +36,7 @@ KINDRED_FIELDS = (
     ("Health", "Society"),
     ("Education", "Science"),
     ("Education", "Employment"),
-    ("Public safety", "Society"),
+    ("Public safety", "Government"),
     ("Housing", "Transportation"),
     ("Housing", "Society"),
     ("Housing", "Places"),
@@ -103,7 +103,10 @@ class Classification:
         return unit(centred - JARGON * np.outer(centred @ self._jargon, self._jargon))
 
     def classify(self, direction: Vectors, *facets: Mapping[Key, float]) -> dict[str, float]:
-        """Return the chance of each likely field, subject and topic. Each facet says how much its words count."""
+        """Return the chance of each likely field, subject and topic.
+
+        Each facet says how much its words count. The first holds the table's names, which overcome a topic's handicap.
+        """
         evidence = np.zeros((len(facets), len(self._concepts)))
         for row, weights in zip(evidence, facets, strict=True):
             for key in filter(self._lexicon.weights.__contains__, weights):
@@ -112,7 +115,8 @@ class Classification:
         # The square root keeps a wide table, which has a word for every topic, from drowning out its name.
         words = 2 * (np.sqrt(1 + evidence) - 1).sum(axis=0)
         nearness = self._vectors @ direction if self._trusts_vectors else 0.25 * (words > 0)
-        odds = np.exp(NEARNESS * nearness + WORDS * words + self._lexicon.priors - NO_TOPIC)
+        priors = np.where(evidence[0] >= 1, self._lexicon.priors.clip(min=0), self._lexicon.priors)
+        odds = np.exp(NEARNESS * nearness + WORDS * words + priors - NO_TOPIC)
         chances = odds / (odds.sum() + 1)
         found: dict[str, float] = defaultdict(float)
         for topic in np.flatnonzero(chances > LEAST_CHANCE / 10).tolist():

@@ -14,13 +14,13 @@ from dlorg.embed.base import Embedder, Vectors
 from dlorg.embed.facets import Facets, facets_of
 from dlorg.embed.folders import telling_folders
 from dlorg.embed.generic import CALENDAR, is_generic, without_suffix
-from dlorg.embed.words import FUNCTION_WORDS, is_readable, plain, tokens, word_set
+from dlorg.embed.words import FUNCTION_WORDS, is_readable, key_phrases, plain, tokens, word_set
 from dlorg.llm import Llm
 from dlorg.records.catalog import Description
 from dlorg.records.datasets import Dataset
 from dlorg.settings.catalog import CatalogSettings
 
-VERSION = 2
+VERSION = 3
 
 # How much a word counts towards a topic, by where it stands.
 IN_NAME, IN_FOLDER, IN_PROSE, IN_HEADER, IN_VALUE = 2.5, 2.5, 0.7, 1.0, 0.6
@@ -29,6 +29,7 @@ MOST_TERMS = 5  # of each kind
 MOST_COLUMNS = 60  # that are read of a wide table
 
 _KEY_COLUMN = re.compile(r"(.+) (id|key|code|number)")
+_FILLER = FUNCTION_WORDS | word_set("behind contain contains csv data dataset directory file files folder table")
 _BLAND = word_set("""
     activity all annual approximate average clean cleaned closed combined copy daily data dataset department eight
     entity estimate export fifty file final five forty four general hidden historical latest mean measure meta method
@@ -61,7 +62,8 @@ def _translated(dataset: Dataset) -> str:
 
 def _text(facets: Facets, opinion: str) -> str:
     """Return what is embedded: the names, the start of the description, and the telling columns with some values."""
-    start = ". ".join(filter(None, (opinion, *facets.names, facets.prose[:PROSE_CHARS])))
+    prose = " ".join(word for word in tokens(facets.prose) if word.isalpha() and word not in _FILLER)
+    start = ". ".join(filter(None, (opinion, *facets.names, prose[:PROSE_CHARS])))
     telling = [column for column in facets.columns if column.values or not is_generic(column.header)]
     headers = ", ".join(dict.fromkeys(column.header for column in telling or facets.columns if column.header))
     values = ", ".join(dict.fromkeys(value for column in telling for value in column.values))
@@ -81,7 +83,7 @@ def _describe(
     kinds = (
         (HEADER, (without_suffix(column.header) for column in facets.columns)),
         (TYPICAL_PHRASE, map(without_suffix, classification.typical_phrases(stated, chances))),
-        (NAME_WORD, (word for name in names for word in name.split() if word not in FUNCTION_WORDS)),
+        (NAME_WORD, (part for name in names for part in _parts_of(name))),
     )
     terms = {term: truth for truth, found in kinds for term in islice(filter(is_telling, found), MOST_TERMS)}
     terms |= {name: NAME for name in names if len(name) <= NAME_CHARS}
@@ -148,6 +150,11 @@ def _names(dataset: Dataset) -> list[str]:
         if any(map(is_telling, words)):
             names.append(" ".join(words))
     return names
+
+
+def _parts_of(name: str) -> Sequence[str]:
+    """Return the words of a short name, which several tables may share, or the phrases of a long one."""
+    return name.split() if len(name) <= NAME_CHARS else key_phrases(name)
 
 
 def is_telling(term: str) -> bool:

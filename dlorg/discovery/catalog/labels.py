@@ -8,7 +8,17 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMappin
 from itertools import chain, islice, zip_longest
 from typing import NamedTuple
 
-from dlorg.discovery.catalog.terms import LAST_RESORT, NAME, broader, depth_of, display, is_within, literal, truth_in
+from dlorg.discovery.catalog.terms import (
+    LAST_RESORT,
+    NAME,
+    broader,
+    depth_of,
+    display,
+    is_code,
+    is_within,
+    literal,
+    truth_in,
+)
 from dlorg.embed.folders import telling_folders
 from dlorg.embed.words import stems
 from dlorg.records.catalog import ROOT, Description, StoredPage
@@ -41,15 +51,16 @@ class LabelWriter:
         evidence = self._evidence(page, (*page.heading, *filter(None, [page.name])))
         heading = [term for term in page.heading if term in evidence]
         name = page.name if page.name in evidence else ""
-        if page.kind in ("subject", "project") and not heading and not name:
-            evidence = _choose_heading(voices, above)
-            heading = list(evidence)
+        if page.kind in ("subject", "project") and not heading and (not name or is_code(name)):
+            chosen = _choose_heading(voices, above)
+            heading, evidence = list(chosen), chosen | evidence
         if page.kind == "run":
             evidence = self._ends(page)
             start = " to ".join(term[1:][-(self._room // 2 - 2) :] for term in evidence) or UNNAMED
         else:
             start = self._start(page, heading, name, voices)
         examples = _examples(voices, [*above, *heading, name], [] if name else heading, start, self._room - len(start))
+        examples = {} if page.kind == "working" else examples  # they would draw people away from the files in use
         label = f"{start}: {', '.join(map(display, examples))}" if examples else start
         return page.replace(
             label=shorten(label if page.kind == "run" else label[0].upper() + label[1:], self._room),
@@ -123,7 +134,7 @@ class LabelWriter:
         description = self._descriptions.get(table)
         terms = dict(description.terms) if description else {}
         if description and table in page.sole_tables and (folders := telling_folders(description.source)):
-            terms[literal(folders[0])] = 1.0
+            terms[literal(folders[0])] = 0.0 if is_code(folders[0]) else 1.0
         return Voice(1.0, terms, dict.fromkeys(terms, table))
 
     def _page_voice(self, page_id: str) -> Voice:
@@ -131,7 +142,9 @@ class LabelWriter:
         page = self._pages[page_id]
         if page.kind == "working":
             return Voice(0.0, {}, {})
-        leading = {page.name: 1.0} | dict.fromkeys(page.heading, 0.85 if page.name else 1.0)
+        leading = {page.name: 0.0 if is_code(page.name) else 1.0} | dict.fromkeys(
+            page.heading, 0.85 if page.name else 1
+        )
         # A phrase from a column or two is too slight to speak for a sub-page, and so is a name inside a project.
         marks = "/" if page.name or page.kind == "run" else "/="
         evidence = {term: table for term, table in page.evidence.items() if term in leading or term[0] in marks}

@@ -10,7 +10,7 @@ import numpy as np
 
 from dlorg.discovery.catalog.describing import is_telling
 from dlorg.discovery.catalog.items import Group, Items
-from dlorg.discovery.catalog.terms import NAME, NAME_WORD, depth_of, literal
+from dlorg.discovery.catalog.terms import NAME, NAME_WORD, depth_of, is_code, literal
 from dlorg.embed.base import unit
 from dlorg.embed.folders import is_layout, is_working
 from dlorg.embed.words import plain
@@ -140,7 +140,7 @@ def _add_group(items: Items, holder: Holder, parts: list[int]) -> int:
         size=sum(map(items.size, parts)),
         typical=items.typical(speaking[int((directions @ direction).argmax())]),
     )
-    return items.add_group(group, terms | ({name: NAME} if name else {}), direction)
+    return items.add_group(group, terms | ({name: NAME} if name and not is_code(name) else {}), direction)
 
 
 def _pool(means: dict[str, float], count: int) -> dict[str, float]:

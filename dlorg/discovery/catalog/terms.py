@@ -7,7 +7,7 @@ table's own (`bus route`).
 import re
 from collections.abc import Iterable, Mapping
 
-from dlorg.embed.words import ACRONYMS, is_word, plain
+from dlorg.embed.words import ACRONYMS, is_readable, is_word, plain
 from dlorg.records.catalog import Description
 
 # How truly a term describes its table, by where it came from. That of a concept is its chance.
@@ -22,6 +22,11 @@ def concept(*lineage: str) -> str:
 def literal(piece: str) -> str:
     """Return the term for the name of a folder or a file."""
     return f"={piece}"
+
+
+def is_code(name: str) -> bool:
+    """Return whether the name of a folder or file is a number or a code, such as `db035`, which tells nothing."""
+    return any(map(str.isdigit, name)) and not any(len(word) > 2 and is_readable(word) for word in plain(name).split())
 
 
 def depth_of(term: str) -> int:
