@@ -8,8 +8,9 @@ from dlorg.records.base import Record
 ROOT, ROOT_LABEL = "root", "All tables"
 
 # A subject's page gathers what its heading is true of, and a project's what its owners keep together. The others hold
-# what no sibling's heading fits, working files and old copies, and a run of tables that only their names tell apart.
-PageKind = Literal["subject", "project", "other", "working", "run"]
+# what no sibling's heading fits, tables that tell no subject, working files and old copies, and a run of tables that
+# only their names tell apart.
+PageKind = Literal["subject", "project", "other", "unclear", "working", "run"]
 
 
 class Page(Record):

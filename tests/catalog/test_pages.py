@@ -47,7 +47,7 @@ def test_tables_that_tell_nothing_go_on_a_page_that_says_so(town, embedder):
     blank = [dataset(f"x{n}.csv", {"id": None, f"v{n}": None}) for n in range(6)]
     catalog = catalog_of([*town[:60], *blank], embedder)
     (page,) = {home(catalog, found.path) for found in blank}
-    assert catalog.pages[page].label.startswith("Tables that tell little")
+    assert catalog.pages[page].label.startswith("Tables whose names and columns do not tell")
 
 
 def test_labels_leave_out_codes_repeats_and_generic_columns(town, embedder):

@@ -23,6 +23,7 @@ from dlorg.settings.catalog import CatalogSettings, Subjects
 
 # The log odds of a topic, against none at all, are NEARNESS * cosine + WORDS * (weight of its words) - NO_TOPIC.
 NEARNESS, WORDS, NO_TOPIC = 19.0, 2.2, 8.2
+FEW_WORDS, SCANT = 3, 0.6  # with fewer telling words, each missing one lowers the log odds by so much
 PART_OF_PHRASE = 0.35  # what `permit` counts for a topic that lists `building permit`
 JARGON = 0.9  # the share of what all column names have in common that is taken out of a vector
 REFERENCE_FIELD, REFERENCE_HANDICAP = "Places", 1.5  # nearly every table names places, and few are about them
@@ -116,7 +117,9 @@ class Classification:
         words = 2 * (np.sqrt(1 + evidence) - 1).sum(axis=0)
         nearness = self._vectors @ direction if self._trusts_vectors else 0.25 * (words > 0)
         priors = np.where(evidence[0] >= 1, self._lexicon.priors.clip(min=0), self._lexicon.priors)
-        odds = np.exp(NEARNESS * nearness + WORDS * words + priors - NO_TOPIC)
+        telling = {key for weights in facets for key in weights if len(key) == 1 and _is_telling(key[0])}
+        doubt = NO_TOPIC + SCANT * max(0, FEW_WORDS - len(telling))
+        odds = np.exp(NEARNESS * nearness + WORDS * words + priors - doubt)
         chances = odds / (odds.sum() + 1)
         found: dict[str, float] = defaultdict(float)
         for topic in np.flatnonzero(chances > LEAST_CHANCE / 10).tolist():
@@ -128,6 +131,10 @@ class Classification:
         """Return the listed phrases among the keys that belong to a subject which the table is likely about."""
         listed = (found for key in keys for found in self._lexicon.phrases.get(key, ()))
         return list(dict.fromkeys(text for text, topic in listed if chances.get(self._concepts[topic][1], 0) >= 0.25))
+
+
+def _is_telling(word: str) -> bool:
+    return len(word) > 2 and word.isalpha() and not is_generic(word)
 
 
 def _index_words(

@@ -1,11 +1,12 @@
 """Read each table in the light of its lake: a doubtful table is likely about what the tables most like it are about."""
 
 import math
+from collections.abc import Mapping
 
 import numpy as np
 
 from dlorg.discovery.catalog.items import Items
-from dlorg.discovery.catalog.terms import broader, depth_of
+from dlorg.discovery.catalog.terms import NAME_WORD, broader, depth_of
 
 NEIGHBOURS, LEAST_COSINE = 8, 0.3
 COMPARED, BATCH = 2_000, 1_000  # tables that each is compared with, and that are worked on at a time
@@ -13,12 +14,15 @@ LAKE_WEIGHT = 1.0  # of the whole lake's subjects, beside the neighbours' cosine
 TRUST = 0.6  # the power of the context's odds that multiplies a table's own
 BORROWED = 0.4  # the share of its neighbours' chances that a table takes on
 LEAST_CHANCE = 0.04
+CLEAR, OWN_EVIDENCE = 0.3, 0.11  # the chance of its likeliest field that a table needs, with its context and without
+LEAST_UNCLEAR = 2  # tables, for a page of their own
 
 
 def weigh_by_context(items: Items) -> Items:
     """Revise the outermost items' chances for each concept, and return `items`. Stored descriptions stay as they are.
 
-    The tables inside a project keep theirs, which are needed to tell them apart.
+    The tables inside a project keep theirs, which are needed to tell them apart. Those that still tell no subject are
+    set apart, since a guess would put most of them where they do not belong.
     """
     subjects = [term for term in items.terms if depth_of(term) == 2]
     tables = [item for item in items.outermost() if item not in items.groups or items.groups[item].kind != "working"]
@@ -27,6 +31,7 @@ def weigh_by_context(items: Items) -> Items:
     step = math.ceil(len(tables) / COMPARED)
     known, directions = items.truths(tables[::step], subjects), items.directions(tables[::step])
     usual = (known.sum(axis=0) + 0.3) / (known.sum() + 0.3 * len(subjects))
+    unclear = []
     for first in range(0, len(tables), BATCH):
         batch = tables[first : first + BATCH]
         cosines = items.directions(batch) @ directions.T
@@ -42,8 +47,20 @@ def weigh_by_context(items: Items) -> Items:
         chances = odds / (odds.sum(axis=1, keepdims=True) + (1 - own.sum(axis=1, keepdims=True)).clip(min=0.01))
         for table, row in zip(batch, chances, strict=True):
             revised = {subjects[place]: float(row[place]) for place in np.flatnonzero(row >= LEAST_CHANCE)}
-            items.set_terms(table, _revised(items.terms_of(table), revised))
+            own_terms = items.terms_of(table)
+            terms = _revised(own_terms, revised)
+            if table not in items.groups and (is_unclear(terms) or is_unclear(own_terms, OWN_EVIDENCE)):
+                unclear.append(table)
+                terms = {term: truth for term, truth in terms.items() if not depth_of(term)}
+            items.set_terms(table, terms)
+    if LEAST_UNCLEAR <= len(unclear) < len(tables):
+        items.set_apart(unclear, "unclear")
     return items
+
+
+def is_unclear(terms: Mapping[str, float], least: float = CLEAR) -> bool:
+    """Return whether a table has neither a name that says something nor a likely subject."""
+    return not any(truth >= (least if depth_of(term) else NAME_WORD - 0.01) for term, truth in terms.items())
 
 
 def _revised(terms: dict[str, float], subjects: dict[str, float]) -> dict[str, float]:

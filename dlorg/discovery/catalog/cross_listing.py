@@ -7,7 +7,7 @@ from dlorg.records.catalog import ROOT, StoredPage
 
 # The least truth of the headings on the way to the second page. A project's table needs more, as it is seldom wanted
 # without the others.
-BELONGS_TOO, BELONGS_OUTSIDE_PROJECT = 0.18, 0.75
+BELONGS_TOO, BELONGS_OUTSIDE_PROJECT = 0.27, 0.75
 MOST_SHARE = 0.28  # of the tables
 
 

@@ -63,6 +63,18 @@ class Items:
         self._add(terms, np.round(direction * 127).astype(np.int8))
         return item
 
+    def set_apart(self, tables: Sequence[int], kind: PageKind) -> None:
+        """Make one item of some tables of the first page. It has no terms, so no heading draws it."""
+        apart, direction = set(tables), self.directions(tables[:1])[0]
+        others = [item for item in self.outermost() if item not in apart]
+        self.dissolved += self.opened_folders()
+        self.top = [*others, self.add_group(Group(kind, "", (), tuple(tables), len(tables), tables[0]), {}, direction)]
+
+    def opened_folders(self) -> list[str]:
+        """Return the folders of the projects that hold the whole lake."""
+        last = max(self.outermost(), default=0)  # a group is numbered after its parts
+        return [folder for item, group in self.groups.items() if item > last for folder in group.folders]
+
     def _add(self, terms: Mapping[str, float], vector: NDArray[np.int8]) -> None:
         self._vectors.append(vector)
         self.set_terms(len(self._vectors) - 1, terms)

@@ -8,9 +8,11 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMappin
 from itertools import chain, islice, zip_longest
 from typing import NamedTuple
 
+from dlorg.discovery.catalog.cross_listing import pages_up_from
 from dlorg.discovery.catalog.terms import (
     LAST_RESORT,
     NAME,
+    NAME_WORD,
     broader,
     depth_of,
     display,
@@ -26,8 +28,9 @@ from dlorg.records.catalog import ROOT, Description, StoredPage
 BORNE_OUT, SURE = 0.15, 0.4  # the truth from which a table is evidence for a term, and no other is sought
 SEARCHED = 200  # tables that are asked for evidence of a heading
 MOST_EXAMPLES = 7
-OTHER, UNCLEAR, WORKING = "Other subjects", "Tables that tell little", "Working files and old copies"
-UNNAMED = "Various tables"
+OTHER, WORKING = "Other subjects", "Working files and old copies"
+UNCLEAR = "Tables whose names and columns do not tell their subject"
+MENTION, UNNAMED = "Tables that mention", "More tables"
 
 
 class Voice(NamedTuple):
@@ -46,24 +49,29 @@ class LabelWriter:
         """Return the page with its built-in label. Its sub-pages must have theirs."""
         if not page.parent:
             return page
-        above = self._pages[page.parent].heading if page.parent in self._pages else ()
+        above = [term for key in pages_up_from(self._pages, page.parent) for term in self._pages[key].heading]
         voices = [*map(self._page_voice, page.children), *(self._table_voice(table, page) for table in page.tables)]
         evidence = self._evidence(page, (*page.heading, *filter(None, [page.name])))
         heading = [term for term in page.heading if term in evidence]
         name = page.name if page.name in evidence else ""
         if page.kind in ("subject", "project") and not heading and (not name or is_code(name)):
-            chosen = _choose_heading(voices, above)
+            chosen = {} if self._is_unclear(page) else _choose_heading(voices, above)
             heading, evidence = list(chosen), chosen | evidence
-        if page.kind == "run":
-            evidence = self._ends(page)
-            start = " to ".join(term[1:][-(self._room // 2 - 2) :] for term in evidence) or UNNAMED
+        known = [*above, *heading, name]
+        start = self._start(page, heading, name, evidence)
+        examples = {}
+        if page.kind not in ("run", "working", "unclear"):  # examples would draw people to the last two
+            examples = _examples(voices, known, [] if name else heading, start, self._room - len(start or MENTION))
+        listed = ", ".join(map(display, examples))
+        if start:
+            label = start[0].upper() + start[1:] + (listed and (", " if start.startswith(MENTION) else ": ") + listed)
+        elif examples:
+            label = f"{MENTION} {listed}"
         else:
-            start = self._start(page, heading, name, voices)
-        examples = _examples(voices, [*above, *heading, name], [] if name else heading, start, self._room - len(start))
-        examples = {} if page.kind == "working" else examples  # they would draw people away from the files in use
-        label = f"{start}: {', '.join(map(display, examples))}" if examples else start
+            evidence = self._ends(page)
+            label = f"{UNNAMED}: " + " to ".join(term[1:][-(self._room // 2 - 9) :] for term in evidence)
         return page.replace(
-            label=shorten(label if page.kind == "run" else label[0].upper() + label[1:], self._room),
+            label=shorten(label, self._room).rstrip(": "),
             heading=tuple(heading),
             evidence=evidence | examples,
             reworded=False,
@@ -89,23 +97,28 @@ class LabelWriter:
                 break
         return page.replace(label=label, evidence=page.evidence | {literal(piece): first})
 
-    def _start(self, page: StoredPage, heading: list[str], name: str, voices: list[Voice]) -> str:
-        """Return the label's part before the colon."""
-        if page.kind == "working":
-            return WORKING
+    def _is_unclear(self, page: StoredPage) -> bool:
+        """Return whether a page lies among the tables that tell no subject, where no heading is guessed."""
+        return any(self._pages[above].kind == "unclear" for above in pages_up_from(self._pages, page.parent))
+
+    def _start(self, page: StoredPage, heading: list[str], name: str, evidence: Mapping[str, str]) -> str:
+        """Return the label's part before its examples, or an empty text if the page has no heading."""
+        if page.kind in ("working", "unclear"):
+            return WORKING if page.kind == "working" else UNCLEAR
         if page.kind == "other":
-            above = self._pages[page.parent]
-            if above.parent and (above.kind != "other" or above.parent != ROOT):
-                return "Other"
-            is_clear = [max(voice.terms.values(), default=0) >= 0.5 for voice in voices]
-            has_subject = any(depth_of(term) for child in page.children for term in self._pages[child].heading)
-            return OTHER if has_subject or 2 * sum(is_clear) >= len(voices) else UNCLEAR
+            if page.parent == ROOT:
+                return OTHER
+            return "" if self._is_unclear(page) else "Other"
         texts = list(map(display, heading))
         joint = "; " if any(" and " in text for text in texts) else " and "
         subject = joint.join(filter(None, ((", " if joint == " and " else joint).join(texts[:-1]), *texts[-1:])))
         if name and subject and not stems(subject) <= stems(display(name)):
             return f"{subject} ({display(name)})"
-        return display(name) or subject or UNNAMED
+        # A word of a column or a value is no subject, and the label must not pass it off as one.
+        truths = (truth_in(self._descriptions[evidence[term]], term) for term in heading if not depth_of(term))
+        if subject and not name and max(truths, default=1) < NAME_WORD:
+            return f"{MENTION} {subject}"
+        return display(name) or subject
 
     def _evidence(self, page: StoredPage, terms: Sequence[str]) -> dict[str, str]:
         """Return a table that bears out each term, for those that have one."""
@@ -140,7 +153,7 @@ class LabelWriter:
     def _page_voice(self, page_id: str) -> Voice:
         """A sub-page offers its name or heading, and then its examples, the first ones most."""
         page = self._pages[page_id]
-        if page.kind == "working":
+        if page.kind in ("working", "unclear"):
             return Voice(0.0, {}, {})
         leading = {page.name: 0.0 if is_code(page.name) else 1.0} | dict.fromkeys(
             page.heading, 0.85 if page.name else 1
@@ -193,7 +206,8 @@ def _examples(voices: list[Voice], known: list[str], heading: list[str], start: 
                 speakers[term].append((number, truth * _merit(term, heading)))
     said, covered, chosen = set(stems(start)), [0.0] * len(voices), dict[str, str]()
 
-    least = max(0.35, 0.06 * sum(voice.weight for voice in voices))  # for a phrase of the tables' own
+    is_headed = bool(start) and not start.startswith((MENTION, "Other"))
+    least = max(0.4, 0.06 * sum(voice.weight for voice in voices))  # for a phrase of the tables' own
 
     def gain(term: str) -> float:
         return sum(voices[number].weight * worth * (1 - covered[number]) for number, worth in speakers[term])
@@ -203,7 +217,7 @@ def _examples(voices: list[Voice], known: list[str], heading: list[str], start: 
         if gain(best) < 0.08:
             break
         is_name = best[0] == "=" or any(worth >= NAME and voices[n].weight == 1 for n, worth in speakers[best])
-        is_slight = not is_name and not depth_of(best) and gain(best) < least and len(chosen) > 1
+        is_slight = not is_name and not depth_of(best) and gain(best) < least and (is_headed or len(chosen) > 2)
         text, found = display(best), speakers.pop(best)
         is_repeat = stems(text) <= said or (not stems(text).isdisjoint(said) and _needs_new_words(best, chosen))
         if len(text) + 2 > room or is_slight or is_repeat or any(is_within(other, best) for other in chosen):

@@ -9,7 +9,7 @@ from dlorg.discovery.catalog.terms import depth_of
 from dlorg.records.base import digest
 from dlorg.records.catalog import ROOT, ROOT_LABEL, FolderPlace, StoredPage
 
-LAST_KINDS = ("other", "working")  # such pages follow their siblings
+LAST_KINDS = ("other", "unclear", "working")  # such pages follow their siblings
 MOST_ON_FIRST_PAGE = 3  # items that no heading fits
 
 
@@ -30,11 +30,8 @@ class Pager:
         self.layout = Layout(folders=dict.fromkeys(items.dissolved, FolderPlace()))
 
     def lay_out_lake(self) -> Layout:
-        members = self._items.outermost()
-        last = max(members, default=0)  # a group is numbered after its parts
-        opened = (group for item, group in self._items.groups.items() if item > last)
-        self.layout.folders |= {folder: FolderPlace() for group in opened for folder in group.folders}
-        self.fill(ROOT, StoredPage(label=ROOT_LABEL), members, ())
+        self.layout.folders |= dict.fromkeys(self._items.opened_folders(), FolderPlace())
+        self.fill(ROOT, StoredPage(label=ROOT_LABEL), self._items.outermost(), ())
         return self.layout
 
     def fill(self, page_id: str, page: StoredPage, members: Sequence[int], within: tuple[str, ...]) -> None:

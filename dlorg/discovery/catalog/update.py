@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, MutableMapping
 
 from dlorg.discovery.catalog import navigation
+from dlorg.discovery.catalog.context import is_unclear
 from dlorg.discovery.catalog.cross_listing import BELONGS_TOO, cross_list, pages_up_from
 from dlorg.discovery.catalog.dividing import Annealer, Entry
 from dlorg.discovery.catalog.items import Items
@@ -146,7 +147,8 @@ class Update:
         best = max(truths, key=truths.__getitem__, default="")
         if best and truths[best] >= navigation.BELONGS:
             return self._descend(best, terms) if children[best].kind == "subject" else self._enclose(best)
-        last = [key for key, page in children.items() if page.kind in ("other", "run")]
+        kinds = ("other", "run", "unclear") if is_unclear(terms) else ("other", "run")
+        last = [key for kind in kinds for key, page in children.items() if page.kind == kind]
         return self._descend(last[-1], terms) if last else page_id
 
     def _enclose(self, page_id: str) -> str:
