@@ -1,10 +1,10 @@
 """Write a large lake of varied tables, with real lakes' headers and values as its vocabulary.
 
-Usage: python benchmarks/generate_lake.py OUT TABLES REAL_LAKE...
+Usage: python benchmarks/generate_lake.py OUT TABLES REAL_LAKE... [--rows 100]
 
 Each table takes its subject from one real table and is no copy of it: its columns are a sample, often renamed; its
 values are drawn column by column, often altered; and it gets ids, years and places, which recur across the lake.
-Widths average 7 columns, and lengths run from 10 to 20,000 rows around a median of 100.
+Widths average 7 columns, and lengths run from 10 to 20,000 rows around a median of `--rows`.
 """
 
 import argparse
@@ -40,8 +40,8 @@ def vary(column: Column, rows: int, words: list[str], chance: random.Random) -> 
     return name, chance.choices(values, k=rows)
 
 
-def make_table(subjects: list[list[Column]], words: list[str], chance: random.Random) -> list[Column]:
-    rows = min(20_000, max(10, round(chance.lognormvariate(4.6, 1.2))))
+def make_table(subjects: list[list[Column]], words: list[str], median: int, chance: random.Random) -> list[Column]:
+    rows = min(20_000, max(10, round(median / 100 * chance.lognormvariate(4.6, 1.2))))
     width = min(60, max(1, round(chance.lognormvariate(1.62, 0.55))))
     first = chance.randrange(1, 10 ** chance.randint(1, 7))
     recurring = [
@@ -61,13 +61,14 @@ def main() -> None:
     parser.add_argument("out", type=Path)
     parser.add_argument("tables", type=int)
     parser.add_argument("lakes", type=Path, nargs="+")
+    parser.add_argument("--rows", type=int, default=100)
     options, chance = parser.parse_args(), random.Random(0)
     subjects = read_subjects(options.lakes)
     text = " ".join(" ".join([name, *values[:5]]) for subject in subjects for name, values in subject)
     words = sorted(set(re.findall(r"\b[a-z]{4,12}\b", text.lower())))
     columns = 0
     for number in range(options.tables):
-        names, values = zip(*make_table(subjects, words, chance), strict=True)
+        names, values = zip(*make_table(subjects, words, options.rows, chance), strict=True)
         file = options.out / f"source{number % 40}" / f"t{number}.csv"
         file.parent.mkdir(parents=True, exist_ok=True)
         with file.open("w", encoding="utf-8", newline="") as out:

@@ -140,7 +140,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as temporary:
         folder = (options.keep or Path(temporary)).resolve()
         if not (folder / ".dlorg").exists():
-            time_runs(options.lake, folder, None)
+            time_runs(options.lake, folder)
         os.chdir(folder)
         time_features()
 
