@@ -10,6 +10,7 @@ from dlorg.documentation.passages import Field
 from dlorg.documentation.prose import one_line
 
 LONGEST_NAME = 100
+WIDEST_GUESSED = 6  # columns
 SEPARATOR = r"\s*[:：=|]\s*|\s+[-–—]+>?\s+|\s*[–—→]\s*|\t+|\s{2,}|\s*\.{3,}\s*"
 ENTRY = re.compile(rf"(?:[-*•|]\s*|\d{{1,3}}[.)]\s+)?(\S.{{0,{LONGEST_NAME}}}?)(?:{SEPARATOR})(\S.*)")
 AFTER_NAME = re.compile(rf"(\s*[(\[][^)\]]*[)\]](?=\s*[:–—-]))?(?:{SEPARATOR}|\s+)(\S.*)")
@@ -42,6 +43,8 @@ def guess_layout(header: Sequence[str], rows: Sequence[Sequence[str]]) -> Layout
     """Return a table's layout in any language: the names come first, and the longest texts describe them."""
     if layout := layout_of(header):
         return layout
+    if len(header) > WIDEST_GUESSED and _position(header, words.DESCRIPTION) is None:  # it shows some of the rows
+        return None
     columns = [[row[at] for row in rows if at < len(row)] for at in range(len(header))]
     name = next((at for at, cells in enumerate(columns) if not all(cell.isdigit() for cell in cells)), 0)
     unit = _position(header, words.UNIT)

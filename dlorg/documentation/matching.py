@@ -19,6 +19,7 @@ from dlorg.documentation.passages import Field, Passage
 from dlorg.documentation.placing import NEAR, Address, Placed
 from dlorg.documentation.prose import DESCRIPTION_CHARACTERS, sentences, shorten
 from dlorg.documentation.registered import Registered
+from dlorg.embed.words import stem
 from dlorg.records.datasets import Dataset
 
 # What is said of one table comes before what is said of a whole package or folder.
@@ -115,11 +116,9 @@ class Matcher:
                 yield self._general(FOLDER_RANK, placed, is_alone=self._count_series(placed) == 1)
 
     def _is_listed(self, placed: Placed) -> bool:
-        """Return whether a README, or the package beside it, has the table's name anywhere."""
-        packages = self.registered.documents([f"file {self.dataset.source}"])
+        """Return whether a README beside the table has the table's name anywhere."""
         mentions = placed.document.mentions if self._lies_beside(placed.scope) else ()
-        is_packaged = any(package.scope == placed.scope for package in packages)
-        return is_packaged or any(self._is_named(placed, name, Passage()) for name in mentions)
+        return any(self._is_named(placed, name, Passage()) for name in mentions)
 
     def _general(self, rank: int, placed: Placed, *, is_alone: bool) -> Match:
         general = placed.document.general
@@ -197,18 +196,19 @@ class Matcher:
     def _is_introduced(self, placed: Placed, *, is_mentioned: bool, has_columns: bool) -> bool:
         """Return whether a README's opening is about this table, and not about a project, a team or other files."""
         document = placed.document
-        if has_columns or (is_mentioned and not document.is_about_software):
+        is_packaged = any(p.scope == placed.scope for p in self.registered.documents([f"file {self.dataset.source}"]))
+        if has_columns or is_packaged or (is_mentioned and not document.is_about_software):
             return bool(placed.scope) or self._count_series(placed) == 1 or (has_columns and len(placed.lists) == 1)
         if document.is_about_software or not self._lies_beside(placed.scope):
             return False
-        said = set(name_words(f"{document.general.title} {document.general.description}"))
-        own, series = self._name_words(), self._count_series(placed)
+        said = set(map(stem, name_words(f"{document.general.title} {document.general.description}")))
+        own, series = set(map(stem, self._name_words())), self._count_series(placed)
         if document.mentions or any(len(passage.fields) >= 4 for passage in placed.lists):
             return series == 1 and bool(own & said)
         if series == 1 or (series and own and own <= said):
             return True
         is_titled = set(name_words(placed.scope.rpartition("/")[2])) & set(name_words(document.general.title))
-        return bool(series and is_titled and said & words.DATA_ITSELF)
+        return bool(series and is_titled and said.intersection(map(stem, words.DATA_ITSELF)))
 
     def _count_series(self, placed: Placed) -> int:
         """Count a folder's files of tables, with those that differ in numbers or format as one. 0 stands for many."""

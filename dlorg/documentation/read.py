@@ -19,7 +19,7 @@ from dlorg.quality.free_text import holds_personal_data
 from dlorg.records.tables import PRIVATE_TEXT, PUBLIC_TEXT, Table
 from dlorg.settings.read import ReadSettings
 
-VERSION = 2
+VERSION = 3
 MARKDOWN = ("md", "markdown", "mdx", "rst")
 TEXT = (*MARKDOWN, "txt", "text")
 DOCUMENTS = (*TEXT, "pdf", "docx")
