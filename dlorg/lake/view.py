@@ -259,8 +259,7 @@ class View:
 
     def related(self, dataset_id: str, k: int = 10) -> Related:
         """Confirmed joins come first. Rejected ones are left out, and masked columns' values count for nothing."""
-        self._usable(dataset_id)
-        if dataset_id in self._pending:
+        if not self._usable(dataset_id).is_searched or dataset_id in self._pending:
             return Related()
         if collection := self.collection(dataset_id):
             return collection.relations(self.related(collection.lead, k))

@@ -238,3 +238,8 @@ def test_the_tables_command_has_descriptions_and_says_what_a_file_describes(lake
     assert (books["title"], books["description"]) == ("Books on the shelves", "What the town library lends.")
     assert [(c["description"], c["personal"]) for c in books["columns"]] == [("Shelf mark", False), ("", False)]
     assert entries["library/schemas/b.json"]["describes"] == ["library/data/books.csv"]
+
+
+def test_a_descriptor_has_no_relations(lake):
+    related = lake.related("survey/answers.xlsx#Codebook")
+    assert (related.joinable, related.unionable) == ((), ())

@@ -41,6 +41,7 @@ def index(datasets):
         ("刹车", "zh.csv"),
         ("油", "zh.csv"),
         ("来場者", "ja.csv"),
+        ("駐輪場", "ja.csv"),
         ("หมู่บ้าน", "th.csv"),
         ("जनसंख्या", "hi.csv"),
         ("школа", "ru.csv"),

@@ -2,11 +2,11 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
 
-from dlorg.discovery.index.arrays import Scores
+from dlorg.discovery.index.arrays import Mask, Scores
 from dlorg.discovery.index.keys import hash_values
 from dlorg.discovery.index.postings import DETAIL
 from dlorg.discovery.index.scope import Scope
@@ -33,6 +33,7 @@ PHRASE_WEIGHT, ONE_WORD_WEIGHT = 0.3, 0.25  # of a run of the query's words that
 # A title says what a table is about, but a question asks for some of its rows: there, one cell with a name counts.
 SENTENCE_WEIGHT, SENTENCE_CELLS, NAME_CELLS = 1.7, 1.3, 5.0
 BONUS: dict[Place, float] = {"file": 4.0, "notes": 2.0, "header": 1.5, "values": 1.5}
+UNSPACED_BONUS = 1.0
 RESPELLED = 0.75  # of the bonus, where case or punctuation differ
 _NUMBER = re.compile(r"(?![12]\d{3}$)[\W\d]+")  # or a date, but not a year
 
@@ -87,6 +88,10 @@ class Keywords:
                     np.maximum.at(bonus, match.tables, weight * BONUS[match.place] * np.where(as_written, 1, RESPELLED))
                 np.maximum.at(bonus, inside.tables, weight * BONUS["values"] * RESPELLED**2)
             matches += [*texts, headers, cells, inside]
+        words = telling_words(query)
+        for word in filter(is_unspaced, words):  # all of its pairs of characters together are hardly chance
+            having = self._having_all(terms_of(word))
+            bonus += having * UNSPACED_BONUS / len(words)
         return bonus, matches
 
     def _find(self, term: str, word: str) -> list[Match]:
@@ -147,13 +152,16 @@ class Keywords:
 
     def _literalness(self, phrase: str) -> float:
         """Return how far a phrase is meant as a name or a cell, and not as a subject that many tables mention."""
-        having = self._scope.tables.copy()
         terms = {term for word in tokens(phrase) for term in terms_of(word)}
-        for term in terms:
-            tables = np.concatenate([match.tables for match in self._find(term, phrase)])
-            having &= np.bincount(tables, minlength=len(having)) > 0
         # The more words, the less likely that they are a whole name or cell by chance.
-        return max(int(having.sum()), 1) ** (-0.5 / max(len(terms), 1))
+        return max(int(self._having_all(terms).sum()), 1) ** (-0.5 / max(len(terms), 1))
+
+    def _having_all(self, terms: Iterable[str]) -> Mask:
+        having = self._scope.tables.copy()
+        for term in terms:
+            tables = np.concatenate([match.tables for match in self._find(term, term)])
+            having &= np.bincount(tables, minlength=len(having)) > 0
+        return having
 
     def _lengths(self, field: str, b: float) -> Scores:
         """Return BM25's length normalization of each table."""
