@@ -15,13 +15,21 @@ commands = typer.Typer()
 
 @commands.command()
 def export(
-    what: Annotated[Literal["instance", "organization", "catalog"], typer.Argument()],
+    what: Annotated[Literal["instance", "organization", "catalog", "duckdb", "datapackage", "dcat"], typer.Argument()],
     out: Annotated[Path, typer.Option(metavar="FILE", help="Where to write it.")],
+    show_personal: Annotated[
+        bool, typer.Option("--show-personal", help="duckdb, datapackage: include personal columns.")
+    ] = False,
+    show_restricted: Annotated[
+        bool, typer.Option("--show-restricted", help="duckdb, datapackage, dcat: include restricted tables.")
+    ] = False,
+    url: Annotated[str, typer.Option(metavar="ADDRESS", help="dcat: where people reach `dlorg serve`.")] = "",
+    publisher: Annotated[str, typer.Option(metavar="NAME", help="dcat: who publishes the catalog.")] = "",
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
 ) -> None:
-    """Write the published run's column vectors, organization or catalog to a file.
+    """Write the published run's tables, catalog, organization or column vectors to a file.
 
-    Example: dlorg export catalog --out catalog.json
+    Example: dlorg export duckdb --out lake.duckdb
     """
     from dlorg.lake import Lake
 
@@ -30,8 +38,17 @@ def export(
     out = outside_lake(out, snapshot.run.request.lake)
     if what == "catalog":
         out.write_text(lake.catalog().model_dump_json(indent=2, include=CATALOG_FIELDS) + "\n", encoding="utf-8")
-    else:
+    elif what == "instance" or what == "organization":
         _export_columns(lake, what, out)
+    else:
+        exported = lake.export(
+            what, out, show_personal=show_personal, show_restricted=show_restricted, url=url, publisher=publisher
+        )
+        print(f"Datasets in {out}: {exported.datasets:,}")
+        if exported.restricted:
+            print(f"Left out as restricted: {exported.restricted:,}; --show-restricted includes them")
+        if exported.without_personal_columns:
+            print(f"Without their personal columns: {exported.without_personal_columns:,}; --show-personal keeps them")
 
 
 def _export_columns(lake: "Lake", what: str, out: Path) -> None:

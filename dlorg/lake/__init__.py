@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from dlorg.errors import DlorgError, StaleDataWarning
 from dlorg.lake.curator import Curator
+from dlorg.lake.exports import ExportKind, export
+from dlorg.lake.exports.access import ExportAccess, Exported
 from dlorg.lake.groups import Groups
 from dlorg.lake.owner import OwnerAccess, OwnerResult
 from dlorg.lake.results import running_script, write_frame
@@ -131,6 +133,24 @@ class Lake:
             outputs = curator.upload(draft, name, new_version=True, derived_from=inputs)
         self.edit.record_process(description, inputs, outputs, running_script() if script is None else script)
         return self.table(outputs[0])
+
+    def export(
+        self,
+        kind: ExportKind,
+        out: Path | str,
+        *,
+        show_personal: bool = False,
+        show_restricted: bool = False,
+        url: str = "",
+        publisher: str = "",
+    ) -> Exported:
+        """Write a DuckDB file, a Data Package or DCAT. By default it has only what every viewer may see.
+
+        `url`, the address of the web catalog, and `publisher` are for DCAT.
+        """
+        self._views = self._views.newest()
+        access = ExportAccess(self._views, show_personal=show_personal, show_restricted=show_restricted)
+        return export(access, kind, Path(out), url=url, publisher=publisher)
 
     def _access(self) -> OwnerAccess:
         self._views = self._views.newest()

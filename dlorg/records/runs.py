@@ -125,3 +125,12 @@ class Run(Record):
     pages: int
     runtime_s: float
     warnings: tuple[str, ...] = ()  # about the settings
+
+
+class RunResult(Record):
+    """What the flow `reorganize` returns."""
+
+    workspace: Path
+    run: Run | None  # the one that is published now; None only where a deployment left the first to a waiting run
+    is_new: bool = False  # this flow run published it
+    changes: Changes = Changes()  # empty unless it is new

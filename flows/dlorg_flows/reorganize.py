@@ -9,6 +9,8 @@ from prefect.task_runners import ThreadPoolTaskRunner
 from dlorg.cores import cores
 from dlorg.pipeline.context import make_effort, make_request
 from dlorg.pipeline.turns import take_turn
+from dlorg.records.runs import RunResult
+from dlorg.store.workspace import Workspace
 from dlorg_flows.names import run_name
 from dlorg_flows.pipeline import run_pipeline
 from dlorg_flows.recorded import flow
@@ -33,8 +35,8 @@ def reorganize(
     seed: int | None = None,
     mode: Literal["update", "deep", "fresh"] = "update",
     inherit: bool = False,
-) -> str | None:
-    """Bring a lake's catalog up to date. Returns the id of the published run, or None if nothing had changed.
+) -> RunResult:
+    """Bring a lake's catalog up to date. Returns the published run, and what has changed.
 
     Args:
         lake: A folder, or a URL such as s3://bucket/prefix. It is only read.
@@ -54,7 +56,8 @@ def reorganize(
     record_place(request)
     with take_turn(request, may_yield=runtime.deployment.id is not None, say=say) as context:
         if not context or not (report := run_pipeline(context)):
-            return None
+            current = Workspace(request.workspace).current()
+            return RunResult(workspace=request.workspace, run=current.run if current else None)
         withdraw_restricted(context)
         tidy_flow_runs(request, context.settings.watch.keep_flow_runs_days)  # also where no check ever runs
-        return report.run.id
+        return RunResult(workspace=request.workspace, run=report.run, is_new=True, changes=report.changes)

@@ -85,7 +85,7 @@ def _run_flow(context: "RunContext") -> bool:
     with in_foreground(lambda: preload(request)):
         from dlorg_flows.reorganize import reorganize
 
-        return reorganize(**request.model_dump(exclude={"effort"}), **request.effort.model_dump()) is not None
+        return reorganize(**request.model_dump(exclude={"effort"}), **request.effort.model_dump()).is_new
 
 
 def check_choices(context: "RunContext") -> None:
