@@ -38,6 +38,7 @@ def hit_text(view: View, hit: Hit, found: Collection[str]) -> str:
     dataset = view.dataset(hit.id)
     lines = [line(dataset.notes.description or dataset.table.caption, 300), _coverage(dataset)]
     lines.append(f"Matched: {line('; '.join(hit.reasons), 240)}" if hit.reasons else "")
+    lines.append(f"Copies and versions: {listing([quote(path) for path in hit.copies], 3)}" if hit.copies else "")
     lines += _warnings(dataset, 2)
     ranked = sorted(dataset.columns, key=lambda column: column.name not in hit.columns)
     shown = set(ranked[:HIT_COLUMNS])
@@ -128,7 +129,8 @@ def _values(column: Column, known: ColumnProfile, rows: int, examples: int) -> s
 
 def _examples(column: Column, known: ColumnProfile, most: int) -> str:
     texts = [text for text, _ in known.top_values[:most]] or list(filter(None, [known.minimum]))
-    return f"e.g. {', '.join(map(value, texts) if column.type == 'text' else texts)}" if texts else ""
+    shown = dict.fromkeys(map(value, texts) if column.type == "text" else texts)  # long ones may begin alike
+    return f"e.g. {', '.join(shown)}" if shown else ""
 
 
 def _coverage(dataset: Dataset) -> str:

@@ -11,12 +11,14 @@ from dlorg.lake.joining import MAX_TABLES, plan_join
 from dlorg.lake.view import JOINS_OFFERED, View
 from dlorg.mcp.datasets import column_lines, facts, heading, hit_text, join_line
 from dlorg.mcp.text import csv_line, fitting, line, paged
+from dlorg.records.filters import NO_FILTER, SearchFilter
 from dlorg.sql import quote
 
 MAX_HITS = 100
 ENTRIES_PER_PAGE = 50
 JOINS_PER_PAGE = 10
 SAMPLE_ROWS, SAMPLE_COLUMNS = 3, 40
+NOT_SEARCHED = "(personal columns are masked and were not searched, so a named person may be in a table not listed)"
 
 TablePath = Annotated[str, Field(max_length=4096, description="The path, as a search hit gives it")]
 Offset = Annotated[int, Field(ge=0, description="How many to skip, for the next page")]
@@ -33,6 +35,7 @@ class Tools:
     def search(
         self,
         query: Annotated[str, Field(max_length=1000, description="A whole question, a topic, a name or a value")],
+        where: Annotated[SearchFilter | None, Field(description="Narrows the search; seldom needed")] = None,
         limit: Annotated[int, Field(ge=1, le=20)] = 6,
         offset: Annotated[Offset, Field(lt=MAX_HITS)] = 0,
     ) -> str:
@@ -42,13 +45,14 @@ class Tools:
         types and values, and its joins, which is usually enough to write the query.
         """
         view = self._admit().view
-        hits = view.search(query, offset + limit + 1)
+        hits = view.search(query, offset + limit + 1, where=where or NO_FILTER)
         found = {hit.path for hit in hits[: offset + limit]}
         numbered = enumerate(hits[offset : offset + limit], offset + 1)
         if not (page := fitting(f"{number}. {hit_text(view, hit, found)}" for number, hit in numbered)):
-            return "Nothing more found." if hits else "Nothing found. Try other words, or browse."
-        end = offset + len(page)
-        return "\n\n".join([*page, *[f"(for more hits, repeat with offset={end})"] * (end < min(len(hits), MAX_HITS))])
+            page = ["Nothing more found." if hits else "Nothing found. Try other words, or browse."]
+        elif (end := offset + len(page)) < min(len(hits), MAX_HITS):
+            page.append(f"(for more hits, repeat with offset={end})")
+        return "\n\n".join([*page, *[NOT_SEARCHED] * (not view.clearance.personal)])
 
     def sql(
         self,

@@ -43,6 +43,11 @@ def test_pages_of_hits_follow_each_other(web):
     assert len(named[0]) == 2 and named[0] == named[1] and "offset=1" in first
 
 
+def test_a_search_can_be_filtered(web):
+    found = ask(web, web.viewer, "search", query="invoices and bus routes", where={"folder": "transport"})
+    assert set(re.findall(r'(?m)^\d+\. "(\w+)/', found)) == {"transport"}
+
+
 def test_browsing_reaches_every_table_that_the_catalog_lists(web):
     waiting, seen = [""], ""
     while waiting:

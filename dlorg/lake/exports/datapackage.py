@@ -53,7 +53,7 @@ def _resource(access: ExportAccess, table: Dataset, folder: str, listed: Mapping
     columns, notes = access.columns(table), table.notes
     collection = access.view.collection_of(table.id)
     key = table.declared.primary_key
-    has_key = _holds(table, "declared_key") and set(key) <= {column.name for column in columns}
+    has_key = _holds(table, "declared_key") and _holds(table, "declared_required") and bool(_types(columns, key))
     references = [
         {"fields": list(one.columns), "reference": {"resource": _name(other), "fields": list(one.other_columns)}}
         for one in table.declared.references
