@@ -16,7 +16,8 @@ from dlorg.records.datasets import Dataset
 from dlorg.sql import connect, literal, quote
 
 ROWS_SCHEMA = "dlorg_rows"
-OLDEST_READER = "v1.0.0"  # BI tools bring drivers of their own, which lag behind
+STORAGE = "v1.0.0"  # BI tools bring drivers of their own, which lag behind
+BLOCK_BYTES = 16_384  # even the smallest table takes a block, and the default is 256 KB
 
 
 def write_database(access: ExportAccess, draft: Path, out: Path) -> Exported:
@@ -25,7 +26,7 @@ def write_database(access: ExportAccess, draft: Path, out: Path) -> Exported:
     tables = access.tables()
     taken: set[str] = set()
     try:
-        with connect(draft, storage_compatibility_version=OLDEST_READER) as db:
+        with connect(draft, storage_compatibility_version=STORAGE, default_block_size=BLOCK_BYTES) as db:
             db.execute(f"CREATE SCHEMA {ROWS_SCHEMA}; BEGIN")
             for table in filter(access.columns, tables):
                 # DuckDB takes names that differ only in case for the same.
