@@ -7,6 +7,7 @@ from typer.testing import CliRunner
 
 from dlorg.cli.find import commands
 from dlorg.discovery.places import place_codes
+from dlorg.lake.titles import common_title
 from dlorg.records.coverage import Coverage
 from tests.store.office import Office, table
 
@@ -120,6 +121,13 @@ def test_a_collection_covers_what_its_visible_members_do(office):
     assert whole.title == part.title == "Bus trips by year"
     assert (whole.coverage.period_text, whole.coverage.regions) == ("2019 to 2021", ("Iowa", "Ohio", "Utah"))
     assert (part.coverage.period_text, part.coverage.places_text) == ("2019 to 2020", "Iowa, Ohio (United States)")
+
+
+def test_a_collections_title_keeps_no_scrap_of_a_date():
+    nightly = ["Stock, 2014-06-13 09:19", "Stock, 2014-06-14 09:19"]
+    assert common_title(nightly, "stock-*.csv", ["date"]) == "Stock by date"
+    assert common_title(["Rain, 2019 to 2020", "Rain, 2020 to 2021"], "*.csv", ["number"]) == "Rain"
+    assert common_title(["Oats", "Rye"], "grain_prices/*.csv", ["name"]) == "Grain prices"
 
 
 def test_the_commands_and_the_report_show_the_same_title(office):

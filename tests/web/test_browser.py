@@ -306,3 +306,12 @@ def test_an_upload_is_described_and_reorganized_by_a_real_run(page):
     expect(page.get_by_role("heading", level=1)).to_have_text("Bee keeping")
     page.goto("search?q=honey")
     expect(page.locator(".entry h3").first).to_have_text("Bee keeping")
+
+
+def test_the_filter_form_narrows_a_search(page):
+    page.goto("search?q=school")
+    page.get_by_label("Period").fill("1600")
+    page.get_by_role("button", name="Apply").click()
+    expect(page.get_by_text("Nothing matches")).to_be_visible()
+    page.get_by_role("link", name="Period: 1600").click()
+    expect(page.locator(".entry").first).to_be_visible()
