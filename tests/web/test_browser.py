@@ -122,7 +122,7 @@ def test_search_filter_and_arrange(page):
     page.keyboard.press("/")
     page.keyboard.type("late buses\n")
     best = page.locator(".entry").first
-    expect(best).to_contain_text(re.compile("Bus delays.*Matched:", re.S))
+    expect(best).to_contain_text(re.compile("Transport: bus delays.*Matched:", re.S))
     page.get_by_role("link", name="By topic").click()
     page.wait_for_url("**shape=arranged")
     page.get_by_label("Filters").get_by_role("link", name="transport").click()

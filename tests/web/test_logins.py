@@ -66,7 +66,7 @@ def test_another_sites_page_cannot_write(web):
     ok(log_in(browser))
     for headers in ({"Sec-Fetch-Site": "cross-site"}, {"Sec-Fetch-Site": "same-site"}, {"Origin": "null"}, {}):
         assert browser.patch(web.api(RENTS), json={"title": "Forged"}, headers=headers).status_code == 403
-    assert ok(browser.get(web.api(RENTS)))["title"] == "Rents"
+    assert ok(browser.get(web.api(RENTS)))["title"] == "Housing: rents"
     ok(browser.patch(web.api(RENTS), json={"title": "Ours"}, headers={"Sec-Fetch-Site": "same-origin"}))
     assert browser.get("/", headers={"Host": "rebound.example"}).status_code == 400
     assert "default-src 'self'" in browser.get("/").headers["content-security-policy"]
