@@ -1,14 +1,19 @@
 """From the `embedder` setting to an embedder. Each kind imports its libraries only when it is chosen."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from dlorg.embed.base import Embedder, Vectors, arbitrary_vector
+from dlorg.embed.sentence_model import SentenceModel
 from dlorg.errors import DlorgError
 from dlorg.plugins import load_plugin
 from dlorg.records.datasets import Dataset
+
+CHOICES = "auto, minilm, minilm:FOLDER, OWNER/MODEL, sentence-transformers:FOLDER, fasttext, fasttext:PATH"
+_HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*(@[\w.-]+)?")
 
 
 def load_embedder(spec: str, folder: Path, datasets: Sequence[Dataset] | None = None) -> Embedder:
@@ -22,10 +27,12 @@ def load_embedder(spec: str, folder: Path, datasets: Sequence[Dataset] | None = 
         from dlorg.embed.word_vectors import WordVectors, trained_on_lake
 
         return WordVectors(Path(place).expanduser()) if place else trained_on_lake(folder, datasets)
+    if kind == "sentence-transformers" and place:
+        return SentenceModel(Path(place).expanduser())
+    if _HUB_NAME.fullmatch(spec):
+        return SentenceModel(spec)
     if not place:
-        raise DlorgError(
-            f"there is no embedder {spec!r}; choose minilm, minilm:FOLDER, fasttext, fasttext:PATH or module:attribute"
-        )
+        raise DlorgError(f"there is no embedder {spec!r}; choose {CHOICES} or module:attribute")
     return PluginEmbedder(spec)
 
 
@@ -33,7 +40,8 @@ def check_embedder(spec: str) -> None:
     """Fetch the model if need be, so that a run that cannot embed fails before it reads the lake."""
     kind, _, place = spec.partition(":")
     if kind != "fasttext":
-        load_embedder(spec, Path())
+        if isinstance(embedder := load_embedder(spec, Path()), SentenceModel):
+            embedder.prepare()
     elif place:
         from dlorg.embed.word_vectors import check_file
 

@@ -12,7 +12,7 @@ os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
 import numpy as np
 import onnxruntime
 from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url, try_to_load_from_cache
-from tokenizers import Tokenizer, Truncation
+from tokenizers import Tokenizer
 
 from dlorg.cores import cores
 from dlorg.embed.base import Vectors, unit
@@ -31,11 +31,13 @@ class MiniLm:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # texts are short: whole texts side by side use the cores better
         try:
-            self._tokenizer = Tokenizer.from_file(tokenizer).compile()
+            self._tokenizer = Tokenizer.from_file(str(tokenizer))
             self._session = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
         except Exception as error:  # neither library has a base class for its errors
             reason = " ".join(str(error).split())
             raise DlorgError(f"{tokenizer.parent}: cannot load the model ({reason}); copy it again") from None
+        self._tokenizer.no_padding()
+        self._tokenizer.enable_truncation(MAX_TOKENS)
         self._inputs = [found.name for found in self._session.get_inputs()]
         self._dim = self._session.get_outputs()[0].shape[-1]
         self.name = "minilm-" + hashlib.sha256(weights.read_bytes() + tokenizer.read_bytes()).hexdigest()[:16]
@@ -47,7 +49,7 @@ class MiniLm:
     def _embed_one(self, text: str) -> Vectors:
         """A quantized model scales activations over the whole batch, so only a batch of one is repeatable."""
         text = text[:MAX_CHARS].encode(errors="replace").decode()
-        ids = np.array([self._tokenizer.encode(text, padding=None, truncation=Truncation(MAX_TOKENS)).ids])
+        ids = np.array([self._tokenizer.encode(text).ids])
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         return self._session.run(None, {name: inputs[name] for name in self._inputs})[0][0].mean(axis=0)
 

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.metadata import version
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Self
 
@@ -14,7 +15,7 @@ from pydantic import ValidationError
 from dlorg.errors import DamagedError, DlorgError
 from dlorg.records.base import digest
 from dlorg.records.runs import Effort, Request
-from dlorg.settings import DEFAULT_FILE, Settings, describe, load_settings
+from dlorg.settings import AUTOMATIC, DEFAULT_FILE, Settings, describe, load_settings
 from dlorg.sources.base import Source
 from dlorg.sources.folder import locate
 from dlorg.sources.load import open_sources
@@ -72,7 +73,8 @@ def make_request(
 def _anchored(embedder: str, folder: Path) -> str:
     """Make the path in an embedder's name absolute."""
     kind, _, path = embedder.partition(":")
-    return f"{kind}:{folder / Path(path).expanduser()}" if path and kind in ("minilm", "fasttext") else embedder
+    is_path = path and kind in ("minilm", "fasttext", "sentence-transformers")
+    return f"{kind}:{folder / Path(path).expanduser()}" if is_path else embedder
 
 
 @dataclass(frozen=True)
@@ -135,4 +137,6 @@ class RunContext:
     @cached_property
     def recipe(self) -> str:
         """A digest of all that decides the result, besides the sources' items and the effort."""
-        return digest(self.settings_digest, self.metadata_digest, self.curation.digest, self.accepted)
+        # Installing the extra `models` is news for a lake that was waiting for it.
+        has_models = self.settings.embedder == AUTOMATIC and find_spec("sentence_transformers") is not None
+        return digest(self.settings_digest, self.metadata_digest, self.curation.digest, self.accepted, has_models)

@@ -10,9 +10,13 @@ import numpy as np
 from dlorg.embed.base import Embedder, Vectors
 from dlorg.embed.cache import CachedEmbedder
 from dlorg.embed.load import check_embedder, load_embedder
+from dlorg.embed.sentence_model import SentenceModel
 from dlorg.errors import DlorgError
 from dlorg.llm import prune_answers
 from dlorg.parallel import Parallel
+from dlorg.pipeline.model_choice import ENGLISH, USED, choose_embedder
+from dlorg.records.runs import ChangeSet
+from dlorg.settings import AUTOMATIC
 from dlorg.store.snapshot import Draft
 from dlorg.store.workspace import Workspace
 
@@ -24,12 +28,12 @@ TRAINING_TABLES = 5_000  # for an embedder that learns from the lake
 @cache
 def default_embedder() -> Embedder:
     """Load the default model once for a process, which may do so before it has a run to make."""
-    return load_embedder("minilm", Path())
+    return load_embedder(ENGLISH, Path())
 
 
 def check_model(spec: str) -> None:
     """Fetch the model if need be, so that a run that cannot embed fails before it reads the lake."""
-    if spec == "minilm":
+    if spec in (AUTOMATIC, ENGLISH):
         default_embedder()
     else:
         check_embedder(spec)
@@ -41,13 +45,20 @@ def forget_unused(embedder: CachedEmbedder, workspace: Workspace) -> None:
     prune_answers(workspace.models, UNUSED_DAYS)
 
 
-def open_embedder(spec: str, workspace: Workspace, draft: Draft, cluster: Parallel | None) -> CachedEmbedder:
-    if spec == "minilm":
+def open_embedder(
+    setting: str, workspace: Workspace, draft: Draft, changes: ChangeSet, cluster: Parallel | None
+) -> CachedEmbedder:
+    """Load the embedder that the setting or the lake's language calls for, and note in the draft which it is."""
+    used = choose_embedder(setting, draft, changes)
+    if (spec := used.spec) == ENGLISH:
         embedder = default_embedder()
     else:
         listed = (dataset for dataset in draft.datasets.values() if dataset.is_listed)
         training = sorted(islice(listed, TRAINING_TABLES), key=lambda d: d.path) if spec == "fasttext" else []
         embedder = load_embedder(spec, workspace.models, training)
+    if isinstance(embedder, SentenceModel):
+        spec = embedder.spec
+    draft.set_value(USED, used.replace(spec=spec))
     if cluster:
         embedder = SpreadEmbedder(embedder, spec, workspace.models, cluster)
     return CachedEmbedder(embedder, workspace.vectors)

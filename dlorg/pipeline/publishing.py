@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from dlorg.errors import DlorgError
 from dlorg.pipeline.changes import compare_runs, differences
 from dlorg.pipeline.context import RunContext
+from dlorg.pipeline.model_choice import settings_used, used_embedder
 from dlorg.pipeline.planning import Plan
 from dlorg.pipeline.unmatched import unmatched_settings
 from dlorg.records.runs import CatalogResult, ChangeSet, Run
@@ -38,10 +39,10 @@ def publish(context: RunContext, plan: Plan, catalog: CatalogResult, embedder: s
         waiting=waiting,
         changes=str(compare_runs(base, draft)),
         runtime_s=time.time() - context.started,
-        warnings=tuple(unmatched_settings(context.settings, draft)),
+        warnings=(*used_embedder(draft).warnings, *unmatched_settings(context.settings, draft)),
         **catalog.figures,
     )
-    draft.finish(run, context.settings, context.settings_digest, catalog, base)
+    draft.finish(run, settings_used(context.settings, draft), context.settings_digest, catalog, base)
     publish_draft(workspace, draft, context.settings.keep_runs)
     if (plan.is_whole and draft.number > 1) or draft.number % SWEEP_EVERY == 0:
         sweep_cache(workspace)

@@ -11,6 +11,7 @@ from dlorg.pipeline.arrivals import Arrivals, open_arrivals
 from dlorg.pipeline.context import RunContext
 from dlorg.pipeline.describing import METADATA, METADATA_DIGEST, Descriptions
 from dlorg.pipeline.listing import Listing
+from dlorg.pipeline.model_choice import settings_used
 from dlorg.pipeline.planning import Plan
 from dlorg.pipeline.reading import drop_readings, store_readings
 from dlorg.records.datasets import Notes
@@ -64,5 +65,5 @@ def finish_upgrade(context: RunContext, plan: Plan, old: OldRun, catalog: Catalo
     """Publish the draft with the old run's record, less what described its catalog and its embedder."""
     request = old.run.request.replace(effort=context.effort, workspace=context.workspace.root)
     run = old.run.replace(request=request, embedder=embedder, **catalog.figures)
-    plan.draft.finish(run, context.settings, OLD_DIGEST, catalog, plan.base)
+    plan.draft.finish(run, settings_used(context.settings, plan.draft), OLD_DIGEST, catalog, plan.base)
     publish_draft(context.workspace, plan.draft, keep=len(context.workspace.run_ids()) + 1)

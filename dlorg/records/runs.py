@@ -124,7 +124,7 @@ class Run(Record):
     start_effectiveness: float  # of the UPGMA tree, when one was last built
     pages: int
     runtime_s: float
-    warnings: tuple[str, ...] = ()  # about the settings
+    warnings: tuple[str, ...] = ()  # about the settings and the embedder
 
 
 class RunResult(Record):

@@ -19,12 +19,13 @@ from dlorg.settings.search import SearchSettings
 from dlorg.settings.web import WebSettings
 
 DEFAULT_FILE = Path("dlorg.toml")
+AUTOMATIC = "auto"  # the embedder is chosen by the lake's language
 
 SourceName = Annotated[str, Field(pattern=re.compile(r"^(?!(lake|uploads)$)[\w-]+$"))]
 
 
 class Settings(Section):
-    embedder: str = "minilm"
+    embedder: str = AUTOMATIC
     cluster: str = ""  # a Dask scheduler's address
     keep_runs: int = Field(default=10, ge=2)  # readers may still be on the one before the newest
     sources: dict[SourceName, str] = {}  # plug-ins, as module:attribute; their paths begin with /NAME/

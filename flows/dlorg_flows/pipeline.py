@@ -16,6 +16,7 @@ from dlorg.pipeline.watching import attempting
 from dlorg.pipeline.workers import start_worker, stop_workers
 from dlorg.records.runs import CatalogResult, ChangeSet, Request
 from dlorg.report.content import Report
+from dlorg.settings import AUTOMATIC
 from dlorg_tasks import dedup, describe, embed, ingest, optimize, publish, quality, report
 from dlorg_tasks.base import Progress, log, say, side_by_side
 from dlorg_tasks.cluster import on_cluster
@@ -27,7 +28,7 @@ def preload(request: Request) -> None:
     """Start what a run will need, while something else is being waited for."""
     start_worker()
     settings = RunContext.open(request).settings
-    if settings.embedder == "minilm":
+    if settings.embedder in (AUTOMATIC, "minilm"):
         default_embedder()
     lexicon_for(settings.catalog), places(), is_readable("catalog"), cores()
 
@@ -86,7 +87,7 @@ def _enter(context: RunContext, plan: Plan, arrivals: Arrivals, descriptions: De
 def _arrange(context: RunContext, plan: Plan, changes: ChangeSet) -> tuple[CachedEmbedder, ChangeSet, CatalogResult]:
     """Work the changes into the search index and the catalog."""
     cluster = side_by_side("Embed texts") if context.settings.cluster else None
-    embedder = open_embedder(context.settings.embedder, context.workspace, plan.draft, cluster)
+    embedder = open_embedder(context.settings.embedder, context.workspace, plan.draft, changes, cluster)
     if plan.base and plan.base.run.embedder != embedder.name:
         changes = ChangeSet(tuple(plan.draft.paths), changes.removed, rebuild=True)
     indexed = embed.index_for_search(plan.draft, changes, embedder, context.settings.worker_memory_mb)

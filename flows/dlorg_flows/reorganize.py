@@ -43,7 +43,7 @@ def reorganize(
         workspace: Where dlorg keeps its results.
         config: A dlorg.toml.
         metadata: A CSV with `path` and any of `title`, `description`, `category` and `tags`.
-        embedder: minilm, minilm:FOLDER, fasttext, fasttext:PATH or module:attribute.
+        embedder: auto, minilm, a sentence-transformers model as OWNER/MODEL, or another of docs/embedding.md.
         method: anneal, or one of flat, tags, upgma, organize, sa and fast-sa.
         time_limit_s: Seconds of annealing.
         moves: A budget of moves, which unlike a time limit gives the same result each time.

@@ -19,7 +19,7 @@ MetadataOption = Annotated[
 ]
 EmbedderOption = Annotated[
     str | None,
-    typer.Option(metavar="NAME", help="minilm (default), minilm:FOLDER, fasttext, fasttext:PATH or module:attribute."),
+    typer.Option(metavar="NAME", help="auto (default), minilm, OWNER/MODEL, fasttext or another of docs/embedding.md."),
 ]
 TimeLimitOption = Annotated[
     float | None, typer.Option(metavar="S", help="Seconds of annealing.  [default: by the lake's size]")

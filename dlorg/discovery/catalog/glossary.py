@@ -1,6 +1,6 @@
 """English for common words of German, Spanish, French, Portuguese, Italian and Dutch tables.
 
-The classification and the default embedder know only English. A few translated words are enough to place a table.
+The classification and the embedder `minilm` know only English. A few translated words are enough to place a table.
 """
 
 import unicodedata
