@@ -52,7 +52,8 @@ class Screen:
     @cached_property
     def altered(self) -> dict[str, Dataset]:
         """The visible datasets that lose a text or a key, as they are without. The next run leaves none."""
-        found = self._snapshot.brief_datasets.stream(sorted(self.exposed() - self.hidden.ids))
+        ids = sorted(self.exposed() - self.hidden.ids)
+        found = self._snapshot.brief_datasets.stream(ids) if ids else ()
         return {key: shown for key, dataset in found if (shown := self._without_hidden(dataset)) is not dataset}
 
     def dataset(self, dataset: Dataset) -> Dataset:
