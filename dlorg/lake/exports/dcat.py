@@ -21,6 +21,8 @@ SYNTAXES = {".json": "json-ld", ".jsonld": "json-ld", ".rdf": "xml", ".xml": "xm
 DATE_TYPES = {4: XSD.gYear, 7: XSD.gYearMonth, 10: XSD.date}  # by the length of the text
 NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 
+Facts = Mapping[URIRef, Node | str | None]  # by predicate; None is left out
+
 
 def write_dcat(access: ExportAccess, draft: Path, out: Path, url: str, publisher: str) -> Exported:
     """`url` is the web catalog's address. The syntax follows the suffix of `out`, and is otherwise Turtle."""
@@ -44,7 +46,7 @@ class _Writer:
 
     def catalog(self, publisher: str) -> Node:
         name = self._access.lake_name
-        facts = {
+        facts: Facts = {
             DCTERMS.title: name,
             DCTERMS.description: f"The tables of the data lake {name}.",
             DCTERMS.publisher: self._agent(publisher),
@@ -121,7 +123,7 @@ class _Writer:
     def _node(self, dataset_id: str) -> Node:
         return URIRef(f"{self._url}/datasets/{dataset_id}#dataset")
 
-    def _add(self, node: Node, kind: URIRef, facts: Mapping[URIRef, Node | str | None]) -> Node:
+    def _add(self, node: Node, kind: URIRef, facts: Facts) -> Node:
         self.graph.add((node, RDF.type, kind))
         for predicate, value in facts.items():
             if value is not None:
