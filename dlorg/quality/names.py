@@ -1,7 +1,7 @@
 """Recognize the names of people, by the given names and surnames that Faker lists for some 80 locales."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
@@ -172,3 +172,14 @@ def _is_full_name(run: str) -> bool:
     # The first word of a sentence has a capital anyway, as in "Called Maria Silva".
     given = words[:-1]
     return surname in known.surnames and any(name in known.given and name not in everyday for name in given)
+
+
+def name_words(names: Iterable[str]) -> frozenset[str]:
+    """Return the words of some people's names that are long enough to be recognized elsewhere."""
+    return frozenset(word for name in names for word in re.findall(r"[^\W\d_]{4,}", name.casefold()))
+
+
+def repeat_names(values: Sequence[str], known: frozenset[str]) -> bool:
+    """Return whether many values, such as notes or the paths of photos, have words of the table's own names."""
+    found = [shared for value in values if (shared := name_words([value]) & known)]
+    return 3 * len(found) >= len(values) and len(set(found)) >= 3

@@ -11,7 +11,7 @@ from dlorg.quality import dependencies
 from dlorg.quality.cells import LONG_CHARACTERS, Cells, fetch_cells, read_small_file
 from dlorg.quality.free_text import caption_holds_personal_data, holds_personal_data
 from dlorg.quality.meaning import ColumnSample, Verdict, interpret
-from dlorg.quality.names import mostly_name_people
+from dlorg.quality.names import mostly_name_people, name_words, repeat_names
 from dlorg.quality.passages import column_holds_personal_data
 from dlorg.quality.statistics import Facts, measure_all_rows, measure_cells
 from dlorg.records.profiles import ColumnProfile, TableProfile, with_personal
@@ -127,21 +127,24 @@ def _describe(source: str, table: Table, facts: list[Facts]) -> list[ColumnProfi
         ColumnSample(column, found.get("examples", []), found.get("low"), found.get("high"))
         for column, found in zip(table.columns, facts, strict=True)
     ]
+    verdicts = interpret(samples)
+    of_people = (s for s, verdict in zip(samples, verdicts, strict=True) if verdict[:2] == ("name", True))
+    names = name_words(name for sample in of_people for name in sample.examples)
     return [
         ColumnProfile(
             name=column.name,
             meaning=verdict.meaning,
-            personal=verdict.personal or _has_personal_cell(source, column, found, verdict),
+            personal=verdict.personal or _has_personal_cell(source, column, found, verdict, names),
             **_figures(column, found, table.rows),
         )
-        for column, found, verdict in zip(table.columns, facts, interpret(samples), strict=True)
+        for column, found, verdict in zip(table.columns, facts, verdicts, strict=True)
     ]
 
 
-def _has_personal_cell(source: str, column: Column, found: Facts, verdict: Verdict) -> bool:
+def _has_personal_cell(source: str, column: Column, found: Facts, verdict: Verdict, names: frozenset[str]) -> bool:
     if column.type != "text":
         return False
-    if mostly_name_people(found.get("examples", [])):
+    if mostly_name_people(examples := found.get("examples", [])) or (names and repeat_names(examples, names)):
         return True
     if "values" in found:
         return holds_personal_data(found["values"], of_codes=verdict.of_codes)

@@ -236,3 +236,13 @@ def test_no_library_is_loaded_until_a_value_could_match(dataset):
         assert not {"faker", "phonenumbers", "stdnum", "pandas"} & set(sys.modules)
     """
     subprocess.run([sys.executable, "-c", code], input=table.model_dump_json(), text=True, check=True)
+
+
+def test_a_column_that_repeats_the_tables_names_is_masked(dataset):
+    surnames = ["Kowalski", "Fuller", "Peacock", "Buchanan", "Callahan", "Suyama"]
+    columns = {
+        "surname": surnames,
+        "photo": [f"pictures/{name.lower()}.bmp" for name in surnames],
+        "room": [f"north wing {number}" for number in range(6)],
+    }
+    assert dataset(columns).personal_columns == ("surname", "photo")
