@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from dlorg import Lake
+from dlorg.discovery.catalog.dividing import Annealer, Cutter
 from dlorg.optimizer.evaluate import evaluate
 from dlorg.pipeline.columns import lake_problem, published_organization
 from dlorg.pipeline.embedding import default_embedder
@@ -31,13 +32,12 @@ def test_a_run_that_shows_an_organization_reports_and_exports_that_one(folder, m
     assert len(lake.catalog().pages) > 2
 
 
-def test_a_deep_run_replaces_the_pages_only_for_a_clear_gain(folder):
+def test_a_deep_run_replaces_the_pages_only_for_a_clear_gain(folder, monkeypatch):
     lake, workspace = folder / "lake", folder / "workspace"
-    run_plainly(lake, workspace, moves=None)
+    with monkeypatch.context() as poorly:
+        poorly.setattr(Annealer, "divide", lambda self, *given: Cutter(self.items, 10, None).divide(*given))
+        run_plainly(lake, workspace, moves=None)
+    assert run_plainly(lake, workspace, moves=None, mode="deep").run.kind == "fresh"
     before = Lake(workspace).catalog()
     deep = run_plainly(lake, workspace, moves=None, mode="deep")
     assert (deep.run.kind, Lake(workspace).catalog()) == ("update", before) and deep.organizing.restarts
-
-    run_plainly(lake, workspace, moves=1, mode="fresh")
-    (config := folder / "dlorg.toml").write_text("optimizer.clear_gain = 0")
-    assert run_plainly(lake, workspace, moves=5_000, mode="deep", config=config).run.kind == "fresh"
