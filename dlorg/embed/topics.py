@@ -16,6 +16,7 @@ from dlorg.optimizer.problem import Problem
 from dlorg.records.datasets import Dataset
 
 OWN_SHARE = 0.5  # of a column's own facets, beside 1 for those of its table
+SUBJECT_PULL = 0.3  # more makes neater states, and leaves the optimizer less to gain
 GENERIC_WEIGHT = 0.3
 MIN_DIM, MAX_DIM = 32, 96
 SUMMED_VALUES = 1_000
@@ -28,13 +29,17 @@ class Row(NamedTuple):
     is_text: bool
 
 
-def build_problem(datasets: Sequence[Dataset], embedder: Embedder, llm: Llm | None = None) -> Problem:
-    """Return the problem whose table i is dataset i."""
+def build_problem(
+    datasets: Sequence[Dataset], embedder: Embedder, llm: Llm | None = None, pulls: Vectors | None = None
+) -> Problem:
+    """Return the problem whose table i is dataset i. Row i of `pulls` draws its columns towards its subject."""
     rows = [row for table, dataset in enumerate(datasets) for row in _rows(table, dataset)]
     if embedder.name.startswith("fasttext-"):
         vectors = _sum_values(rows, datasets, embedder)
     else:
         tables, own = _embed_facets(rows, datasets, embedder, llm)
+        if pulls is not None:
+            tables = tables + SUBJECT_PULL * pulls[[row.table for row in rows]]
         weights, lengths = _weights(rows)
         blended = unit(tables + OWN_SHARE * weights * own)
         vectors = _project(blended, _main_directions(blended * lengths, len(datasets))) * lengths

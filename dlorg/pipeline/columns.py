@@ -2,6 +2,9 @@
 
 from pathlib import Path
 
+import numpy as np
+
+from dlorg.discovery.catalog.classification import classification_for, lexicon_for
 from dlorg.discovery.catalog.hierarchy import Hierarchy
 from dlorg.embed.base import Embedder
 from dlorg.embed.topics import build_problem
@@ -30,7 +33,9 @@ MOST_RESTARTS_SHOWN = 50
 def lake_problem(snapshot: Snapshot, settings: Settings, embedder: Embedder, workspace: Workspace) -> Problem:
     """Return a vector for each text column of the listed tables, which are numbered in order of their paths."""
     datasets = sorted((dataset for dataset in snapshot.datasets.values() if dataset.is_listed), key=lambda d: d.path)
-    return build_problem(datasets, embedder, connect_llm(settings.llm, workspace.models))
+    classification = classification_for(lexicon_for(settings.catalog), embedder)
+    pulls = np.array([classification.pull(snapshot.descriptions[dataset.id].terms) for dataset in datasets])
+    return build_problem(datasets, embedder, connect_llm(settings.llm, workspace.models), pulls)
 
 
 def initialize(settings: Settings, problem: Problem, exact_limit: int = EXACT_LIMIT) -> Organization:

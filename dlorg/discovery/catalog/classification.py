@@ -29,6 +29,7 @@ JARGON = 0.9  # the share of what all column names have in common that is taken 
 REFERENCE_FIELD, REFERENCE_HANDICAP = "Places", 1.5  # nearly every table names places, and few are about them
 LEAST_AGREEMENT = 0.3  # of the topics, whose nearest other topic must be of the same field for vectors to count
 LEAST_CHANCE = 0.03
+UNSURE = 0.03  # the product of a subject's and its field's chances at which a table's pull has half its length
 
 # The fields of the built-in classification that may share a heading.
 KINDRED_FIELDS = (
@@ -126,6 +127,16 @@ class Classification:
             for term in self._concepts[topic]:
                 found[term] += float(chances[topic])
         return {term: round(chance, 2) for term, chance in found.items() if chance >= LEAST_CHANCE}
+
+    def pull(self, terms: Mapping[str, float]) -> Vectors:
+        """Return a vector towards a table's subject and its field. The surer they are, the longer it is."""
+        pull, total = np.zeros_like(self._centre), UNSURE**2
+        for field, subject in dict.fromkeys((field, subject) for field, subject, _ in self._concepts):
+            if odds := (terms.get(field, 0) * terms.get(subject, 0)) ** 2:
+                for term in (field, subject):
+                    pull += odds * unit(self._vectors[[term in lineage for lineage in self._concepts]].sum(axis=0))
+                total += odds
+        return pull / np.float32(total)
 
     def typical_phrases(self, keys: Sequence[Key], chances: Mapping[str, float]) -> list[str]:
         """Return the listed phrases among the keys that belong to a subject which the table is likely about."""
