@@ -1,15 +1,45 @@
-"""Tell from its tables' headers and values whether a lake is in English."""
+"""Tell from its tables' headers and values whether a lake is in English, and which language one table is in."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 
-from dlorg.embed.words import is_word, tokens, words
+from dlorg.embed.words import ENGLISH, is_word, tokens, without_accents, words
 from dlorg.records.datasets import Dataset
 
 MOST_COLUMNS, MOST_VALUES, MOST_CHARS = 30, 5, 100
 UNKNOWN_IN_HEADERS, UNKNOWN_IN_VALUES = 0.3, 0.5  # the shares of words from which a text may be in another language
 LEAST_VALUE_WORDS = 8
 LEAST_LANGUAGE_SHARE = 0.1  # codes are taken for all sorts of languages, and for each in few tables
+STEMMED = {"de": "german", "fr": "french", "es": "spanish", "pt": "portuguese", "it": "italian", "nl": "dutch"}
+LANGUAGES = (ENGLISH, *STEMMED.values())
+OPENING_CHARS = 1_000  # of a document
+LEAST_FOREIGN_WORDS = 2
+_PRONOUNCEABLE = re.compile(r"(?=.{5})[^aeiouy]{0,4}([aeiouy]{1,3}[^aeiouy]{1,5})+[aeiouy]{0,3}")
+
+
+def language_of(dataset: Dataset) -> str:
+    """Return the one of `LANGUAGES` by which a dataset's words are split and stemmed. It is English if in doubt.
+
+    It depends on the content alone, without personal values. The language identifier is not loaded for English words
+    or for codes.
+    """
+    if dataset.columns:
+        return _identify(_doubtful_text(dataset))
+    found = _long_words(dataset.read_text(personal=False)[:OPENING_CHARS].split())
+    return _identify(" ".join(found)) if found and _unknown_share(found) >= UNKNOWN_IN_VALUES else ENGLISH
+
+
+@lru_cache(maxsize=10_000)
+def _identify(text: str) -> str:
+    unknown = [word for word in text.split() if not _is_english(word)]
+    if sum(bool(_PRONOUNCEABLE.fullmatch(without_accents(word))) for word in unknown) < LEAST_FOREIGN_WORDS:
+        return ENGLISH
+    from py3langid import rank
+
+    best = next(code for code, _ in rank(f" {text} ") if code == "en" or code in STEMMED)
+    return STEMMED.get(best, ENGLISH)
 
 
 def is_foreign(datasets: Sequence[Dataset], least_share: float) -> bool:
@@ -47,4 +77,9 @@ def _long_words(texts: Sequence[str]) -> list[str]:
 
 
 def _unknown_share(found: Sequence[str]) -> float:
-    return sum(not (token.isascii() and all(map(is_word, words(token)))) for token in found) / len(found)
+    return sum(not _is_english(token) for token in found) / len(found)
+
+
+@lru_cache(maxsize=100_000)
+def _is_english(token: str) -> bool:
+    return token.isascii() and all(map(is_word, words(token)))

@@ -16,6 +16,7 @@ def word_set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
+ENGLISH = "english"  # languages are named as Snowball names them
 PHRASE_WORDS = 3
 FUNCTION_WORDS = word_set("""
     a about after all also an and any are as at be been before being between both but by can could did do does
@@ -42,8 +43,24 @@ _OPTIONAL_MARKS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]")
 _UNSTROKE = str.maketrans(STROKED, UNSTROKED)
 _SCRIPT_LANGUAGES = {"CYRILLIC": "russian", "GREEK": "greek", "ARABIC": "arabic", "DEVANAGARI": "hindi"}
 _SHORT_PARTS = frozenset({"id", "of", "to", "by", "in", "no"})
+# Snowball gives these plurals other stems than their singulars.
+_SINGULAR_ENDINGS = {
+    "portuguese": {"oes": "ao", "aes": "ao", "ais": "al", "eis": "el", "ens": "em"},
+    "spanish": {"ades": "ad", "ares": "ar", "eres": "er"},
+}
+# Short words that are so common in column names that they mark a glued name as English.
+_NAME_PARTS = word_set("""
+    area city code cost data date day desc file flag id item key last line link list name note num qty rank rate site
+    size tax text time type unit url user week year zip
+""")
+# These are English words too, but at the end of an unknown word they are nearly always another language's inflection.
+_FOREIGN_ENDINGS = word_set("""
+    aft ale and ant ante antes anti ants are ares aria arias ate bar by car chen dad den dos end era eras ere est gen
+    halt hen in inn ion ions ken lung male males men no ones pen ten tie ties to tore
+""")
 _GLUED_LENGTHS = range(6, 41)
 _COMMON = 200  # occurrences in the dictionary's corpus
+_PLAIN = 1_000  # likewise, for a word that vouches for a split
 _LEAST_COUNT = {1: math.inf, 2: math.inf, 3: 10 * _COMMON, 4: _COMMON}  # by length
 
 
@@ -54,8 +71,10 @@ def tokens(text: str) -> list[str]:
     return _RUNS.findall(_CAMEL_JOINTS.sub(" ", unicodedata.normalize("NFKC", text)).lower())
 
 
-def words(name: str) -> list[str]:
-    """Split as `tokens` does, part glued words, and write out abbreviations unless the name is not English."""
+def words(name: str, language: str = ENGLISH) -> list[str]:
+    """Split as `tokens` does. Unless the name is not English, also part glued words and write out abbreviations."""
+    if language != ENGLISH:
+        return tokens(name)
     parts = [part for token in tokens(name) for part in _parts_of(token)]
     if any(map(_is_foreign, parts)):  # the `est` of `est_ouvert` is no estimate
         return parts
@@ -67,15 +86,16 @@ def is_unspaced(token: str) -> bool:
     return not token.isascii() and bool(_STARTS_UNSPACED.match(token))
 
 
-def phrase(name: str) -> str:
+def phrase(name: str, language: str = ENGLISH) -> str:
     """Write a name out in words: `schoolOrgId` gives `school organization id`."""
-    return " ".join(words(name))
+    return " ".join(words(name, language))
 
 
 @lru_cache(maxsize=1 << 18)  # a table's values are asked for several times, and headers recur
-def plain(text: str) -> str:
+def plain(text: str, language: str = ENGLISH) -> str:
     """Return the `phrase` without its numbers and stray letters, which say little about a subject."""
-    return " ".join(word for word in words(text) if not word.isdigit() and (len(word) > 1 or not word.isascii()))
+    found = words(text, language)
+    return " ".join(word for word in found if not word.isdigit() and (len(word) > 1 or not word.isascii()))
 
 
 @lru_cache(maxsize=1 << 18)
@@ -102,7 +122,7 @@ def without_accents(word: str) -> str:
 
 
 @lru_cache(maxsize=100_000)
-def stem(word: str, language: str = "english") -> str:
+def stem(word: str, language: str = ENGLISH) -> str:
     """Give the forms of a word one spelling, without accents, by the Snowball stemmer. It is for comparing only.
 
     A word of a script that mostly serves one language is stemmed as that language.
@@ -110,6 +130,9 @@ def stem(word: str, language: str = "english") -> str:
     if not word.isascii():
         language = _SCRIPT_LANGUAGES.get(unicodedata.name(word[0], "").partition(" ")[0], language)
         word = without_accents(word)
+    for plural, singular in _SINGULAR_ENDINGS.get(language, {}).items():
+        if word.endswith(plural) and len(word) > len(plural) + 1:
+            word = word.removesuffix(plural) + singular
     return Stemmer.Stemmer(language, 0).stemWord(word)  # a stemmer may not be shared between threads
 
 
@@ -154,8 +177,23 @@ def _unglue(token: str) -> tuple[str, ...]:
         if min(splits)[0] < math.inf:
             best[end] = min(splits)
     _, parts = best.get(len(token), (0.0, (token,)))
-    # Foreign words and names fall apart into many short words.
-    return parts if len(token) >= 3 * len(parts) + (len(parts) > 2) * 3 else (token,)
+    return parts if _looks_english(parts) else (token,)
+
+
+def _looks_english(parts: tuple[str, ...]) -> bool:
+    """Tell a glued English name from a foreign word, which falls apart by chance into short or rare words."""
+    if sum(map(len, parts)) < 3 * len(parts) + (len(parts) > 2) * 3:
+        return False
+    if parts[-1] in _NAME_PARTS or (parts[-1] == "no" and len(parts[0]) > 3 and parts[0][-1] not in "aeiour"):
+        return True
+    if parts[-1] in _FOREIGN_ENDINGS:
+        return False
+    common = [
+        part for part in parts if len(part) > 3 and (part in ABBREVIATIONS or _dictionary().get(part, 0) >= _PLAIN)
+    ]
+    return (
+        parts[0] in _NAME_PARTS - {"id"} or len(common) > 1 or any(len(part) > 4 and is_word(part) for part in common)
+    )
 
 
 def _cost(part: str) -> float:

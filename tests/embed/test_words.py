@@ -21,11 +21,23 @@ from dlorg.embed.words import key_phrases, phrase, stem
         ("ผู้ป่วยใน", "ผู้ป่วยใน"),
         ("est_ouvert", "est ouvert"),
         ("est_cost", "estimate cost"),
+        ("Betten", "betten"),
+        ("Stunden_min", "stunden min"),
+        ("fromage", "fromage"),
+        ("departamento", "departamento"),
+        ("settore", "settore"),
+        ("promotie", "promotie"),
+        ("zipcode", "zip code"),
+        ("accountno", "account no"),
         ("__", ""),
     ],
 )
 def test_headers_are_split_and_expanded(header, expected):
     assert phrase(header) == expected
+
+
+def test_a_name_in_a_foreign_table_is_neither_parted_nor_expanded():
+    assert phrase("est_hersteller", "german") == "est hersteller"
 
 
 def test_key_phrases_drop_function_words_and_can_drop_long_runs():

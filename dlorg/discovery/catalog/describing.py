@@ -20,7 +20,7 @@ from dlorg.records.catalog import Description
 from dlorg.records.datasets import Dataset
 from dlorg.settings.catalog import CatalogSettings
 
-VERSION = 3
+VERSION = 4
 
 # How much a word counts towards a topic, by where it stands.
 IN_NAME, IN_FOLDER, IN_PROSE, IN_HEADER, IN_VALUE = 2.5, 2.5, 0.7, 1.0, 0.6

@@ -15,6 +15,7 @@ from dlorg.discovery.index.table_keys import DATABASES, primary_key, system_of, 
 from dlorg.discovery.index.terms import TEXT_PLACES, hash_term, hash_terms, header_terms, text_terms
 from dlorg.discovery.index.vectors import embed_tables
 from dlorg.embed.base import Embedder
+from dlorg.embed.lake_language import LANGUAGES, language_of
 from dlorg.records.datasets import Dataset
 
 Fields = dict[str, Array | Ragged]
@@ -22,19 +23,19 @@ Fields = dict[str, Array | Ragged]
 
 def write_segment(datasets: Sequence[Dataset], sketches: Sequence[Sketch], embedder: Embedder, out: Path) -> None:
     """Write the segment of one or more datasets, each given with its sketch."""
-    whole = join_sketches(sketches)
+    whole, languages = join_sketches(sketches), [language_of(dataset) for dataset in datasets]
     subjects = [table_subject(dataset) for dataset in datasets]
     names = [[read_name(c.name, subject) for c in d.columns] for d, subject in zip(datasets, subjects, strict=True)]
     arrays = [
-        *_named("table", _table_fields(datasets, sketches)),
+        *_named("table", _table_fields(datasets, languages, sketches)),
         *_named("column", _column_fields(datasets, subjects, names, whole)),
-        *_inverted_indexes(datasets, [name for own in names for name in own], whole),
-        *embed_tables(datasets, sketches, embedder).items(),
+        *_inverted_indexes(datasets, languages, [name for own in names for name in own], whole),
+        *embed_tables(datasets, languages, sketches, embedder).items(),
     ]
     write_arrays(out / FILE, arrays)
 
 
-def _table_fields(datasets: Sequence[Dataset], sketches: Sequence[Sketch]) -> Fields:
+def _table_fields(datasets: Sequence[Dataset], languages: list[str], sketches: Sequence[Sketch]) -> Fields:
     families = [f"lead {d.family.lead}" if d.family else f"alone {d.id}" for d in datasets]
     checksums = [zlib.crc32(sketch.probes.view(np.uint8).data) for sketch in sketches]
     return {
@@ -54,15 +55,18 @@ def _table_fields(datasets: Sequence[Dataset], sketches: Sequence[Sketch]) -> Fi
         "in_database": np.array([d.table.format in DATABASES for d in datasets]),
         "subject": Ragged.of_texts(map(table_subject, datasets)),
         "keys": Ragged.of_texts(table_keys(d).to_json() for d in datasets),
-        "header_words": np.array(
-            [len({t for c in d.columns for t in header_terms(c.name) if t[0] != "~"}) for d in datasets], "f4"
-        ),
+        "language": np.array(list(map(LANGUAGES.index, languages)), np.uint8),
+        "header_words": np.array(list(map(_count_header_words, datasets, languages)), "f4"),
         # Scores depend on this, so it leaves out what some readers may not see.
         "value_words": np.array(
             [s.stats["words"][~np.array(_personal(d), bool)].sum() for d, s in zip(datasets, sketches, strict=True)],
             "f4",
         ),
     }
+
+
+def _count_header_words(dataset: Dataset, language: str) -> int:
+    return len({term for column in dataset.columns for term in header_terms(column.name, language) if term[0] != "~"})
 
 
 def _column_fields(datasets: Sequence[Dataset], subjects: list[str], names: list[list[Name]], whole: Sketch) -> Fields:
@@ -94,13 +98,17 @@ def _names_table(name: Name, subject: str, names: list[Name]) -> bool:
     return name is names[0] and any(other.subject.startswith(f"{name.subject} ") for other in names[1:])
 
 
-def _inverted_indexes(datasets: Sequence[Dataset], names: list[Name], whole: Sketch) -> Iterator[tuple[str, Array]]:
+def _inverted_indexes(
+    datasets: Sequence[Dataset], languages: list[str], names: list[Name], whole: Sketch
+) -> Iterator[tuple[str, Array]]:
     slot_bits = slot_bits_for(len(datasets), len(names))
     texts = [
-        [(term, TEXT_PLACES.index(place)) for place, terms in text_terms(dataset).items() for term in terms]
-        for dataset in datasets
+        [(term, TEXT_PLACES.index(place)) for place, terms in own.items() for term in terms]
+        for own in map(text_terms, datasets, languages)
     ]
-    headers = [header_terms(column.name) for dataset in datasets for column in dataset.columns]
+    headers = [
+        header_terms(c.name, language) for d, language in zip(datasets, languages, strict=True) for c in d.columns
+    ]
     places = [place for own in texts for _, place in own]
     sources: dict[str, tuple[Array, Array | list[int]]] = {
         "texts": (with_detail(hash_terms(term for own in texts for term, _ in own), places), list(map(len, texts))),

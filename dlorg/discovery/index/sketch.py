@@ -15,7 +15,8 @@ from dlorg.discovery.index.counts import ValueCounts, count_values
 from dlorg.discovery.index.postings import DETAIL_BITS, Entries, with_detail
 from dlorg.discovery.index.segment import FILE
 from dlorg.discovery.index.terms import CODE, hash_term, indexed_terms, whole_name
-from dlorg.embed.words import tokens, word_set
+from dlorg.embed.lake_language import language_of
+from dlorg.embed.words import ENGLISH, tokens, word_set
 from dlorg.records.datasets import Dataset
 from dlorg.records.tables import ColumnType
 
@@ -79,15 +80,15 @@ def load_sketches(datasets: Sequence[Dataset], sketch: Sketcher) -> list[Sketch]
 def sketch_tables(datasets: Sequence[Dataset]) -> list[Sketch]:
     counts = count_values(datasets)
     return [
-        join_sketches([_sketch_column(next(counts), column.type) for column in dataset.columns if dataset.profile])
-        for dataset in datasets
+        join_sketches([_sketch_column(next(counts), c.type, language) for c in dataset.columns if dataset.profile])
+        for dataset, language in zip(datasets, map(language_of, datasets), strict=True)
     ]
 
 
 def blank_sketch(dataset: Dataset) -> Sketch:
     """Return the sketch of a table as if it had no values."""
     nothing = ValueCounts(1, np.empty(0, object), NO_IDS, _NO_ENTRIES, _NO_ENTRIES, NO_IDS, np.empty(0))
-    return join_sketches([_sketch_column(nothing, column.type) for column in dataset.columns])
+    return join_sketches([_sketch_column(nothing, column.type, ENGLISH) for column in dataset.columns])
 
 
 def join_sketches(parts: Sequence[Sketch]) -> Sketch:
@@ -119,7 +120,7 @@ _VALUE_COUNTS = (np.arange(2**DETAIL_BITS) // (LEVELS + 1)) ** 2.0
 _ROW_SHARES = (np.arange(2**DETAIL_BITS) % (LEVELS + 1) / LEVELS) ** 2
 
 
-def _sketch_column(counts: ValueCounts, kind: ColumnType) -> Sketch:
+def _sketch_column(counts: ValueCounts, kind: ColumnType, language: str) -> Sketch:
     step, filled, keyed = counts.step, int(counts.rows.sum()), np.count_nonzero(counts.length)
     written, frequencies, numbers = counts.value[:keyed], counts.rows[:keyed], counts.number[:keyed]
     values = with_detail(counts.hash[:keyed], counts.spelling[:keyed])
@@ -127,7 +128,7 @@ def _sketch_column(counts: ValueCounts, kind: ColumnType) -> Sketch:
     probes = _choose_probes(values, frequencies * step)
     shares = frequencies / max(filled, 1)
     has_years = kind in ("date", "timestamp") or (kind == "integer" and _are_years(numbers))
-    words, common_words = _count_words(*(_count_years(written, shares) if has_years else (texts, shares)))
+    words, common_words = _count_words(*(_count_years(written, shares) if has_years else (texts, shares)), language)
     keys = len(_distinct(counts.hash[:keyed]))
     length = counts.length.sum() / max(keyed, 1)
     stats = (keyed, len(probes), len(words), 1 / step, filled * step, keyed * step, keys * step, length)
@@ -150,7 +151,7 @@ def _choose_probes(values: Entries, frequencies: Ids) -> Array:
     return probes
 
 
-def _count_words(texts: list[str], row_shares: Scores) -> tuple[Entries, dict[str, float]]:
+def _count_words(texts: list[str], row_shares: Scores, language: str) -> tuple[Entries, dict[str, float]]:
     """Return the entries of all terms, and the commonest words as written."""
     if not texts:
         return _NO_ENTRIES, {}
@@ -161,7 +162,7 @@ def _count_words(texts: list[str], row_shares: Scores) -> tuple[Entries, dict[st
     for text, share in zip(texts, row_shares[: len(texts)].tolist(), strict=True):
         if (room := room - len(text)) <= 0:
             break
-        for term, word in _cell_terms(text).items():
+        for term, word in _cell_terms(text, language).items():
             if term in counts:
                 counts[term] += 1
                 shares[term] += share
@@ -174,23 +175,23 @@ def _count_words(texts: list[str], row_shares: Scores) -> tuple[Entries, dict[st
     return entries, {written[term]: round(shares[term], 4) for term in islice(commonest, COMMON_WORDS)}
 
 
-def _cell_terms(text: str) -> dict[int, str]:
+def _cell_terms(text: str, language: str) -> dict[int, str]:
     """Return the hashes of a cell's terms, each with its word if that may tell the table's subject."""
     chunks = text.split()
     if len(chunks) == 1:  # a code that is the whole cell is found as a value
-        return _chunk_terms(text, False)
+        return _chunk_terms(text, False, language)
     terms: dict[int, str] = {}
     for chunk in chunks:
-        terms |= _chunk_terms(chunk, True)
+        terms |= _chunk_terms(chunk, True, language)
     return terms
 
 
 @lru_cache(maxsize=100_000)
-def _chunk_terms(chunk: str, with_code: bool) -> dict[int, str]:
+def _chunk_terms(chunk: str, with_code: bool, language: str) -> dict[int, str]:
     terms = {
         hash_term(term): word if 2 < len(word) < 25 and not word.isdigit() else ""
         for word in tokens(chunk)
-        for term in indexed_terms([word])
+        for term in indexed_terms([word], language)
     }
     if with_code and not chunk.isalpha() and CODE.search(chunk):
         terms[hash_term(whole_name(chunk))] = ""

@@ -11,7 +11,17 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from dlorg.embed.words import FUNCTION_WORDS, is_unspaced, is_word, stem, tokens, without_accents, word_set, words
+from dlorg.embed.words import (
+    ENGLISH,
+    FUNCTION_WORDS,
+    is_unspaced,
+    is_word,
+    stem,
+    tokens,
+    without_accents,
+    word_set,
+    words,
+)
 from dlorg.records.datasets import Dataset, Notes
 
 Place = Literal["file", "notes", "caption", "text", "personal text", "header", "values"]
@@ -34,21 +44,26 @@ def hash_terms(terms: Iterable[str]) -> NDArray[np.uint64]:
     return np.array([hash_term(term) for term in terms], np.uint64)
 
 
-def terms_of(word: str) -> list[str]:
-    """Return the terms that a word must have to match: its stem or, in unspaced text, its pairs of characters."""
+def terms_of(word: str, language: str = ENGLISH) -> list[str]:
+    """Return the terms that a word must have to match: its stem or, in unspaced text, its pairs of characters.
+
+    The stems of each language are kept apart, since German's stem of `Butter` is not the English `butt`.
+    """
     if word in STOP_WORDS:
         return []
-    return [first + second for first, second in pairwise(word)] or [word] if is_unspaced(word) else [stem(word)]
+    if is_unspaced(word):
+        return [first + second for first, second in pairwise(word)] or [word]
+    return [stem(word) if language == ENGLISH or word.isdigit() else f"{language}:{stem(word, language)}"]
 
 
-def indexed_terms(found: Iterable[str]) -> list[str]:
+def indexed_terms(found: Iterable[str], language: str) -> list[str]:
     """Return the terms by which words are found. In unspaced text one character may be a word too."""
-    return [term for word in found for term in (*terms_of(word), *(word if is_unspaced(word) else ()))]
+    return [term for word in found for term in (*terms_of(word, language), *(word if is_unspaced(word) else ()))]
 
 
-def name_terms(name: str) -> set[str]:
+def name_terms(name: str, language: str) -> set[str]:
     """Return the terms of a name as it is written, and of the words that it glues together or abbreviates."""
-    return set(indexed_terms([*tokens(name), *words(name)]))
+    return set(indexed_terms([*tokens(name), *words(name, language)], language))
 
 
 def fragment_terms(name: str) -> set[str]:
@@ -64,19 +79,19 @@ def fragments_of(word: str) -> list[str]:
 
 
 @lru_cache(maxsize=100_000)
-def header_terms(name: str) -> frozenset[str]:
-    return frozenset({whole_name(name), *name_terms(name), *fragment_terms(name)})
+def header_terms(name: str, language: str) -> frozenset[str]:
+    return frozenset({whole_name(name), *name_terms(name, language), *fragment_terms(name)})
 
 
-def text_terms(dataset: Dataset) -> dict[Place, set[str]]:
+def text_terms(dataset: Dataset, language: str) -> dict[Place, set[str]]:
     """Return the terms of a dataset's path, notes, caption and text."""
     path = bare_path(dataset)
     return {
-        "file": {*map(whole_name, file_names(dataset)), *name_terms(path), *fragment_terms(path)},
-        "notes": notes_terms(dataset.notes),
-        "caption": set(indexed_terms(tokens(dataset.table.caption))),
-        "text": (public := set(indexed_terms(tokens(dataset.read_text(personal=False))))),
-        "personal text": set(indexed_terms(tokens(dataset.read_text(personal=True)))) - public,
+        "file": {*map(whole_name, file_names(dataset)), *name_terms(path, language), *fragment_terms(path)},
+        "notes": notes_terms(dataset.notes, language),
+        "caption": set(indexed_terms(tokens(dataset.table.caption), language)),
+        "text": (public := set(indexed_terms(tokens(dataset.read_text(personal=False)), language))),
+        "personal text": set(indexed_terms(tokens(dataset.read_text(personal=True)), language)) - public,
     }
 
 
@@ -101,5 +116,5 @@ def notes_text(notes: Notes) -> str:
     return ". ".join(filter(None, parts))
 
 
-def notes_terms(notes: Notes) -> set[str]:
-    return {*indexed_terms(tokens(f"{notes_text(notes)} {notes.owner}")), whole_name(notes.title)} - {"="}
+def notes_terms(notes: Notes, language: str) -> set[str]:
+    return {*indexed_terms(tokens(f"{notes_text(notes)} {notes.owner}"), language), whole_name(notes.title)} - {"="}

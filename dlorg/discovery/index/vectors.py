@@ -30,10 +30,14 @@ _HASH = re.compile(r"(?<![a-z])[a-z]?(?=[a-f]*\d)[\da-f]{4,}(?![a-z\d])", re.IGN
 _PLACEHOLDER = re.compile(r"(column|unnamed|field|col)?[\W\d_]*", re.IGNORECASE)
 
 
-def embed_tables(datasets: Sequence[Dataset], sketches: Sequence[Sketch], embedder: Embedder) -> dict[str, Array]:
+def embed_tables(
+    datasets: Sequence[Dataset], languages: Sequence[str], sketches: Sequence[Sketch], embedder: Embedder
+) -> dict[str, Array]:
     """Return the arrays of a segment that hold vectors, in half precision."""
-    texts = [text for item in zip(datasets, sketches, strict=True) for text in _table_texts(*item)]
-    headers = [_header_text(column.name) for dataset in datasets for column in dataset.columns]
+    texts = [text for item in zip(datasets, languages, sketches, strict=True) for text in _table_texts(*item)]
+    headers = [
+        _header_text(c.name, language) for d, language in zip(datasets, languages, strict=True) for c in d.columns
+    ]
     header_hashes = hash_terms(headers)
     distinct, firsts, which = np.unique(header_hashes, return_index=True, return_inverse=True)
     vectors = _embed(embedder, [*texts, VAGUE_TEXT])
@@ -81,19 +85,19 @@ def _embed(embedder: Embedder, texts: list[str]) -> Vectors:
     return vectors
 
 
-def _table_texts(dataset: Dataset, sketch: Sketch) -> tuple[str, str, str]:
+def _table_texts(dataset: Dataset, language: str, sketch: Sketch) -> tuple[str, str, str]:
     """Return the table's name, a summary and its notes."""
     folders = reversed(telling_folders(dataset.source))
     place = " ".join([*folders, PurePosixPath(dataset.source).stem, dataset.table.part])
-    name = _first_words(plain(f"{_HASH.sub(' ', place)} {dataset.public_caption}").split(), HEADER_WORDS)
-    headers = _first_words(_header_words(dataset), HEADER_WORDS)
+    name = _first_words(plain(f"{_HASH.sub(' ', place)} {dataset.public_caption}", language).split(), HEADER_WORDS)
+    headers = _first_words(_header_words(dataset, language), HEADER_WORDS)
     values = _first_words(_value_words(dataset, sketch), COMMON_WORDS)
     values = values or " ".join(dataset.read_text(personal=False).split(maxsplit=OPENING_WORDS)[:OPENING_WORDS])
     return name, f"{name} {headers} {values}".strip(), notes_text(dataset.notes)
 
 
-def _header_words(dataset: Dataset) -> Iterator[str]:
-    found = (word for column in dataset.columns for word in _header_text(column.name).split())
+def _header_words(dataset: Dataset, language: str) -> Iterator[str]:
+    found = (word for column in dataset.columns for word in _header_text(column.name, language).split())
     return (word for word in found if not word.isdigit() and word not in STOP_WORDS)
 
 
@@ -113,5 +117,5 @@ def _first_words(words: Iterable[str], count: int) -> str:
 
 
 @lru_cache(maxsize=100_000)
-def _header_text(name: str) -> str:
-    return "" if _PLACEHOLDER.fullmatch(name) and not name.isdigit() else phrase(name)
+def _header_text(name: str, language: str) -> str:
+    return "" if _PLACEHOLDER.fullmatch(name) and not name.isdigit() else phrase(name, language)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
 
-from dlorg.discovery.index.arrays import Mask, Scores
+from dlorg.discovery.index.arrays import NO_IDS, Mask, Scores
 from dlorg.discovery.index.keys import hash_values
 from dlorg.discovery.index.postings import DETAIL
 from dlorg.discovery.index.scope import Scope
@@ -21,6 +21,7 @@ from dlorg.discovery.search.query import (
     possible_names,
     telling_words,
 )
+from dlorg.embed.lake_language import LANGUAGES
 from dlorg.embed.words import is_unspaced, tokens
 from dlorg.records.datasets import Notes
 
@@ -37,10 +38,13 @@ UNSPACED_BONUS = 1.0
 RESPELLED = 0.75  # of the bonus, where case or punctuation differ
 _NUMBER = re.compile(r"(?![12]\d{3}$)[\W\d]+")  # or a date, but not a year
 
+Terms = frozenset[str]  # one term, as the languages of the lake each stem it
+
 
 class Keywords:
     def __init__(self, scope: Scope, edited: Mapping[int, Notes]) -> None:
         self._scope, self._matcher = scope, Matcher(scope, edited)
+        self._languages = [LANGUAGES[at] for at in np.unique(scope.contents.tables["language"][scope.tables])]
         self._header_lengths = self._lengths("header_words", b=0.8)
         self._value_lengths, self._row_lengths = (
             self._lengths("value_words", b=0.8),
@@ -50,10 +54,9 @@ class Keywords:
     def match_words(self, query: str) -> tuple[Scores, list[Match]]:
         """Score by BM25F over the query's words, and over the names in it that are whole cells or column names."""
         scores, matches, possible = np.zeros(len(self._scope.tables)), [], 0.0
-        words = {term: word for word in telling_words(query) for term in terms_of(word)}
         in_sentence, capitalized = is_sentence(query), capitalized_words(query)
-        for term, word in words.items():
-            found, fragments = self._find(term, word), self._find_fragments(word)
+        for terms, word in self._terms(telling_words(query)).items():
+            found, fragments = self._find(terms, word), self._find_fragments(word)
             cells = (NAME_CELLS if word in capitalized else SENTENCE_CELLS) if in_sentence else 1
             frequency = self._frequency(found, cells)
             matches += found + [match.without(frequency > 0) for match in fragments]
@@ -90,16 +93,25 @@ class Keywords:
             matches += [*texts, headers, cells, inside]
         words = telling_words(query)
         for word in filter(is_unspaced, words):  # all of its pairs of characters together are hardly chance
-            having = self._having_all(terms_of(word))
+            having = self._having_all(self._terms([word]))
             bonus += having * UNSPACED_BONUS / len(words)
         return bonus, matches
 
-    def _find(self, term: str, word: str) -> list[Match]:
-        return [
-            *self._matcher.in_texts(term, word, exact=False),
-            self._matcher.in_headers(term, word, exact=False),
-            self._matcher.in_words(term, word, exact=False),
-        ]
+    def _terms(self, words: Iterable[str]) -> dict[Terms, str]:
+        """Return the terms to look up, each with its word. A table is matched in its language, whatever the query's."""
+        return {
+            frozenset(same): word
+            for word in words
+            for same in zip(*(terms_of(word, language) for language in self._languages), strict=True)
+        }
+
+    def _find(self, terms: Terms, word: str) -> list[Match]:
+        matches = []
+        for term in sorted(terms):
+            matches += self._matcher.in_texts(term, word, exact=False)
+            matches.append(self._matcher.in_headers(term, word, exact=False))
+            matches.append(self._matcher.in_words(term, word, exact=False))
+        return matches
 
     def _find_names(self, query: str) -> Iterator[tuple[str, list[Match]]]:
         """Yield the runs of the query's words that are whole cells or column names, with their matches."""
@@ -152,14 +164,14 @@ class Keywords:
 
     def _literalness(self, phrase: str) -> float:
         """Return how far a phrase is meant as a name or a cell, and not as a subject that many tables mention."""
-        terms = {term for word in tokens(phrase) for term in terms_of(word)}
+        terms = self._terms(tokens(phrase))
         # The more words, the less likely that they are a whole name or cell by chance.
         return max(int(self._having_all(terms).sum()), 1) ** (-0.5 / max(len(terms), 1))
 
-    def _having_all(self, terms: Iterable[str]) -> Mask:
+    def _having_all(self, terms: Mapping[Terms, str]) -> Mask:
         having = self._scope.tables.copy()
-        for term in terms:
-            tables = np.concatenate([match.tables for match in self._find(term, term)])
+        for same, word in terms.items():
+            tables = np.concatenate([NO_IDS, *(match.tables for match in self._find(same, word))])
             having &= np.bincount(tables, minlength=len(having)) > 0
         return having
 

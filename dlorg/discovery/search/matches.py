@@ -9,6 +9,7 @@ import numpy as np
 from dlorg.discovery.index.arrays import NO_IDS, Ids, Mask
 from dlorg.discovery.index.scope import Scope
 from dlorg.discovery.index.terms import TEXT_PLACES, Place, hash_term, notes_terms
+from dlorg.embed.lake_language import LANGUAGES
 from dlorg.records.datasets import Notes
 
 
@@ -42,8 +43,9 @@ class Matcher:
         captioned = scope.tables & (scope.personal | ~scope.contents.tables["private_caption"])
         self._searched = {"notes": unedited, "caption": captioned, "personal text": scope.tables & scope.personal}
         self._edited_terms: dict[str, list[int]] = defaultdict(list)
+        languages = scope.contents.tables["language"]
         for table, notes in edited.items():
-            for term in notes_terms(notes) if scope.tables[table] else ():
+            for term in notes_terms(notes, LANGUAGES[languages[table]]) if scope.tables[table] else ():
                 self._edited_terms[term].append(table)
 
     def in_texts(self, term: str, text: str, *, exact: bool) -> list[Match]:
