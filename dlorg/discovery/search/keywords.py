@@ -33,6 +33,8 @@ COMPOUND_LETTERS = 10
 PHRASE_WEIGHT, ONE_WORD_WEIGHT = 0.3, 0.25  # of a run of the query's words that is a whole cell or column name
 # A title says what a table is about, but a question asks for some of its rows: there, one cell with a name counts.
 SENTENCE_WEIGHT, SENTENCE_CELLS, NAME_CELLS = 1.7, 1.3, 5.0
+NUMBER_WEIGHT = 0.5  # a year or other number in a question picks rows, so having it at all counts as well
+COLUMN_WEIGHT = 0.1  # likewise for having a column named by a word, however wide the table is
 BONUS: dict[Place, float] = {"file": 4.0, "notes": 2.0, "header": 1.5, "values": 1.5}
 UNSPACED_BONUS = 1.0
 RESPELLED = 0.75  # of the bonus, where case or punctuation differ
@@ -61,6 +63,12 @@ class Keywords:
             frequency = self._frequency(found, cells)
             matches += found + [match.without(frequency > 0) for match in fragments]
             possible += self._add(scores, np.maximum(frequency, FRAGMENT_WEIGHT * self._frequency(fragments)))
+            rarity = self._rarity(int(np.count_nonzero(frequency)))
+            if not word.isdigit():
+                named = np.concatenate([NO_IDS, *(match.tables for match in found if match.place == "header")])
+                scores[named] += COLUMN_WEIGHT * rarity
+            elif in_sentence:
+                scores[frequency > 0] += NUMBER_WEIGHT * rarity
         for name, found in self._find_names(query):
             tables = np.concatenate([match.tables for match in found])
             count = np.count_nonzero(np.bincount(tables))
