@@ -218,6 +218,25 @@ def test_a_table_joins_itself_by_a_reference_to_its_own_key(tmp_path):
     assert joins(index_of(read_lake(tmp_path, files)), "staff.csv") == {("reports_to", "staff.csv", "id")}
 
 
+def test_an_id_that_only_fits_its_own_tables_counter_is_no_self_join(tmp_path):
+    users = [*range(1, 61, 2), 60] * 2
+    files = {"orders.csv": {"id": range(1, 63), "user_id": users}, "customers.csv": {"id": range(1, 61)}}
+    assert joins(index_of(read_lake(tmp_path, files)), "orders.csv") == {("user_id", "customers.csv", "id")}
+
+
+def test_a_bare_year_crosses_folders_only_between_series_or_to_a_calendar(tmp_path):
+    years = range(1990, 2020)
+    files = {
+        "cinema/films.csv": {"title": [f"Film {n}" for n in range(60)], "year": [*years] * 2},
+        "climate/carbon.csv": {"year": years, "ppm": [n + 0.5 for n in range(30)]},
+        "markets/gold.csv": {"year": years, "price": [n + 0.25 for n in range(30)]},
+        "shared/years.csv": {"year": years, "era": ["early", "late"] * 15},
+    }
+    index = index_of(read_lake(tmp_path, files))
+    assert joins(index, "cinema/films.csv") == {("year", "shared/years.csv", "year")}
+    assert ("year", "markets/gold.csv", "year") in joins(index, "climate/carbon.csv")
+
+
 def test_a_join_that_would_multiply_rows_takes_the_whole_composite_key(tmp_path):
     def panel(measure, years):
         pairs = [

@@ -40,7 +40,10 @@ def test_postings_agree_with_a_list(entries):
         ["Prof. Dr. Łukasz Sørensen", "lukasz sorensen"],
         ["O'Neil, Mary Ann", "Mary Ann O'Neil", "ONEIL,MARY ANN"],
         ["St. Louis", "Saint Louis", "ST LOUIS"],
-        ["Acme, Inc.", "ACME Inc"],
+        ["Acme, Inc.", "ACME Inc", "Acme Incorporated", "Acme, Incorporated"],
+        ["Acme Limited", "ACME LTD."],
+        ["Acme Corporation", "Acme Corp."],
+        ["Ada Lovelace[1]", "ada lovelace [2][14]", "Ada Lovelace"],
         ["Paris, TX", "paris tx"],
         ["Bahamas, The", "The Bahamas", "Bahamas"],
         ["Trinidad & Tobago", "Trinidad and Tobago"],
@@ -57,6 +60,7 @@ def test_one_key_however_it_is_written(values):
 def test_different_values_keep_different_keys():
     values = ["15", "1.5", "-15", "-1.5", "150", "1.05%", "105", "-150%", "0.15", "Drake", "ake", "Dr", "東京", "京都"]
     values += ["काम", "कम", "ガス", "カス", "1,500", "500,1"]
+    values += ["sensor[1]", "sensor[2]", "Acme Inc", "Acme Ltd", "Virgin Islands (US)", "Virgin Islands (British)"]
     assert len(set(keys(values)) - {None}) == len(values)
     assert keys(["--", ""]) == [None, None]
 

@@ -13,7 +13,9 @@ from dlorg.sql import connect, literal
 MAX_CHARS = 200  # longer values are prose, and are compared by their beginning
 _MARKS_MATTER = r"[\x{0900}-\x{109f}\x{1780}-\x{17ff}\x{3040}-\x{30ff}]"  # in Indic scripts, Thai, Khmer and kana
 # `Smith, Ann` is `Ann Smith`, but `Acme, Inc.` and `Paris, TX` keep their order.
-_INVERTED = r"^([^,\d]+), *(inc|ltd|llc|plc|corp|jr|sr)\.?$|^([^,\d]+), *([^,\d ][^,\d]{2,})$"
+_SUFFIXES = "inc|incorporated|ltd|limited|llc|plc|corp|corporation|jr|sr"
+_INVERTED = rf"^([^,\d]+), *({_SUFFIXES})\.?$|^([^,\d]+), *([^,\d ][^,\d]{{2,}})$"
+_FOOTNOTED = r"^([^[]+ [^[]+)(?:\[\d+\])+$"  # a name of several words, since `sensor[1]` is not `sensor[2]`
 _DIFFERENCES = "|".join(
     [
         r"^[$€£+]?(-?)0*(\d+)\.0+%?$",  # 12.0 is 12
@@ -22,6 +24,7 @@ _DIFFERENCES = "|".join(
         r"^(?:(?:mrs?|ms|miss|mx|dr|prof|sir|dame|rev|hon|sen|rep|gov)[.\s]+)+([^\d\s.])",  # but MS 12 is a code
         r" 00:00:00$",
         r"\b(s)(?:ain|tree)(te?)\b",
+        r" (inc|corp)(?:orporated|oration)$",
         r"^the | and ",
         # Spaces, punctuation and symbols. Each query would spend milliseconds on compiling [^\pL\pN].
         r"[[:cntrl:] [:punct:]\x80-\xbb\x{2000}-\x{20cf}\x{3000}-\x{3003}]",
@@ -38,8 +41,9 @@ def stripped_sql(text: str) -> str:
     """Return SQL for the key, or an empty text if there is none. DuckDB works out `key_sql` twice, and this once."""
     bare = f"if(regexp_matches({text}, '{_MARKS_MATTER}'), nfc_normalize({text}), strip_accents({text}))"
     letters = f"replace(translate(lower(trim({bare})), '{STROKED}', '{UNSTROKED}'), 'ß', 'ss')"
-    ordered = rf"trim(regexp_replace({letters}, '{_INVERTED}', '\1\4 \2\3'))"
-    return rf"regexp_replace({ordered}, '{_DIFFERENCES}', '\1\2\3\4\5\6\7\8', 'g')"
+    ordered = rf"trim(regexp_replace({letters}, '{_INVERTED}|{_FOOTNOTED}', '\1\4\5 \2\3'))"
+    shortened = f"replace({ordered}, ' limited', ' ltd')"
+    return rf"regexp_replace({shortened}, '{_DIFFERENCES}', '\1\2\3\4\5\6\7\8\9', 'g')"
 
 
 def hash_sql(key: str) -> str:

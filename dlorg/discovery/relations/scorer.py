@@ -102,11 +102,15 @@ def _score_reference(source: JoinSide, target: JoinSide, evidence: JoinEvidence)
     believe = _believe_times if "time" in kinds else _believe_numbers if "number" in kinds else _believe_text
     belief = believe(source, target, names)
     if evidence.same_table:
-        belief *= target.is_own_key and source.contained > 0.9
+        # Any small id lies within its table's own counter, and a unique column with the key's values is its copy.
+        refers = names > 0.5 or (not source.is_surrogate and source.uniqueness < UNIQUE)
+        belief *= refers and target.is_own_key and source.contained > 0.9
     elif source.is_surrogate and target.is_surrogate and not evidence.same_system:
         belief *= OTHER_SYSTEM * (names > 0.5 and target.is_own_key)
     elif _is_period(source) and not evidence.same_system:
-        belief *= OTHER_SYSTEM * target.is_own_key
+        # A series can be laid beside one that covers it, and a calendar serves any table.
+        is_series = source.is_own_key and source.contained > 0.9
+        belief *= OTHER_SYSTEM * (target.is_own_key and (is_series or target.names_table))
     elif evidence.same_system and evidence.system_tables <= SMALL_SYSTEM:
         belief = max(belief, _believe_unexplained(source, target))
     is_key = 0.35 + 0.3 * target.uniqueness + 0.35 * (target.uniqueness > 0.98)
