@@ -27,7 +27,7 @@ PERMITS = rows(
     expires=["2029-02-01", "2030-01-05", "2031-07-07", "2033-11-30"],
 )
 NAMED = {
-    "t3fe09ac1.csv": "Permit type and fee by district, 2019 to 2023",
+    "t3fe09ac1.csv": "Permit type (roof, fence, pool) and fee by district, 2019 to 2023",
     "Copy of dept_budget_FY2021_v2_final.csv": "Department budget FY2021",
     "marriage/raw/women.csv": "Marriage: women",
     "hate-crimes/hate_crimes_data.csv": "Hate crimes",

@@ -1,24 +1,19 @@
-"""Generate a table's title from its caption, its names or its columns. No cell's value goes into it."""
+"""Generate a table's title from its caption, its names or its contents."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise, takewhile
+from itertools import takewhile
 
-from dlorg.discovery.places import COUNTRY, places
+from dlorg.discovery.titles.contents import title_from_contents
 from dlorg.discovery.titles.coverage import coverage_of
-from dlorg.discovery.titles.wording import is_meaningful, name_words, spelt_out
+from dlorg.discovery.titles.wording import Words, is_meaningful, joined, name_words, spelt_out
 from dlorg.embed.folders import is_layout, telling_folders
-from dlorg.embed.generic import CALENDAR, is_generic, is_when_or_where
 from dlorg.embed.words import is_readable, stem, word_set
 from dlorg.records.datasets import Dataset
-from dlorg.records.tables import NUMBERS
-
-Words = tuple[str, ...]
 
 MAX_CHARACTERS = 120
+CONTENTS_CHARACTERS = 90  # of a title that is put together from a table's contents
 SELF_SUFFICIENT_WORDS = 3  # a name with so many needs no folder before it
-COLUMNS_READ, COLUMN_WORDS = 40, 5  # a longer header is a question or a sentence
 _EXTENSION = re.compile(r"(?<=.)\.[A-Za-z][A-Za-z\d]{0,7}(\.(gz|bz2|xz|zst))?$")
 _EMPTY_WORDS = word_set("""
     book data database dataset datasets daten datos default document donnees données dump export extract feuil feuille
@@ -31,11 +26,6 @@ _REMARK = re.compile(
     re.IGNORECASE,
 )
 _NUMBERING = re.compile(r"(tab(le|elle|leau|la)?|figure|exhibit)\.? ?[A-Z]?\d[\w.]*\s*[-:.\u2013]?\s+", re.IGNORECASE)
-_IDENTIFYING = word_set("id identifier key code number no uuid guid url link")
-_SUFFIXES = _IDENTIFYING | {"name", "description"}
-_ORDINARY = re.compile(r"(north|south|east|west|centr)\w*|acre|delta|lakes|para|plateau|rivers|turkey|unity|usa|uk")
-_AREAS = word_set("area borough city country county district municipality neighborhood province region state ward")
-_TIMES = word_set("year quarter month week")
 
 
 def with_title_and_coverage(dataset: Dataset) -> Dataset:
@@ -44,7 +34,7 @@ def with_title_and_coverage(dataset: Dataset) -> Dataset:
 
 
 def generate_title(dataset: Dataset) -> str:
-    """Return a title from the first of these that says something: the caption, the names, the columns."""
+    """Return a title from the first of these that says something: the caption, the names, the contents."""
     title = _from_caption(dataset) or _from_names(dataset)
     if not title:
         return dataset.path.rpartition("/")[2]
@@ -64,7 +54,7 @@ def _from_caption(dataset: Dataset) -> str:
         return ""
     if len(_telling(line.split())) < 2 or len(line) > 2 * MAX_CHARACTERS:
         return ""
-    return _joined(spelt_out(line)) if line.isupper() else line
+    return joined(spelt_out(line)) if line.isupper() else line
 
 
 def _from_names(dataset: Dataset) -> str:
@@ -75,14 +65,33 @@ def _from_names(dataset: Dataset) -> str:
     if part := _without_empty_ends(name_words(sheet)):
         context, own = (own, part) if _telling(own) else (context, (*own, *part))
     elif len(_telling(own)) >= SELF_SUFFICIENT_WORDS:
-        return _joined(own)
+        return joined(own)
+    before = f"{joined(context)}: " if context else ""
+    room = CONTENTS_CHARACTERS - len(before)
+    if codes := _codes_in(own, context, dataset):
+        contents = title_from_contents(dataset, dataset.coverage.years_text, room - len(codes) - 3, with_values=False)
+        if contents:
+            return f"{before}{contents} ({codes})"
     if _telling(own) or len(_telling(context)) > 1 or (context and own and not _is_serial(own)):
         return _in_context(context, own)
-    if columns := _from_columns(dataset) or ("figures" if dataset.coverage.start else ""):
-        dates = [word for word in own if re.match(r"(19|20)\d\d(-|$)|Q[1-4]$", word)]
-        columns = ", ".join(filter(None, (columns, " ".join(dates) or dataset.coverage.years_text)))
-        return f"{_joined(context)}: {columns}" if context else columns
+    dates = [word for word in own if re.match(r"(19|20)\d\d(-|$)|Q[1-4]$", word)]
+    if contents := title_from_contents(dataset, " ".join(dates) or dataset.coverage.years_text, room):
+        return before + contents
     return _in_context(context, own) if context else ""
+
+
+def _codes_in(own: Words, context: Words, dataset: Dataset) -> str:
+    """Return what the name of a table of figures adds to its folder's, if that is only codes, as `MM MLO` is.
+
+    A single code, such as that of a station, is a label and needs no explaining.
+    """
+    around = {word.lower() for word in context}
+    rest = [word for word in own if word.lower() not in around]
+    are_codes = all(word.isalpha() and word.isascii() and len(word) < 8 for word in rest)
+    if not context or len(rest) < 2 or not are_codes or all(map(is_meaningful, rest)):
+        return ""
+    has_figures = any(column.type == "decimal" for column in dataset.columns)
+    return " ".join(rest) if has_figures and not any(len(w) > 2 and is_readable(w.lower()) for w in rest) else ""
 
 
 def _folder_words(source: str) -> Words:
@@ -104,77 +113,12 @@ def _in_context(context: Words, own: Words) -> str:
     """Put a folder's or workbook's name before a table's own, and say nothing twice."""
     around, stems = {stem(word.lower()) for word in context}, [stem(word.lower()) for word in own]
     if {stem(word.lower()) for word in _telling(context)} <= set(stems):
-        return _joined(own)
+        return joined(own)
     initials = "".join(word[0] for word in context).lower()
     repeats = [stem(word) in around or (len(word) > 1 and word in initials) for word in map(str.lower, own)]
     rest = own[repeats.index(False) :] if False in repeats else ()
     separator = ": " if any(word[0].isalpha() for word in rest) else ", "
-    return separator.join(filter(None, (_joined(context), _joined(rest))))
-
-
-def _from_columns(dataset: Dataset) -> str:
-    """Name the columns that tell most, and the area or time by which the rows are broken down."""
-    profiles = {column.name: column for column in dataset.profile.columns} if dataset.profile else {}
-    subjects: dict[str, Words] = {}
-    readable: dict[Words, None] = {}
-    general, areas, times, measures = [], list[tuple[str, ...]](), list[tuple[str, ...]](), 0
-    for column in dataset.columns[:COLUMNS_READ]:
-        profile = profiles.get(column.name)
-        words = spelt_out(
-            re.sub(r"\(.*?\)|\[.*?\]|[#%?*$]|(?<!\d)(19|20)\d\d(?!\d)", " ", column.name[:200]), unglue=True
-        )
-        while len(words) > 1 and (words[-1].lower() in _SUFFIXES or re.fullmatch("[12]", words[-1])):
-            words = words[:-1]
-        phrase, varies = " ".join(words).lower(), profile is None or profile.distinct > 1
-        if not any(map(is_meaningful, words)) or len(words) > COLUMN_WORDS or re.match(r"column ?\d|unnamed", phrase):
-            continue
-        readable[words] = None
-        if words[-1].lower() in _AREAS | _TIMES and len(words) <= 2:
-            (areas if words[-1].lower() in _AREAS else times).extend([words] * varies)
-        elif is_generic(phrase) or phrase in CALENDAR:
-            general += [words] * (not is_when_or_where(phrase) and phrase not in _IDENTIFYING)
-        else:
-            subjects.setdefault(" ".join(stem(word.lower()) for word in words), words)
-            measures += column.type in NUMBERS and not (profile and profile.meaning)
-    named = _most_telling(list(subjects.values())) or list(dict.fromkeys(general))[:2]
-    by = [*areas[:1], *times[:1]] if measures or not subjects else []
-    if not named:
-        return _listed(by or list(readable)[:3])
-    return f"{_listed(named[:2])} by {_listed(by)}" if by else _listed(named)
-
-
-def _most_telling(columns: Sequence[Words]) -> list[Words]:
-    """Return up to three columns in their order. Early ones win, and those whose words recur in the header."""
-    stems = [{stem(word.lower()) for word in _telling(words) if not is_generic(word.lower())} for words in columns]
-    counts = Counter(one for own in stems for one in own)
-
-    def weight(at: int) -> float:
-        is_clear = len(columns[at]) < 4 and all(is_readable(word.lower()) and word != "and" for word in columns[at])
-        return min(3, max(map(counts.__getitem__, stems[at]), default=0)) + 3 * is_clear - at / 3
-
-    chosen: list[int] = []
-    for at in sorted(range(len(columns)), key=weight, reverse=True):
-        if len(chosen) < 3 and not any(stems[at] <= stems[other] for other in chosen):
-            chosen.append(at)
-    return [columns[at] for at in sorted(chosen)]
-
-
-def _listed(phrases: Sequence[Words]) -> str:
-    texts = [_joined(words) for words in phrases]
-    return " and ".join(filter(None, (", ".join(texts[:-1]), *texts[-1:])))
-
-
-def _joined(words: Sequence[str]) -> str:
-    proper = {at for at, word in enumerate(words) if _is_proper(word)}
-    for at, pair in enumerate(pairwise(words)):
-        proper |= {at, at + 1} if _is_proper(" ".join(pair)) else set()
-    return " ".join(word.title() if at in proper else word for at, word in enumerate(words))
-
-
-def _is_proper(word: str) -> bool:
-    """Countries and states get their capital. Lesser places too often bear the name of an ordinary thing."""
-    is_place = any(place.kind in (COUNTRY, "state") for place in places().get(word, ()))
-    return is_place and not _ORDINARY.fullmatch(word)
+    return separator.join(filter(None, (joined(context), joined(rest))))
 
 
 def _telling(words: Sequence[str]) -> list[str]:

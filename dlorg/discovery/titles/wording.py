@@ -1,10 +1,16 @@
 """Write the name of a file, a sheet, a folder or a column as a person would."""
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
+from itertools import groupby, pairwise
 
+from dlorg.discovery.places import COUNTRY, places
 from dlorg.embed.abbreviations import ABBREVIATIONS
-from dlorg.embed.words import ACRONYMS, FUNCTION_WORDS, is_readable, is_word, tokens, word_set, words
+from dlorg.embed.generic import CALENDAR, GENERIC_STEMS
+from dlorg.embed.words import ACRONYMS, FUNCTION_WORDS, is_readable, is_word, stem, tokens, word_set, words
+
+Words = tuple[str, ...]
 
 _CAPITALS = ACRONYMS | word_set("id us un hr erp kpi")
 # In a title, a wrong guess at these would mislead: `dist` may be a distance, and `exp` an export.
@@ -25,11 +31,14 @@ _MOMENT = re.compile(
     r"(?<!\d)((?:19|20)\d\d)[-_.]?(0[1-9]|1[0-2])[-_.]?(0[1-9]|[12]\d|3[01])"
     r"(?:[-_T ]?([01]\d|2[0-3])[-:]?([0-5]\d)(?:[-:]?[0-5]\d)?)?(?!\d)"
 )
+_ORDINARY = re.compile(r"(north|south|east|west|centr)\w*|acre|delta|lakes|para|plateau|rivers|turkey|unity|usa|uk")
+_SUFFIXES = word_set("id identifier key code number no name description desc flag text")
+_NO_HEADER = re.compile(r"(column|field|col|var) ?\d|unnamed", re.IGNORECASE)
 _BREAKS = re.compile(r"[\s|]+|(?<!\d)[-./:]|[-./:](?!\d)")
 
 
 @lru_cache(maxsize=50_000)
-def name_words(name: str) -> tuple[str, ...]:
+def name_words(name: str) -> Words:
     """Return the words of a file's or folder's name, without marks of versions and random identifiers."""
     text = _MOMENT.sub(lambda at: f" {'-'.join(at.groups()[:3])} " + (f"{at[4]}:{at[5]} " if at[4] else ""), name)
     text = _RANDOM.sub(" ", re.sub(r"(?<=(?:19|20)\d\d)_(?=[01]\d(?!\d))", "-", text).replace("_", " "))
@@ -40,7 +49,7 @@ def name_words(name: str) -> tuple[str, ...]:
 
 
 @lru_cache(maxsize=100_000)
-def spelt_out(text: str, *, unglue: bool = False) -> tuple[str, ...]:
+def spelt_out(text: str, *, unglue: bool = False) -> Words:
     """Split a name into words, write out abbreviations, and keep the capitals that mean something.
 
     The words of a name that is not English stay as they were written. To `unglue` suits a header such as
@@ -101,3 +110,59 @@ def is_meaningful(word: str) -> bool:
         or len(letters) > 4
         or (len(letters) > 2 and is_word(letters[:3] if letters[3:] == "s" else letters))
     )
+
+
+@lru_cache(maxsize=100_000)
+def clear_words(header: str, is_english: bool, *, unglue: bool = True) -> Words:
+    """Return a header's words without units, years and codes. Of words that codes divide, the longest run stays.
+
+    In a table that is not English, any long word counts as a word.
+    """
+    if _NO_HEADER.match(header):
+        return ()
+    text = re.sub(r"\(.*?\)|\[.*?\]|[#%?*$]|(?<!\d)(19|20)\d\d(?!\d)", " ", header[:200])
+    found = spelt_out(re.sub(r"(?<=[a-z]{3})\d$", "", text), unglue=unglue)
+
+    def is_clear(word: str) -> bool:
+        lower = word.lower().strip(",;")
+        if not is_english and (is_meaningful(word) or lower in _FOREIGN_LINKS):
+            return True
+        is_acronym = word.isupper() and len(word) > 2 and word in header and not header.isupper()
+        return is_acronym or (len(lower) > 1 and lower not in _AMBIGUOUS and is_readable(lower))
+
+    while found and (not is_clear(found[-1]) or (len(found) > 1 and found[-1].lower() in _SUFFIXES)):
+        found = found[:-1]
+    while found and not is_clear(found[0]):
+        found = found[1:]
+    runs = [tuple(run) for is_kept, run in groupby(found, lambda w: is_clear(w) or w.isdigit() or w == "a") if is_kept]
+    longest = without_loose_ends(max(runs, key=len, default=()))
+    return longest if sum(map(is_meaningful, longest)) >= min(len(runs), 2) else ()
+
+
+def without_loose_ends(phrase: Words) -> Words:
+    """Drop the `to` of `population status to`, and the `of` of `of households`."""
+    while phrase and (phrase[-1].lower() in FUNCTION_WORDS or not any(map(str.isalnum, phrase[-1]))):
+        phrase = phrase[:-1]
+    while phrase and phrase[0].lower() in ("and", "by", "for", "in", "of", "or", "to"):
+        phrase = phrase[1:]
+    return phrase
+
+
+@lru_cache(maxsize=100_000)
+def subject_stems(phrase: Words) -> frozenset[str]:
+    """Return the stems of those words that not every table might have."""
+    lowered = (word.lower().strip(",;:") for word in phrase if is_meaningful(word))
+    return frozenset(stem(word) for word in lowered if word not in CALENDAR) - GENERIC_STEMS
+
+
+def joined(phrase: Sequence[str]) -> str:
+    proper = {at for at, word in enumerate(phrase) if is_proper(word)}
+    for at, pair in enumerate(pairwise(phrase)):
+        proper |= {at, at + 1} if is_proper(" ".join(pair)) else set()
+    return " ".join(word.title() if at in proper else word for at, word in enumerate(phrase))
+
+
+def is_proper(word: str) -> bool:
+    """Countries and states get their capital. Lesser places too often bear the name of an ordinary thing."""
+    is_place = any(place.kind in (COUNTRY, "state") for place in places().get(word, ()))
+    return is_place and not _ORDINARY.fullmatch(word)
