@@ -33,6 +33,7 @@ CASES = {
         "Altersgruppe (Kinder, Erwachsene) and Fallzahl",
     ),
     "h8.csv": (rows(footnote=["Totals exclude pending appeals and withdrawn claims"] * 2, wards=[1, 2]), "Wards"),
+    "j0.csv": (rows(neighbourhood_centres=[1, 2], xq=[3, 4]), "Neighbourhood centres"),
     "co2-ppm/co2-mm-mlo.csv": (
         rows(date=["1958-03", "2026-01"], average=[315.7, 428.1], trend=[314.4, 427.5]),
         "CO2 ppm: average and trend by month, 1958 to 2026 (MM MLO)",

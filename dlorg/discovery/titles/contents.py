@@ -51,15 +51,15 @@ def title_from_contents(dataset: Dataset, period: str, room: int, *, with_values
         if series := joined(headers.series):
             subjects = [*(f"{series}: {subject}" for subject in subjects), series]
     if not subjects:
-        scope = ", ".join(filter(None, (*(owners or [_one_place(dataset)]), period)))
-        if scope:
-            return f"{headers.kind} for {scope}"
+        whose = ", ".join(filter(None, (*(owners or [_one_place(dataset)]), period)))
+        if whose:
+            return f"{headers.kind} for {whose}"
         clear = dict.fromkeys(joined(words) for name in names if 0 < len(words := clear_words(name, is_english)) < 4)
         return f"table with {_listed([*clear][:3])}" if clear else ""
     scope = [part for part in (*owners, _one_place(dataset)) if part and part.lower() not in subjects[0].lower()]
     scope = [part for at, part in enumerate(scope) if not any(part.lower() in s.lower() for s in scope[:at])]
     period = "" if period in subjects[0] else period
-    endings = ([*scope, period], [*scope[:1], period], [period], [])
+    endings: tuple[list[str], ...] = ([*scope, period], [*scope[:1], period], [period], [])
     tiers = (subjects[:-1] or subjects, subjects[-1:])  # the last has no examples, which are worth more than the scope
     titles = (", ".join(filter(None, (s, *ending))) for tier in tiers for ending in endings for s in tier)
     return next((title for title in titles if len(title) <= room), subjects[-1])
@@ -83,8 +83,8 @@ def _read_headers(dataset: Dataset, is_english: bool) -> _Headers:
         if last in values.AREAS | _TIMES and len(words) <= 2:
             if profile is None or profile.distinct > 1:
                 (headers.areas if last in values.AREAS else headers.times).append(words)
-        elif last in ("date", "timestamp") and is_measure:
-            continue
+        elif (last == "date" and is_measure) or (column.type in ("date", "timestamp") and len(words) == 1):
+            continue  # the period says what `filed` or `decimal date` would
         elif stems := subject_stems(words):
             headers.subjects.setdefault(stems, words)
             headers.has_measures |= is_measure

@@ -33,6 +33,7 @@ _MOMENT = re.compile(
 )
 _ORDINARY = re.compile(r"(north|south|east|west|centr)\w*|acre|delta|lakes|para|plateau|rivers|turkey|unity|usa|uk")
 _SUFFIXES = word_set("id identifier key code number no name description desc flag text")
+_BRITISH = (("our", "or"), ("is(?=e|ation|ing)", "iz"), ("re(?=s?$)", "er"), ("ence", "ense"), ("mme", "m"))
 _NO_HEADER = re.compile(r"(column|field|col|var) ?\d|unnamed", re.IGNORECASE)
 _BREAKS = re.compile(r"[\s|]+|(?<!\d)[-./:]|[-./:](?!\d)")
 
@@ -128,7 +129,7 @@ def clear_words(header: str, is_english: bool, *, unglue: bool = True) -> Words:
         if not is_english and (is_meaningful(word) or lower in _FOREIGN_LINKS):
             return True
         is_acronym = word.isupper() and len(word) > 2 and word in header and not header.isupper()
-        return is_acronym or (len(lower) > 1 and lower not in _AMBIGUOUS and is_readable(lower))
+        return is_acronym or (len(lower) > 1 and lower not in _AMBIGUOUS and _is_english(lower))
 
     while found and (not is_clear(found[-1]) or (len(found) > 1 and found[-1].lower() in _SUFFIXES)):
         found = found[:-1]
@@ -137,6 +138,11 @@ def clear_words(header: str, is_english: bool, *, unglue: bool = True) -> Words:
     runs = [tuple(run) for is_kept, run in groupby(found, lambda w: is_clear(w) or w.isdigit() or w == "a") if is_kept]
     longest = without_loose_ends(max(runs, key=len, default=()))
     return longest if sum(map(is_meaningful, longest)) >= min(len(runs), 2) else ()
+
+
+def _is_english(word: str) -> bool:
+    """The dictionary is American, so a British spelling is looked up as its American one."""
+    return is_readable(word) or (len(word) > 5 and any(is_word(re.sub(*pair, word)) for pair in _BRITISH))
 
 
 def without_loose_ends(phrase: Words) -> Words:
