@@ -107,7 +107,7 @@ def _columns(dataset: Dataset) -> tuple[ColumnFacets, ...]:
     """Columns of time and place come last and give no values, unless the table has nothing else."""
     headers = {column.name: header_of(column.name) for column in dataset.columns}
     telling = {name for name, header in headers.items() if not is_when_or_where(header)} or set(headers)
-    values = _frequent_values(dataset, telling)
+    values = frequent_values(dataset, telling, _VALUES_READ)
     share = min(VALUES_PER_COLUMN, max(1, VALUES_PER_TABLE // max(1, sum(map(bool, values.values())))))
     return tuple(
         ColumnFacets(
@@ -120,13 +120,14 @@ def _columns(dataset: Dataset) -> tuple[ColumnFacets, ...]:
     )
 
 
-def _frequent_values(dataset: Dataset, names: set[str]) -> dict[str, list[str]]:
+def frequent_values(dataset: Dataset, names: set[str], most: int) -> dict[str, list[str]]:
+    """Return the commonest values of these text columns in plain words, and none of a personal column."""
     if dataset.profile is None:
         return {}
     found = {}
     for column, profile in zip(dataset.columns, dataset.profile.columns, strict=True):
         if column.name in names and column.type == "text" and not profile.personal and not profile.meaning:
-            texts = (plain(_clip(value)) for value, _ in profile.top_values[:_VALUES_READ])
+            texts = (plain(_clip(value)) for value, _ in profile.top_values[:most])
             found[column.name] = [text for text in dict.fromkeys(texts) if len(text) > 3 and text not in CALENDAR]
     return found
 

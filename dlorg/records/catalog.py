@@ -63,6 +63,7 @@ class Description(Record):
     source: str
     terms: dict[str, float]  # what a label may say of it, and how true each is, from 0 to 1
     personal: int = 0  # the number of its personal columns
+    breakdown: str = ""  # the term for what its rows are broken down by, for when it tells no subject
     links: tuple[str, ...] = ()  # the things that it holds keys of, or is named after
     vector: str = ""  # its direction as int8 values, in base 64
 

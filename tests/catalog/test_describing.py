@@ -68,3 +68,19 @@ def test_the_caption_of_a_table_with_personal_values_is_not_used():
     visits = dataset("a.csv", {"patient": ["Marker Person"]}, personal=["patient"])
     visits = visits.replace(table=visits.table.replace(caption="Visits of Marker Person"))
     assert "marker" not in repr(facets_of(visits)).lower()
+
+
+def test_values_tell_the_subject_where_the_columns_do_not(embedder):
+    kinds = ["other", "unknown", "total", *(f"zq{letter}x" for letter in "abcdef"), "oats", "barley", "soybeans", "hay"]
+    assert terms_of(dataset("1.csv", {"category": kinds, "value": None}), embedder)["/Food/Agriculture"] > 0.5
+
+
+def test_a_breakdown_by_race_and_sex_is_not_taken_for_the_subject(embedder):
+    columns = {"race": ["White", "Black", "Hispanic", "Asian"], "sex": ["Female", "Male"], "offense": ["Burglary"]}
+    terms = terms_of(dataset("1.csv", columns), embedder)
+    assert terms["/Public safety"] > 0.6 and terms.get("/Society", 0) < 0.2
+
+
+def test_an_address_does_not_spell_a_phrase_about_streets(embedder):
+    terms = terms_of(dataset("1.csv", {"street": [], "city": [], "value": None}), embedder)
+    assert terms.get("/Transportation", 0) < 0.2

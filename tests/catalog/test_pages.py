@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from dlorg.discovery.catalog import arrange
+from dlorg.discovery.catalog.annealing import UNUSED, Choice, with_kindred_fields
 from dlorg.errors import DlorgError
 from dlorg.optimizer.linkage import upgma
 from dlorg.optimizer.problem import Problem
@@ -124,3 +125,23 @@ def test_a_plug_in_writes_the_labels(embedder):
         assert catalog.pages[topic].label.endswith(f"({len(paths_below(catalog, topic))} tables)")
     with pytest.raises(DlorgError, match="needs a `label"):
         catalog_of(tables_about(["sport"], 2), embedder, labeller="builtins:dict")
+
+
+def test_many_tables_that_tell_nothing_are_divided_by_what_is_true_of_them(town, embedder):
+    headers = {"county": "Tables by county, city or other area", "month": "Tables by year, month or day"}
+    blank = {f"x{n}{header[0]}.csv": header for header in headers for n in range(7)}
+    tables = [dataset(path, {header: [], "value": None}) for path, header in blank.items()]
+    library = Library(embedder)
+    library.make([*town[:60], *tables[:-1]])
+    catalog = library.update([*town[:60], *tables])
+    assert {path: catalog.pages[home(catalog, path)].label for path in blank} == {
+        path: headers[header] for path, header in blank.items()
+    }
+
+
+def test_a_small_field_joins_its_kin_rather_than_other_subjects():
+    terms = ["/Government", "/Politics", "/Health/Diseases", "/Health", "/Sports"]
+    truths = np.eye(5, dtype=np.float32)
+    truths[2, 3] = 1
+    choice = Choice(terms, truths, np.full(5, 0.2, np.float32), truths, 1.0, 3)
+    assert with_kindred_fields(choice, np.array([0, UNUSED, 1, UNUSED, UNUSED])).tolist() == [0, 0, UNUSED, 1, UNUSED]

@@ -28,6 +28,7 @@ TERM_COST = 0.001  # keeps out terms that add nothing
 # The share of its value that a heading loses by joining two terms: of one subject, of one field, or of neither.
 SAME_SUBJECT, SAME_FIELD, AKIN, UNRELATED = 0.03, 0.06, 0.07, 0.5
 NARROW = 0.05  # what is lost besides for each of the two that is not a field, as such pairs read oddly
+LEFT_OUT = 0.4  # the truth of a field from which an item under "Other" would be looked for in that field
 
 Trace = tuple[tuple[float, float], ...]  # (seconds, value)
 
@@ -147,6 +148,31 @@ def anneal(
             best, best_value = trials[values.argmax()], values.max()
             trace.append((time.monotonic() - begun, float(best_value)))
     return best, tuple(trace)
+
+
+def with_kindred_fields(choice: Choice, state: Numbers) -> Numbers:
+    """Return the state with headings widened to the fields that "Other" would hide, where people would expect them.
+
+    Whoever wants elections opens "Government" before "Other", however few such tables there are.
+    """
+    state, terms = state.copy(), choice.terms
+    field_of = [(broader(term) or [term])[0] for term in terms]
+    for number in (number for number, term in enumerate(terms) if depth_of(term) == 1):
+        truths = navigation.heading_truths(choice.truths, choice.uses(state[None])[0])
+        if not (choice.truths[truths.max(axis=0) < navigation.BELONGS, number] >= LEFT_OUT).any():
+            continue
+        parts = [part for part in np.flatnonzero(state != UNUSED).tolist() if field_of[part] == terms[number]]
+        hosts = set(state[parts].tolist())
+        if not parts:
+            for entry in set(state.tolist()) - {UNUSED}:
+                heading = np.flatnonzero(state == entry).tolist()
+                fields = {field_of[part][1:] for part in (*heading, number)}
+                if len(heading) < MOST_TERMS and any(map(fields.issubset, KINDRED_FIELDS)):
+                    hosts = {min((entry, *hosts), key=lambda host: truths[host].sum())}
+        if len(hosts) == 1:
+            state[parts] = UNUSED
+            state[number] = hosts.pop()
+    return state
 
 
 def _moves(choice: Choice, state: Numbers, terms: Numbers, rng: np.random.Generator) -> Numbers:

@@ -5,6 +5,7 @@ the table uses. The first understands other wordings, and the second knows the j
 """
 
 import json
+import re
 import tomllib
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -15,6 +16,7 @@ from operator import itemgetter
 
 import numpy as np
 
+from dlorg.discovery.catalog.breakdowns import is_breakdown
 from dlorg.discovery.catalog.terms import concept
 from dlorg.embed.base import Embedder, Vectors, unit
 from dlorg.embed.generic import FORM_WORDS, WHEN_AND_WHERE, is_generic
@@ -22,8 +24,9 @@ from dlorg.embed.words import FUNCTION_WORDS, stem, tokens
 from dlorg.settings.catalog import CatalogSettings, Subjects
 
 # The log odds of a topic, against none at all, are NEARNESS * cosine + WORDS * (weight of its words) - NO_TOPIC.
-NEARNESS, WORDS, NO_TOPIC = 19.0, 2.2, 8.2
-FEW_WORDS, SCANT = 3, 0.6  # with fewer telling words, each missing one lowers the log odds by so much
+NEARNESS, WORDS, NO_TOPIC = 18.0, 2.7, 7.6
+LONE_WORD = 0.5  # the weight of words at which they count half, so that a single column or value seldom decides
+FEW_WORDS, SCANT = 3, 0.8  # with fewer telling words, each missing one lowers the log odds by so much
 PART_OF_PHRASE = 0.35  # what `permit` counts for a topic that lists `building permit`
 JARGON = 0.9  # the share of what all column names have in common that is taken out of a vector
 REFERENCE_FIELD, REFERENCE_HANDICAP = "Places", 1.5  # nearly every table names places, and few are about them
@@ -40,10 +43,8 @@ KINDRED_FIELDS = (
     ("Education", "Employment"),
     ("Public safety", "Government"),
     ("Housing", "Transportation"),
-    ("Housing", "Society"),
-    ("Housing", "Places"),
-    ("Environment", "Energy"),
-    ("Environment", "Recreation"),
+    ("Housing", "Society", "Places"),
+    ("Environment", "Energy", "Recreation"),
     ("Environment", "Science"),
     ("Food", "Health"),
     ("Culture", "Recreation", "Sports"),
@@ -88,12 +89,19 @@ class Lexicon:
 class Classification:
     def __init__(self, lexicon: Lexicon, embedder: Embedder) -> None:
         self._lexicon, self._concepts, topics = lexicon, lexicon.concepts, lexicon.topics
-        texts = [f"{topic}, {subject.lower()}. {words}" for (_, subject, topic), words in topics.items()]
+        # A topic's typical columns and its typical values, which a semicolon parts, each get a vector.
+        parts = [
+            [f"{topic}, {subject.lower()}. {part.strip()}" for part in words.split(";")]
+            for (_, subject, topic), words in topics.items()
+        ]
+        texts = [text for found in parts for text in found]
+        self._first_parts = np.cumsum([0, *map(len, parts[:-1])])
         generic = [", ".join(sorted(words)[first::4]) for words in (FORM_WORDS, WHEN_AND_WHERE) for first in range(4)]
         vectors = unit(embedder.embed(texts + generic))
         self._jargon, vectors = unit(vectors[len(texts) :].sum(axis=0)), vectors[: len(texts)]
         self._centre = vectors.sum(axis=0) / (len(vectors) + 10)
-        self._vectors = self.directions(vectors)
+        self._part_vectors = self.directions(vectors)
+        self._vectors = unit(np.add.reduceat(self._part_vectors, self._first_parts))
         # A model that never met these words, such as one trained on a small lake, would pick topics at random.
         fields = np.array([lineage[0] for lineage in topics])
         nearest = (self._vectors @ self._vectors.T - 2 * np.eye(len(fields))).argmax(axis=1)
@@ -115,8 +123,8 @@ class Classification:
                 topics, shares = self._lexicon.weights[key]
                 row[topics] += weights[key] * shares
         # The square root keeps a wide table, which has a word for every topic, from drowning out its name.
-        words = 2 * (np.sqrt(1 + evidence) - 1).sum(axis=0)
-        nearness = self._vectors @ direction if self._trusts_vectors else 0.25 * (words > 0)
+        words = 2 * (np.sqrt(1 + evidence**2 / (evidence + LONE_WORD)) - 1).sum(axis=0)
+        nearness = self._nearness(direction) if self._trusts_vectors else 0.25 * (words > 0)
         priors = np.where(evidence[0] >= 1, self._lexicon.priors.clip(min=0), self._lexicon.priors)
         telling = {key for weights in facets for key in weights if len(key) == 1 and _is_telling(key[0])}
         doubt = NO_TOPIC + SCANT * max(0, FEW_WORDS - len(telling))
@@ -127,6 +135,11 @@ class Classification:
             for term in self._concepts[topic]:
                 found[term] += float(chances[topic])
         return {term: round(chance, 2) for term, chance in found.items() if chance >= LEAST_CHANCE}
+
+    def _nearness(self, direction: Vectors) -> Vectors:
+        """Return for each topic the mean of two cosines: to the whole topic, and to its nearest part."""
+        nearest = np.maximum.reduceat(self._part_vectors @ direction, self._first_parts)
+        return (self._vectors @ direction + nearest) / 2
 
     def pull(self, terms: Mapping[str, float]) -> Vectors:
         """Return a vector towards a table's subject and its field. The surer they are, the longer it is."""
@@ -139,13 +152,13 @@ class Classification:
         return pull / np.float32(total)
 
     def typical_phrases(self, keys: Sequence[Key], chances: Mapping[str, float]) -> list[str]:
-        """Return the listed phrases among the keys that belong to a subject which the table is likely about."""
+        """Return the listed phrases among the keys that belong to a topic which the table is likely about."""
         listed = (found for key in keys for found in self._lexicon.phrases.get(key, ()))
-        return list(dict.fromkeys(text for text, topic in listed if chances.get(self._concepts[topic][1], 0) >= 0.25))
+        return list(dict.fromkeys(text for text, topic in listed if chances.get(self._concepts[topic][2], 0) >= 0.15))
 
 
 def _is_telling(word: str) -> bool:
-    return len(word) > 2 and word.isalpha() and not is_generic(word)
+    return len(word) > 2 and word.isalpha() and not is_generic(word) and not is_breakdown(word)
 
 
 def _index_words(
@@ -158,14 +171,15 @@ def _index_words(
     strengths: dict[Key, dict[int, float]] = defaultdict(dict)
     phrases = defaultdict(list)
     for topic, ((_, subject, name), words) in enumerate(topics.items()):
-        for place, text in enumerate((subject, name, *map(str.strip, words.split(",")))):
+        for place, text in enumerate((subject, name, *map(str.strip, re.split("[,;]", words)))):
             keys = list(keys_of(tokens(text)))
+            is_remnant = len(keys) == 1 < len(tokens(text))  # `street` does not spell `from street`
             for key in keys:
-                is_whole = len(key) == len(keys[-1])
+                is_whole = len(key) == len(keys[-1]) and not is_remnant
                 strength = (1.0 if is_whole else PART_OF_PHRASE) * (1 if place else 0.5)
                 if is_whole or not (is_generic(" ".join(key)) or key[0].isdigit()):
                     strengths[key][topic] = max(strength, strengths[key].get(topic, 0))
-            if keys and place > 1:
+            if keys and place > 1 and not is_remnant:
                 phrases[keys[-1]].append((text, topic))
     subject_of = [lineage[:2] for lineage in topics]
     lexicon = {}

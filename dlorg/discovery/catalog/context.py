@@ -11,8 +11,10 @@ from dlorg.discovery.catalog.terms import NAME_WORD, broader, depth_of
 NEIGHBOURS, LEAST_COSINE = 8, 0.3
 COMPARED, BATCH = 2_000, 1_000  # tables that each is compared with, and that are worked on at a time
 LAKE_WEIGHT = 1.0  # of the whole lake's subjects, beside the neighbours' cosines above the least
-TRUST = 0.6  # the power of the context's odds that multiplies a table's own
-BORROWED = 0.4  # the share of its neighbours' chances that a table takes on
+# The powers of the context's odds, for a field and for a subject, that multiply a table's own. Neighbours tell the
+# field far better: a lake full of basketball makes a doubtful table likelier to be sport, but hardly basketball.
+FIELD_TRUST, SUBJECT_TRUST = 0.55, 0.15
+BORROWED = 0.5  # the share of its neighbours' chances that a table takes on
 LEAST_CHANCE = 0.04
 CLEAR, OWN_EVIDENCE = 0.3, 0.11  # the chance of its likeliest field that a table needs, with its context and without
 LEAST_UNCLEAR = 2  # tables, for a page of their own
@@ -31,6 +33,8 @@ def weigh_by_context(items: Items) -> Items:
     step = math.ceil(len(tables) / COMPARED)
     known, directions = items.truths(tables[::step], subjects), items.directions(tables[::step])
     usual = (known.sum(axis=0) + 0.3) / (known.sum() + 0.3 * len(subjects))
+    fields = np.array([broader(subject)[0] for subject in subjects])
+    same_field, field_count = fields[:, None] == fields, len(set(fields))
     unclear = []
     for first in range(0, len(tables), BATCH):
         batch = tables[first : first + BATCH]
@@ -41,9 +45,10 @@ def weigh_by_context(items: Items) -> Items:
         weights /= np.maximum(1, (weights > 0).sum(axis=1, keepdims=True) / NEIGHBOURS)  # ties
         nearby, own = weights @ known, items.truths(batch, subjects)
         context = (nearby + LAKE_WEIGHT * usual) / (nearby.sum(axis=1, keepdims=True) + LAKE_WEIGHT)
-        odds = (own + BORROWED * nearby / (weights.sum(axis=1, keepdims=True) + 0.5)) * (
-            context / usual.mean()
-        ) ** TRUST
+        # A table borrows only as far as it is in doubt itself.
+        doubt = 1 - own.max(axis=1, keepdims=True)
+        odds = own + BORROWED * doubt * nearby / (weights.sum(axis=1, keepdims=True) + 0.5)
+        odds *= (context @ same_field * field_count) ** FIELD_TRUST * (context / usual.mean()) ** SUBJECT_TRUST
         chances = odds / (odds.sum(axis=1, keepdims=True) + (1 - own.sum(axis=1, keepdims=True)).clip(min=0.01))
         for table, row in zip(batch, chances, strict=True):
             revised = {subjects[place]: float(row[place]) for place in np.flatnonzero(row >= LEAST_CHANCE)}
@@ -60,7 +65,8 @@ def weigh_by_context(items: Items) -> Items:
 
 def is_unclear(terms: Mapping[str, float], least: float = CLEAR) -> bool:
     """Return whether a table has neither a name that says something nor a likely subject."""
-    return not any(truth >= (least if depth_of(term) else NAME_WORD - 0.01) for term, truth in terms.items())
+    told = ((term, truth) for term, truth in terms.items() if not term.startswith("#"))
+    return not any(truth >= (least if depth_of(term) else NAME_WORD - 0.01) for term, truth in told)
 
 
 def _revised(terms: dict[str, float], subjects: dict[str, float]) -> dict[str, float]:

@@ -1,17 +1,18 @@
-"""Work out what a table is about, from that table alone, with one short embedding."""
+"""Work out what a table is about, from that table alone, with one embedding."""
 
 import base64
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, islice, zip_longest
 
 import numpy as np
 
+from dlorg.discovery.catalog.breakdowns import breakdown_of, is_breakdown
 from dlorg.discovery.catalog.classification import Classification, Key, classification_for, keys_of, lexicon_for
 from dlorg.discovery.catalog.glossary import glosses
 from dlorg.discovery.catalog.terms import HEADER, LAST_RESORT, NAME, NAME_WORD, TYPICAL_PHRASE
 from dlorg.embed.base import Embedder, Vectors
-from dlorg.embed.facets import Facets, facets_of
+from dlorg.embed.facets import Facets, facets_of, frequent_values
 from dlorg.embed.folders import telling_folders
 from dlorg.embed.generic import CALENDAR, is_generic, without_suffix
 from dlorg.embed.words import FUNCTION_WORDS, is_readable, key_phrases, plain, tokens, word_set
@@ -20,11 +21,13 @@ from dlorg.records.catalog import Description
 from dlorg.records.datasets import Dataset
 from dlorg.settings.catalog import CatalogSettings
 
-VERSION = 4
+VERSION = 5
 
 # How much a word counts towards a topic, by where it stands.
-IN_NAME, IN_FOLDER, IN_PROSE, IN_HEADER, IN_VALUE = 2.5, 2.5, 0.7, 1.0, 0.6
-TEXT_CHARS, PROSE_CHARS, NAME_CHARS = 180, 110, 42
+IN_NAME, IN_FOLDER, IN_PROSE, IN_HEADER, IN_VALUE = 2.5, 2.5, 0.7, 1.0, 1.0
+NAMES_CHARS, TEXT_CHARS, PROSE_CHARS, NAME_CHARS = 180, 320, 110, 42
+MOST_VALUES = 20  # that are read of a column
+DILUTION = 0.3  # the power of their number by which the values of a column each count less
 MOST_TERMS = 5  # of each kind
 MOST_COLUMNS = 60  # that are read of a wide table
 
@@ -48,9 +51,21 @@ def describe(
     facets = [facets_of(dataset) for dataset in datasets]
     opinions = [llm.name_subject(found.content) if llm else "" for found in facets]
     opinions = [opinion or _translated(dataset) for dataset, opinion in zip(datasets, opinions, strict=True)]
-    texts = [_text(found, opinion) for found, opinion in zip(facets, opinions, strict=True)]
+    values = [_telling_values(dataset, found) for dataset, found in zip(datasets, facets, strict=True)]
+    texts = [_text(*parts) for parts in zip(facets, values, opinions, strict=True)]
     directions = classification.directions(embedder.embed(texts))
-    return [_describe(*parts, classification) for parts in zip(datasets, facets, opinions, directions, strict=True)]
+    tables = zip(datasets, facets, values, opinions, directions, strict=True)
+    return [_describe(*parts, classification) for parts in tables]
+
+
+def _telling_values(dataset: Dataset, facets: Facets) -> list[list[str]]:
+    """Return the frequent values of each column that is more than a breakdown, without their codes."""
+    names = {column.name for column in facets.columns[:MOST_COLUMNS] if not is_breakdown(column.header)}
+    columns = (
+        dict.fromkeys(" ".join(filter(is_readable, text.split())) for text in texts)
+        for texts in frequent_values(dataset, names, MOST_VALUES).values()
+    )
+    return [[text for text in texts if len(text) > 3 and not is_generic(text)] for texts in columns]
 
 
 def _translated(dataset: Dataset) -> str:
@@ -60,22 +75,28 @@ def _translated(dataset: Dataset) -> str:
     return ", ".join(islice(dict.fromkeys(named + columns * (len(named + columns) > 1)), MOST_TERMS))
 
 
-def _text(facets: Facets, opinion: str) -> str:
+def _text(facets: Facets, values: list[list[str]], opinion: str) -> str:
     """Return what is embedded: the names, the start of the description, and the telling columns with some values."""
     prose = " ".join(word for word in tokens(facets.prose) if word.isalpha() and word not in _FILLER)
     start = ". ".join(filter(None, (opinion, *facets.names, prose[:PROSE_CHARS])))
     telling = [column for column in facets.columns if column.values or not is_generic(column.header)]
     headers = ", ".join(dict.fromkeys(column.header for column in telling or facets.columns if column.header))
-    values = ", ".join(dict.fromkeys(value for column in telling for value in column.values))
-    room = max(TEXT_CHARS - len(start), TEXT_CHARS // 3)
-    headers = headers[: max(room // 2, room - len(values))]
-    return ". ".join(filter(None, (start[:TEXT_CHARS], headers, values[: room - len(headers)]))) or "table"
+    cells = ", ".join(dict.fromkeys(filter(None, chain.from_iterable(zip_longest(*values)))))
+    # The more that names and a description say, the less the contents are needed.
+    room = max(TEXT_CHARS - 2 * len(start), NAMES_CHARS // 3)
+    headers = headers[: max(room // 2, room - len(cells))]
+    return ". ".join(filter(None, (start[:NAMES_CHARS], headers, cells[: room - len(headers)]))) or "table"
 
 
 def _describe(
-    dataset: Dataset, facets: Facets, opinion: str, direction: Vectors, classification: Classification
+    dataset: Dataset,
+    facets: Facets,
+    values: list[list[str]],
+    opinion: str,
+    direction: Vectors,
+    classification: Classification,
 ) -> Description:
-    named, held = _weights(_name_evidence(dataset, opinion)), _weights(_content_evidence(facets))
+    named, held = _weights(_name_evidence(dataset, opinion)), _weights(_content_evidence(facets, values))
     chances = classification.classify(direction, named, held)
     weights = held | named
     stated = sorted(weights, key=lambda key: (-weights[key], -len(key)))
@@ -98,6 +119,7 @@ def _describe(
         source=dataset.source,
         terms=chances | terms,
         personal=sum(column.personal for column in dataset.profile.columns) if dataset.profile else 0,
+        breakdown=breakdown_of(column.header for column in facets.columns[:MOST_COLUMNS]),
         links=_links(dataset, facets),
         vector=base64.b64encode(np.round(direction * 127 / (np.abs(direction).max() + 1e-9)).astype(np.int8)).decode(),
     )
@@ -126,13 +148,14 @@ def _name_evidence(dataset: Dataset, opinion: str) -> Iterator[tuple[float, list
         yield from ((IN_FOLDER / depth, words) for words in (tokens(name), plain(name).split()))
 
 
-def _content_evidence(facets: Facets) -> Iterator[tuple[float, list[str]]]:
+def _content_evidence(facets: Facets, values: list[list[str]]) -> Iterator[tuple[float, list[str]]]:
     yield IN_PROSE, tokens(facets.prose)
     for column in facets.columns[:MOST_COLUMNS]:
         yield IN_HEADER, column.header.split()
-        yield from ((IN_VALUE, text.split()) for text in column.values)
         if column.description:
-            yield IN_VALUE, tokens(column.description[:PROSE_CHARS])
+            yield IN_PROSE, tokens(column.description[:PROSE_CHARS])
+    for texts in values:
+        yield from ((IN_VALUE / len(texts) ** DILUTION, text.split()) for text in texts)
 
 
 def _file_name(dataset: Dataset) -> str:

@@ -9,7 +9,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from dlorg.discovery.catalog import navigation
-from dlorg.discovery.catalog.annealing import BATCH, UNUSED, Choice, Trace, anneal
+from dlorg.discovery.catalog.annealing import BATCH, UNUSED, Choice, Trace, anneal, with_kindred_fields
 from dlorg.discovery.catalog.hierarchy import Hierarchy
 from dlorg.discovery.catalog.items import Items, Numbers
 from dlorg.discovery.catalog.terms import depth_of, is_within
@@ -19,6 +19,8 @@ from dlorg.records.catalog import PageKind
 SAMPLE, CANDIDATES = 400, 70  # items and terms that choose a page's headings
 STEPS, FIRST_PAGE = 9, 2.5  # for the square root of the number of items, and times that for the first page
 COMMON = 0.9  # the share of a page's items from which a term cannot tell them apart
+# The power of a truth by the depth of its term. A doubtful item so goes under the broader heading, which is still true.
+CAUTION = (1.0, 1.0, 1.25, 1.5)
 ALIKE = 0.93  # the mean cosine to their centre from which only their names tell tables apart
 
 
@@ -33,6 +35,13 @@ class Divider(Protocol):
         """Return two or more entries, and at most a page of them. `within` is the nearest heading of concepts above."""
 
 
+def runs_by_name(items: Items, members: list[int], page_size: int) -> list[Entry]:
+    """Cut the items, in order of their paths, into runs of equal length."""
+    in_order = sorted(members, key=lambda item: items.paths[items.typical(item)])
+    runs = np.array_split(in_order, min(page_size, math.ceil(len(members) / page_size)))
+    return [Entry("run", (), run.tolist()) for run in runs]
+
+
 @dataclass
 class Cutter:
     """Shows a hierarchy as it is."""
@@ -44,9 +53,7 @@ class Cutter:
     def divide(self, members: list[int], within: tuple[str, ...]) -> list[Entry]:
         total = self.items.directions(members[:SAMPLE]).mean(axis=0)
         if self.hierarchy is None or np.linalg.norm(total) >= ALIKE:
-            in_order = sorted(members, key=lambda item: self.items.paths[self.items.typical(item)])
-            runs = np.array_split(in_order, min(self.page_size, math.ceil(len(members) / self.page_size)))
-            return [Entry("run", (), run.tolist()) for run in runs]
+            return runs_by_name(self.items, members, self.page_size)
         branches, left = self.hierarchy.cut([self.items.typical(item) for item in members], self.page_size)
         entries = [Entry("subject", (), [members[place] for place in branch]) for branch in branches]
         return entries + [Entry("other", (), [members[place] for place in left])] * bool(len(left))
@@ -83,7 +90,9 @@ class Annealer:
             choice = Choice(terms, truths, weights / weights.sum(), directions, scale, self.page_size)
             steps, deadline = self._allowance(len(members))
             state, trace = anneal(choice, self._start(choice, sample), steps, self._rng, deadline)
-            is_first_page, entries = not self.moves_made, self._place(members, choice, state, within)
+            is_first_page = not self.moves_made
+            state = state if within else with_kindred_fields(choice, state)
+            entries = self._place(members, choice, state, within)
             self.moves_made, self.trace = self.moves_made + steps * BATCH, self.trace or trace
             if max(len(entry.members) for entry in entries) <= COMMON * len(members):
                 return entries if is_first_page else self._with_branches(entries, within)
@@ -135,7 +144,7 @@ class Annealer:
         if within:
             reached = self.items.truths(members, within).sum(axis=1, keepdims=True)
             truths[:, [depth_of(term) > 0 for term in terms]] /= np.sqrt(reached.clip(0.2, 1))
-        return truths.clip(max=1)
+        return truths.clip(max=1) ** np.take(CAUTION, [depth_of(term) for term in terms]).astype(np.float32)
 
     def _start(self, choice: Choice, sample: list[int]) -> Numbers:
         """Give each branch of the hierarchy the term that best sets it apart."""

@@ -35,6 +35,7 @@ class Items:
     paths: list[str] = field(default_factory=list)
     sources: list[str] = field(default_factory=list)
     links: list[tuple[str, ...]] = field(default_factory=list)
+    breakdowns: list[str] = field(default_factory=list)
     groups: dict[int, Group] = field(default_factory=dict)
     top: list[int] = field(default_factory=list)  # the items that are part of no group
     dissolved: list[str] = field(default_factory=list)  # the folders that are no project
@@ -53,6 +54,7 @@ class Items:
             items.paths.append(description.path)
             items.sources.append(description.source)
             items.links.append(description.links)
+            items.breakdowns.append(description.breakdown)
             items._add(description.terms, vector_of(description))
         items.top = list(range(len(items.ids)))
         return items

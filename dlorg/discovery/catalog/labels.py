@@ -60,13 +60,14 @@ class LabelWriter:
         known = [*above, *heading, name]
         start = self._start(page, heading, name, evidence)
         examples = {}
-        if page.kind not in ("run", "working", "unclear"):  # examples would draw people to the last two
-            examples = _examples(voices, known, [] if name else heading, start, self._room - len(start or MENTION))
+        # Examples would draw people to working files, and would pass for the subject of tables that tell none.
+        if page.kind not in ("run", "working", "unclear") and not self._is_unclear(page):
+            examples = _examples(voices, known, [] if name else heading, start, self._room - len(start or UNNAMED))
         listed = ", ".join(map(display, examples))
         if start:
-            label = start[0].upper() + start[1:] + (listed and (", " if start.startswith(MENTION) else ": ") + listed)
+            label = start[0].upper() + start[1:] + (listed and ": " + listed)
         elif examples:
-            label = f"{MENTION} {listed}"
+            label = f"{UNNAMED}: {listed}"
         else:
             evidence = self._ends(page)
             label = f"{UNNAMED}: " + " to ".join(term[1:][-(self._room // 2 - 9) :] for term in evidence)

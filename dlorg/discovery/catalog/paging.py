@@ -1,9 +1,10 @@
 """Lay items out as a tree of pages, from the top down. The pages have headings, but no labels yet."""
 
+from collections import defaultdict
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 
-from dlorg.discovery.catalog.dividing import Divider, Entry
+from dlorg.discovery.catalog.dividing import Divider, Entry, runs_by_name
 from dlorg.discovery.catalog.items import Items
 from dlorg.discovery.catalog.terms import depth_of
 from dlorg.records.base import digest
@@ -26,6 +27,7 @@ def _each(items: Sequence[int]) -> list[Entry]:
 class Pager:
     def __init__(self, items: Items, divider: Divider, page_size: int, taken_ids: Container[str] = ()) -> None:
         self._items, self._divider, self._page_size, self._taken = items, divider, page_size, taken_ids
+        self._unclear = {table for group in items.groups.values() if group.kind == "unclear" for table in group.parts}
         self._issued: set[str] = set()
         self.layout = Layout(folders=dict.fromkeys(items.dissolved, FolderPlace()))
 
@@ -38,8 +40,22 @@ class Pager:
         """Give an empty page these items, on sub-pages if they are too many."""
         if page.heading and all(map(depth_of, page.heading)):
             within = page.heading
-        entries = self._divide(list(members), within, page) if len(members) > self._page_size else _each(members)
+        if len(members) <= self._page_size:
+            entries = _each(members)
+        elif self._unclear.issuperset(members):
+            entries = self._by_breakdown(list(members))
+        else:
+            entries = self._divide(list(members), within, page)
         self.layout.pages[page_id] = self.with_entries(page_id, page, entries, within)
+
+    def _by_breakdown(self, tables: list[int]) -> list[Entry]:
+        """Divide tables that tell no subject by what is known to be true of them, and then by name."""
+        alike = defaultdict(list)
+        for table in tables:
+            alike[self._items.breakdowns[table]].append(table)
+        if not 1 < len(alike) <= self._page_size:
+            return runs_by_name(self._items, tables, self._page_size)
+        return [Entry("subject" if term else "run", (term,) * bool(term), found) for term, found in alike.items()]
 
     def _divide(self, members: list[int], within: tuple[str, ...], page: StoredPage) -> list[Entry]:
         """Return the divider's entries. What it leaves for "Other" takes spare entries, if there are enough."""

@@ -1,7 +1,7 @@
 """The terms that labels are made of.
 
-A term is a concept of the classification (`/Health/Diseases`), a piece of a path (`=bob-ross`), or a phrase of a
-table's own (`bus route`).
+A term is a concept of the classification (`/Health/Diseases`), a piece of a path (`=bob-ross`), a phrase of a
+table's own (`bus route`), or a breakdown (`#by year, month or day`).
 """
 
 import re
@@ -52,6 +52,8 @@ def display(term: str) -> str:
             word.upper() if 1 < len(word) <= 4 and term.islower() and word.isalpha() and not is_word(word) else word
             for word in words
         )
+    elif term.startswith("#"):
+        text = f"tables {term[1:]}"
     elif depth_of(term):
         text = term.rpartition("/")[2]
         text = text if text[1:2].isupper() or text.startswith("American") else text[:1].lower() + text[1:]
@@ -64,9 +66,16 @@ def truth_in(description: Description, term: str) -> float:
     """Return how well the table bears the term out, by what it holds or by its path."""
     if term in description.terms or depth_of(term):
         return description.terms.get(term, 0.0)
+    if term.startswith("#"):
+        return NAME * (term == description.breakdown)
     if term.startswith("="):
         return NAME * (term[1:] in description.path)
     return NAME_WORD * (f" {term} " in f" {plain(description.path)} ")
+
+
+def with_breakdown(terms: Mapping[str, float], breakdown: str) -> Mapping[str, float]:
+    """Return a table's terms with its breakdown, which only the pages for tables that tell no subject are headed by."""
+    return {**terms, breakdown: NAME} if breakdown else terms
 
 
 def truth_of_heading(terms: Mapping[str, float], heading: Iterable[str]) -> float:

@@ -16,7 +16,7 @@ from dlorg.discovery.catalog.labels import label_pages
 from dlorg.discovery.catalog.paging import Pager
 from dlorg.discovery.catalog.projects import group_projects, holders_of
 from dlorg.discovery.catalog.stored import StoredCatalog
-from dlorg.discovery.catalog.terms import depth_of, is_within, truth_of_heading
+from dlorg.discovery.catalog.terms import depth_of, is_within, truth_of_heading, with_breakdown
 from dlorg.records.catalog import ROOT, Description, StoredPage
 from dlorg.settings.catalog import CatalogSettings
 
@@ -101,9 +101,9 @@ class Update:
         self._doubt(table, home, now_personal=new.personal > old.personal)
         trail = [self._pages[page_id] for page_id in pages_up_from(self._pages, home)]
         headings = [page.heading for page in trail] if all(page.kind != "project" for page in trail) else []
+        before, now = (with_breakdown(found.terms, found.breakdown) for found in (old, new))
         is_misfit = any(
-            truth_of_heading(new.terms, heading) < min(0.05, truth_of_heading(old.terms, heading) / 4)
-            for heading in headings
+            truth_of_heading(now, heading) < min(0.05, truth_of_heading(before, heading) / 4) for heading in headings
         )
         if is_misfit or holders_of(old.path, old.source) != holders_of(new.path, new.source):
             self._take_out(table)
@@ -126,7 +126,8 @@ class Update:
             items = self._items(tables)
             for item in items.top:
                 is_working = item in items.groups and items.groups[item].kind == "working"
-                end = page_id if is_working and page_id != ROOT else self._descend(page_id, items.terms_of(item))
+                terms = with_breakdown(items.terms_of(item), "" if item in items.groups else items.breakdowns[item])
+                end = page_id if is_working and page_id != ROOT else self._descend(page_id, terms)
                 ends[end] += [items.ids[table] for table in items.tables(item)]
         return ends
 
