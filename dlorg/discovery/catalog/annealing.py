@@ -164,10 +164,10 @@ def with_kindred_fields(choice: Choice, state: Numbers) -> Numbers:
         parts = [part for part in np.flatnonzero(state != UNUSED).tolist() if field_of[part] == terms[number]]
         hosts = set(state[parts].tolist())
         if not parts:
+            kin = {field for group in KINDRED_FIELDS if terms[number][1:] in group for field in group}
             for entry in set(state.tolist()) - {UNUSED}:
                 heading = np.flatnonzero(state == entry).tolist()
-                fields = {field_of[part][1:] for part in (*heading, number)}
-                if len(heading) < MOST_TERMS and any(map(fields.issubset, KINDRED_FIELDS)):
+                if len(heading) < MOST_TERMS and any(field_of[part][1:] in kin for part in heading):
                     hosts = {min((entry, *hosts), key=lambda host: truths[host].sum())}
         if len(hosts) == 1:
             state[parts] = UNUSED

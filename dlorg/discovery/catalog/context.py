@@ -14,6 +14,7 @@ LAKE_WEIGHT = 1.0  # of the whole lake's subjects, beside the neighbours' cosine
 # The powers of the context's odds, for a field and for a subject, that multiply a table's own. Neighbours tell the
 # field far better: a lake full of basketball makes a doubtful table likelier to be sport, but hardly basketball.
 FIELD_TRUST, SUBJECT_TRUST = 0.55, 0.15
+LEAST_SUPPORT = 0.8  # a table may be the only one of its kind, so having no like counts little against it
 BORROWED = 0.5  # the share of its neighbours' chances that a table takes on
 LEAST_CHANCE = 0.04
 CLEAR, OWN_EVIDENCE = 0.3, 0.11  # the chance of its likeliest field that a table needs, with its context and without
@@ -48,7 +49,8 @@ def weigh_by_context(items: Items) -> Items:
         # A table borrows only as far as it is in doubt itself.
         doubt = 1 - own.max(axis=1, keepdims=True)
         odds = own + BORROWED * doubt * nearby / (weights.sum(axis=1, keepdims=True) + 0.5)
-        odds *= (context @ same_field * field_count) ** FIELD_TRUST * (context / usual.mean()) ** SUBJECT_TRUST
+        support = (context @ same_field * field_count) ** FIELD_TRUST * (context / usual.mean()) ** SUBJECT_TRUST
+        odds *= support.clip(min=LEAST_SUPPORT)
         chances = odds / (odds.sum(axis=1, keepdims=True) + (1 - own.sum(axis=1, keepdims=True)).clip(min=0.01))
         for table, row in zip(batch, chances, strict=True):
             revised = {subjects[place]: float(row[place]) for place in np.flatnonzero(row >= LEAST_CHANCE)}
