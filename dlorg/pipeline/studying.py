@@ -63,7 +63,7 @@ class Study:
 
 
 def _fill(cache: Cache, kind: type | None, make: Any, memory_mb: int, job: tuple[Dataset, Path]) -> Fault | None:
-    """The record is left in the cache, because Prefect keeps what a task returns until the flow ends."""
+    """Make a dataset's entry if it is not there yet. The record is left in the cache."""
     dataset, entry = job
     if cache.is_intact(entry):
         return None

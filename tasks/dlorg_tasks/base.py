@@ -65,11 +65,25 @@ def step(name: str) -> Callable[[Callable[P, R]], Callable[P, R]]:
     return declare
 
 
+class Parcel:
+    """Wraps a mapped task's job or result. Prefect keeps both until the flow ends, but keeps only an emptied wrapper.
+
+    Neither Prefect nor Dask looks inside.
+    """
+
+    def __init__(self, content: Any) -> None:
+        self.content = content
+
+    def take(self) -> Any:
+        content, self.content = self.content, None
+        return content
+
+
 def side_by_side(name: str, title: Callable[[Any], str] | None = None) -> Parallel:
     """Return a `Parallel` that runs each job as a mapped task. `title` names a job's run; by default it is numbered."""
 
-    def do(work: Callable[[], Any], title: str) -> Any:
-        return work()
+    def do(work: Parcel, title: str) -> Parcel:
+        return Parcel(work.content())
 
     do.__name__ = name  # Dask's dashboard goes by this
     call = as_task(do, name, "{title}")
@@ -78,8 +92,11 @@ def side_by_side(name: str, title: Callable[[Any], str] | None = None) -> Parall
         if not jobs or not in_flow():
             return in_threads(function, jobs)
         titles = [title(job) if title else f"{name} {number} of {len(jobs)}" for number, job in enumerate(jobs, 1)]
-        # Neither Prefect nor Dask looks inside a partial.
-        return map_task(call, work=[partial(function, job) for job in jobs], title=titles)
+        sent = [Parcel(partial(function, job)) for job in jobs]
+        results = [parcel.take() for parcel in map_task(call, work=sent, title=titles)]
+        for parcel in sent:
+            parcel.take()
+        return results
 
     return spread
 

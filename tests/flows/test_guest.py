@@ -120,5 +120,5 @@ def test_without_a_home_the_caches_go_to_a_private_folder(tmp_path):
 
 def test_a_run_needs_no_home(dlorg, tmp_path):
     done = dlorg("run", make_lake(tmp_path), "--method", "flat", cwd=tmp_path, env=homeless(tmp_path))
-    assert "Read 2 datasets" in done.stdout
+    assert "has 2 datasets" in done.stdout
     assert "warn" not in done.stderr.lower()

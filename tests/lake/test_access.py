@@ -35,7 +35,11 @@ def reaches_past(attribute):
 def trespasses(source):
     """Imports of modules are checked by `lint-imports`."""
     for node in ast.walk(ast.parse(source)):
-        if isinstance(node, ast.Attribute) and getattr(node.value, "id", "") != "self" and reaches_past(node.attr):
+        if (
+            isinstance(node, ast.Attribute)
+            and ast.unparse(node.value) not in ("self", "super()")
+            and reaches_past(node.attr)
+        ):
             yield node.attr
         elif isinstance(node, ast.Name | ast.Attribute) and ast.unparse(node).rpartition(".")[2] == "Lake":
             yield "Lake"

@@ -48,7 +48,7 @@ def start_and_stop(words, options):
 
 def test_the_readme(prefect_ui, tmp_path):
     said = follow("README.md", tmp_path)
-    assert "Read 38 datasets" in said["dlorg run data/lake"]
+    assert "has 40 datasets" in said["dlorg run data/lake"]
     assert "transport/bus_delays.csv" in said['dlorg search "late buses"'].splitlines()[1]
 
 
