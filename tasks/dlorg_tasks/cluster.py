@@ -13,7 +13,7 @@ CONNECT_TIMEOUT_S = 15
 _cluster: ContextVar[tuple[Any, Context] | None] = ContextVar("cluster", default=None)
 
 
-def map_task(task: Any, **parameters: list) -> list[Any]:
+def map_task(task: Any, **parameters: Any) -> list[Any]:
     """Run a task for each position of the lists, on the cluster if there is one, and return the results."""
     if not (cluster := _cluster.get()):
         return task.map(**parameters).result()

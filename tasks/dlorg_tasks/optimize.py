@@ -15,6 +15,7 @@ from dlorg.pipeline.planning import Plan
 from dlorg.pipeline.workers import Fault, in_worker, stop_workers
 from dlorg.records.runs import CatalogResult, ChangeSet
 from dlorg_tasks.base import as_task, in_flow, log, side_by_side, step
+from dlorg_tasks.cluster import map_task
 
 WORTH_PROCESSES = 1_000  # tables; with fewer, starting a process costs more than sharing the interpreter does
 UNLIMITED_MB = 1 << 30  # the limit of a worker's memory is for one file
@@ -64,7 +65,8 @@ def _map_restarts(context: RunContext, start: Start) -> list[Annealed]:
     restarts = organizing.plan_restarts(context)
     in_process = len(start.items.ids) >= WORTH_PROCESSES and not context.settings.cluster
     if in_flow():
-        found = _restart_task.map(unmapped(opaque(start)), restarts, in_process).result()
+        given = start if context.settings.cluster else opaque(start)  # Dask would take the annotation for a tuple
+        found = map_task(_restart_task, start=unmapped(given), restart=restarts, in_process=unmapped(in_process))
     else:
         found = in_threads(partial(_restart, start, in_process=in_process), restarts)
     if in_process:

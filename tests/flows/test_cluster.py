@@ -38,7 +38,8 @@ def test_a_cluster_gives_the_local_result_though_a_worker_is_killed(dlorg, sampl
                 worker.kill()
                 worker.wait()
 
-    assert {"Read batch", "Embed texts", "Restart"} <= done_there
+    assert {"Read batch", "Embed texts", "Annealing restart"} <= done_there
     local, spread = Lake(tmp_path / "local"), Lake(tmp_path / ".dlorg")
     assert labelled_tables(spread.catalog()) == labelled_tables(local.catalog())
-    assert spread.search("late buses") == local.search("late buses")
+    hits = [[(hit.path, hit.score) for hit in lake.search("late buses")] for lake in (spread, local)]
+    assert hits[0] == hits[1]
