@@ -243,9 +243,9 @@ def _merit(term: str, heading: list[str]) -> float:
     concepts = list(filter(depth_of, heading))
     if concepts and not any(is_within(term, part) for part in concepts):
         return 0.0
-    # Under a field, its subjects speak for more of the page than their topics do.
+    # Under a field, its subjects are the next choice, so they are as good as any topic.
     is_under_field = any(depth_of(part) == 1 and is_within(term, part) for part in concepts)
-    return (0.6, 1.0, 0.65)[depth_of(term) - 1] if is_under_field else (0.6, 0.9, 1.0)[depth_of(term) - 1]
+    return (0.6, 1.0 if is_under_field else 0.9, 1.0)[depth_of(term) - 1]
 
 
 def shorten(label: str, room: int) -> str:
