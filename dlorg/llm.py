@@ -89,6 +89,7 @@ class Llm:
             ),
         )
         self._options: dict[str, Any] = {"temperature": 0, "max_completion_tokens": ANSWER_TOKENS}  # what last worked
+        self._answers_directly = False  # whether it has finished a reply that had no reasoning
         self._lock = threading.Lock()
         self._calls: defaultdict[str, deque[float]] = defaultdict(deque)
         self._paused_until = 0.0
@@ -200,9 +201,11 @@ class Llm:
             choice = reply.choices[0]
             if choice.finish_reason != "length":
                 self._options = options
+                self._answers_directly |= _is_plain_text(choice)
                 return choice
             roomier = {name: REASONING_TOKENS for name, value in options.items() if value == ANSWER_TOKENS}
-            if not roomier:
+            is_rambling = self._answers_directly and _is_plain_text(choice)  # it would only fill the room, for minutes
+            if not roomier or is_rambling:
                 logger.warning("The LLM's reply was cut off; built-in text is used.")
                 return choice
             options = options | roomier
@@ -220,6 +223,11 @@ def _without_refused(options: dict[str, Any], refusal: str) -> dict[str, Any]:
 
 def _is_finished(choice: Any) -> bool:
     return choice.finish_reason not in ("length", "content_filter", "error", "abort")
+
+
+def _is_plain_text(choice: Any) -> bool:
+    text = choice.message.content or ""
+    return bool(text) and not REASONING_START.search(text) and not REASONING_END.search(text)
 
 
 def _first_line(reply: str) -> str:

@@ -49,6 +49,13 @@ def test_a_reasoning_model_gets_room_and_only_its_answer_is_used(endpoint, conte
     assert limits == [ANSWER_TOKENS, REASONING_TOKENS, REASONING_TOKENS]
 
 
+def test_a_model_that_rambles_once_gets_no_room_for_it(endpoint):
+    endpoint.script += [reply("showers"), reply("wet, wet, wet", "length"), reply("flakes")]
+    llm = endpoint.connect()
+    assert [llm.rephrase(query) for query in ("rain", "wet", "snow")] == ["rain showers", "wet", "snow flakes"]
+    assert [options["max_completion_tokens"] for options in options_sent(endpoint)] == [ANSWER_TOKENS] * 3
+
+
 @pytest.mark.parametrize(
     ("refusals", "accepted"),
     [
