@@ -9,7 +9,6 @@ different tables drawn at random, so that no cache answers, after one call that 
 import argparse
 import os
 import random
-import signal
 import subprocess
 import tempfile
 import time
@@ -115,7 +114,7 @@ def serving(lake: Lake) -> Iterator[httpx.Client]:
             assert server.stdout
             yield httpx.Client(base_url=server.stdout.readline().split()[-1], headers=headers, timeout=120)
         finally:
-            server.send_signal(signal.SIGINT)
+            server.terminate()
 
 
 def time_features() -> None:

@@ -9,7 +9,6 @@ release. --hashed replaces the embedding model by hashed words, which leaves the
 import argparse
 import os
 import shutil
-import signal
 import sqlite3
 import subprocess
 import sys
@@ -65,7 +64,7 @@ def time_a_drop(lake: Path) -> float:
         while "bees.csv" not in [hit.path for hit in reader.search("honey from hives")]:
             time.sleep(0.1)
         seconds = time.perf_counter() - dropped
-        watch.send_signal(signal.SIGINT)
+        watch.terminate()
     return seconds
 
 
