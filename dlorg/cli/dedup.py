@@ -83,7 +83,7 @@ def dedup(
     with tempfile.TemporaryDirectory(prefix="dlorg-") as folder:
         with _loading_matcher():
             tables = read_source(path, lake_path(path, settings.read), Path(folder), settings.read)
-        from dlorg.cli.cleaned import read_as_written, read_unparsed_lines, write_cleaned
+        from dlorg.cli._cleaned import read_as_written, read_unparsed_lines, write_cleaned
         from dlorg.dedup.cells import open_parquet
         from dlorg.dedup.rows import find_duplicates
 
