@@ -13,7 +13,7 @@ from dlorg.errors import DlorgError
 
 
 def build_app(*packages: ModuleType) -> typer.Typer:
-    """Collect the `commands` of the given packages' modules. Those that start with `_` have none, and load slowly."""
+    """Collect the `commands` of every module in the given packages."""
     app = typer.Typer(
         help="Turn a folder of messy tables into a catalog. Start with: dlorg run LAKE",
         no_args_is_help=True,
@@ -23,8 +23,6 @@ def build_app(*packages: ModuleType) -> typer.Typer:
     )
     for package in packages:
         for module in pkgutil.iter_modules(package.__path__, f"{package.__name__}."):
-            if "._" in module.name:
-                continue
             if commands := getattr(importlib.import_module(module.name), "commands", None):
                 app.add_typer(commands)
     return app

@@ -83,9 +83,9 @@ def dedup(
     with tempfile.TemporaryDirectory(prefix="dlorg-") as folder:
         with _loading_matcher():
             tables = read_source(path, lake_path(path, settings.read), Path(folder), settings.read)
-        from dlorg.cli._cleaned import read_as_written, read_unparsed_lines, write_cleaned
         from dlorg.dedup.cells import open_parquet
         from dlorg.dedup.rows import find_duplicates
+        from dlorg.lake.cleaned import read_as_written, read_unparsed_lines, write_cleaned
 
         table = choose_table(tables, path, part)
         name = path.name + f"#{table.part}" * bool(table.part)
