@@ -15,7 +15,7 @@ from dlorg.sql import quote
 from dlorg.web.api import access, collections, curate, find, use
 from dlorg.web.entries import Entry, trail_to
 from dlorg.web.rendering import render
-from dlorg.web.visits import Administrator, Editor, Member, Viewer
+from dlorg.web.visits import Administrator, Editor, Member, Offset, Viewer
 
 router = APIRouter(include_in_schema=False, default_response_class=HTMLResponse)
 
@@ -23,7 +23,6 @@ PAGE_SIZE, GROUPS_SHOWN, COLUMNS_SHOWN = 25, 10, 120
 HITS_SHOWN, GROUPS_LISTED, MEMBERS_SHOWN = 20, 300, 200
 PREVIEW_ROWS, SQL_ROWS, CELLS_SHOWN = 50, 200, 5_000
 
-Offset = Annotated[int, Query(ge=0, le=10**12)]
 Tab = Literal["members", "columns", "quality", "duplicates", "related", "lineage", "use"]
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated
 
-from fastapi import Depends, HTTPException, Request
+from fastapi import Depends, HTTPException, Query, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from dlorg.lake.access import Access
@@ -13,6 +13,7 @@ from dlorg.records.people import Role
 from dlorg.web.site import Site
 
 Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
+Offset = Annotated[int, Query(ge=0, le=10**12)]
 
 
 @dataclass(frozen=True)

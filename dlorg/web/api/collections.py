@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Body, Query
 
 from dlorg.lake.collections import Member
-from dlorg.web.visits import Editor, Viewer
+from dlorg.web.visits import Editor, Offset, Viewer
 
 router = APIRouter(tags=["collections"])
 
@@ -17,7 +17,7 @@ def members(
     visit: Viewer,
     dataset_id: str,
     limit: Annotated[int, Query(ge=1, le=1000)] = 100,
-    offset: Annotated[int, Query(ge=0, le=10**12)] = 0,
+    offset: Offset = 0,
 ) -> list[Member]:
     """The tables of a collection, by path. Any other dataset has none."""
     return visit.view.members(dataset_id)[offset : offset + limit]

@@ -16,7 +16,7 @@ from dlorg.records.discovery import Hit
 from dlorg.records.filters import NO_FILTER, Quality, SearchFilter
 from dlorg.web.entries import Entry, PageLink, trail_to
 from dlorg.web.graph import Graph, explain_relation, relate, unfold_catalog
-from dlorg.web.visits import Viewer
+from dlorg.web.visits import Offset, Viewer
 
 router = APIRouter(tags=["find"])
 
@@ -108,7 +108,7 @@ def datasets(
     where: Where,
     filters: Filters = (),
     limit: Annotated[int, Query(ge=0, le=1000)] = 50,
-    offset: Annotated[int, Query(ge=0, le=10**12)] = 0,
+    offset: Offset = 0,
 ) -> DatasetList:
     """The datasets in all of the given groups that meet the filters, by path."""
     view = visit.view

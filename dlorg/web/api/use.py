@@ -21,7 +21,7 @@ from dlorg.records.profiles import Check, TableProfile
 from dlorg.records.tables import Column
 from dlorg.web.entries import Link, PageLink, trail_to
 from dlorg.web.graph import Graph, draw_lineage
-from dlorg.web.visits import Viewer, Visit
+from dlorg.web.visits import Offset, Viewer, Visit
 
 router = APIRouter(tags=["use"])
 
@@ -154,7 +154,7 @@ def duplicates(
     visit: Viewer,
     dataset_id: str,
     limit: Annotated[int, Query(ge=1, le=100)] = 20,
-    offset: Annotated[int, Query(ge=0, le=10**12)] = 0,
+    offset: Offset = 0,
     identical: bool = False,
 ) -> list[JudgedGroup]:
     """Groups of duplicate rows; with `identical`, the sets of identical rows, duplicates or not."""
