@@ -58,6 +58,8 @@ class Screen:
 
     def dataset(self, dataset: Dataset) -> Dataset:
         """Return a dataset without the notes, the keys and the checks that tell of hidden ones."""
+        if self._addresses:
+            dataset = dataset.without_checks_on(self.hidden.ids)
         if not self._addresses or not (dataset.notes.origins or dataset.declared.files or dataset.declared.references):
             return dataset
         dataset = self._without_hidden(dataset)

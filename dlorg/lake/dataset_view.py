@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from dlorg.documentation.lineage import dependencies
 from dlorg.documentation.screen import cited_files, described_tables
 from dlorg.errors import DlorgError, NotFoundError, RemovedError
+from dlorg.feeds.lateness import late_feeds
 from dlorg.lake.collections import Member, VisibleCollection
 from dlorg.lake.edits import (
     names_any_file,
@@ -123,9 +124,12 @@ class DatasetView:
         return collection.lead if (collection := self.collection(dataset_id)) else dataset_id
 
     def with_warnings(self) -> list[Dataset]:
-        """List the datasets that failed a check, by path."""
-        keys = (key for key in self._snapshot.flagged("has_warnings") if key not in self._run.hidden)
-        failing = (d for d in map(self.dataset, keys) if not all(check.passed for check in d.checks))
+        """List the datasets that failed a check, by path. A late feed is a failed check of its newest dataset."""
+        hidden, late = self._run.hidden, late_feeds(self._snapshot)
+        found = (self.dataset(key) for key in {*self._snapshot.flagged("has_warnings"), *late} if key not in hidden)
+        found = (d.replace(checks=(*d.checks, late[d.id])) if d.id in late else d for d in found)
+        shown = (dataset.without_checks_on(hidden) for dataset in found)
+        failing = (d for d in shown if not all(check.passed for check in d.checks))
         return sorted(failing, key=lambda dataset: dataset.path)
 
     def described_by(self, dataset_id: str) -> list[str]:

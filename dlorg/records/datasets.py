@@ -1,7 +1,7 @@
 """A dataset: everything known about one table, or one other file, of the lake."""
 
 import shlex
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from functools import lru_cache
 from itertools import accumulate
 from pathlib import Path
@@ -17,6 +17,12 @@ from dlorg.records.tables import PRIVATE_TEXT, PUBLIC_TEXT, Column, Table
 
 LAKE, UPLOADS = "lake", "uploads"  # the names of the two sources that every catalog has
 TEXTS, BY_COLUMN = ("title", "description", "category", "owner", "publisher", "licence"), ("columns", "units")
+WITHHELD_REASON = "it is not as expected; an administrator can see how"
+
+
+def reason_of(checks: Iterable[Check]) -> str:
+    """Return why these checks set a whole dataset aside, or an empty text if they do not."""
+    return "; ".join(c.message for c in checks if not c.passed and c.action == "quarantine" and not c.member)
 
 
 def folders_of(source: str) -> tuple[str, ...]:
@@ -208,6 +214,20 @@ class Dataset(Record):
         if any(not check.passed and check.action == "quarantine" for check in self.checks):
             return f"repair the file, or run `dlorg accept {shlex.quote(self.path)}` if the change is meant"
         return "repair the file, or correct how it is read in dlorg.toml" if self.status != "ok" else ""
+
+    def without_checks_on(self, hidden: Container[str]) -> "Dataset":
+        """Return the dataset as a reader sees it from whom these ids are hidden.
+
+        A warning that tells of a hidden dataset is left out. A quarantine still needs a reason, and gets a blank one.
+        """
+        telling = [check for check in self.checks if any(key in hidden for key in check.others)]
+        if not telling:
+            return self
+        checks, reason = [check for check in self.checks if check not in telling], self.reason
+        if any(not check.passed and check.action == "quarantine" for check in telling):
+            checks.append(Check(rule="unexpected", passed=False, action="quarantine", message=WITHHELD_REASON))
+            reason = reason_of(checks)
+        return self.replace(checks=tuple(checks), reason=reason)
 
     @property
     def has_rows(self) -> bool:

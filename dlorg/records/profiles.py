@@ -90,3 +90,5 @@ class Check(Record):
     passed: bool
     action: Literal["warn", "quarantine"] = "warn"
     message: str = ""
+    member: str = ""  # the partition that it is about, such as `month=2024-04`, which the message names too
+    others: tuple[str, ...] = ()  # the ids of the other datasets that the message tells of

@@ -30,6 +30,7 @@ class Rules(Section):
     null_share: Action = "warn"
     emptied_column: Action = "quarantine"
     value_range: Action = "warn"
+    late_delivery: Literal["warn", "off"] = "warn"
     # Documentation is often out of date, so what it declares never sets a table aside.
     declared_key: Literal["warn", "off"] = "warn"
     declared_required: Literal["warn", "off"] = "warn"
