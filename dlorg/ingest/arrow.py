@@ -143,15 +143,22 @@ def _plain_type(kind: pa.DataType) -> pa.DataType:
 
 def _write_plain(schema: pa.Schema, batches: Iterable[pa.RecordBatch], remarks: Remarks) -> Path:
     rest, target, rows = iter(batches), scratch_file(remarks.scratch), 0
+    note_durations(schema, remarks)
     if (first := next(rest, None)) is None:
         first = pa.record_batch([pa.nulls(0, field.type) for field in schema], schema=schema)
     if left_out := _row_numbers(first, schema):
         remarks.note("the row numbers that pandas saved as an unnamed index are left out")
-    with pq.ParquetWriter(target, _plain_batch(first[:0], schema, 0, left_out, remarks).schema) as writer:
+    with pq.ParquetWriter(target, _plain_batch(first[:0], schema, 0, left_out).schema) as writer:
         for batch in chain([first], rest):
-            writer.write_batch(_plain_batch(batch, schema, rows, left_out, remarks))
+            writer.write_batch(_plain_batch(batch, schema, rows, left_out))
             rows += batch.num_rows
     return target
+
+
+def note_durations(schema: pa.Schema, remarks: Remarks) -> None:
+    for field in schema:
+        if pa.types.is_duration(field.type):
+            remarks.note(f"{field.name}: durations, given in seconds")
 
 
 def _row_numbers(first: pa.RecordBatch, schema: pa.Schema) -> str:
@@ -164,9 +171,7 @@ def _row_numbers(first: pa.RecordBatch, schema: pa.Schema) -> str:
     return field.name if 0 <= smallest < SMALL_NUMBER else ""
 
 
-def _plain_batch(
-    batch: pa.RecordBatch, schema: pa.Schema, first_row: int, left_out: str, remarks: Remarks
-) -> pa.RecordBatch:
+def _plain_batch(batch: pa.RecordBatch, schema: pa.Schema, first_row: int, left_out: str) -> pa.RecordBatch:
     columns = []
     if index := _named_range(schema):
         values = range(index["start"], index["stop"], index["step"])[first_row : first_row + batch.num_rows]
@@ -175,11 +180,12 @@ def _plain_batch(
     unnamed = _unnamed_indexes(schema)
     for field, column in zip(schema, batch.columns, strict=True):
         if not left_out or field.name != left_out:
-            columns.append(("index" if field.name in unnamed else field.name, _plain_column(field, column, remarks)))
+            columns.append(("index" if field.name in unnamed else field.name, plain_column(field, column)))
     return pa.record_batch([column for _, column in columns], names=[name for name, _ in columns])
 
 
-def _plain_column(field: pa.Field, column: pa.Array, remarks: Remarks) -> pa.Array:
+def plain_column(field: pa.Field, column: pa.Array) -> pa.Array:
+    """Return a column in a type that DuckDB reads without loss."""
     if frequency := _frequency(field):
         import pandas as pd
 
@@ -187,7 +193,6 @@ def _plain_column(field: pa.Field, column: pa.Array, remarks: Remarks) -> pa.Arr
         spelt = {at: str(pd.Period(ordinal=at, freq=frequency)) for at in set(ordinals) - {None}}
         return pa.array(map(spelt.get, ordinals), pa.string())
     if pa.types.is_duration(field.type):
-        remarks.note(f"{field.name}: durations, given in seconds")
         per_second = PER_SECOND[field.type.unit]  # as exact decimals, since a float cannot hold a year in nanoseconds
         exact = column.cast(pa.int64()).cast(pa.decimal128(19, 0))
         return exact.view(pa.decimal128(19, len(str(per_second)) - 1))

@@ -39,19 +39,17 @@ def read_relation(relation: str, remarks: Remarks, *, untyped: frozenset[str] = 
         columns = [
             leaf
             for place, (name, sql_type) in enumerate(zip(described.columns, described.types, strict=True), 1)
-            for leaf in _leaves(name, f"#{place}", sql_type, 1)
+            for leaf in leaves(name, f"#{place}", sql_type)
         ]
         check_width(len(columns))
         declared: dict[int, ColumnType] = {}
         selected, sampled = [], []
         for place, (name, cell, sql_type) in enumerate(columns):
+            selected.append(f"{cell_sql(cell, sql_type)} as c{place}")
             if sql_type in DECLARED:
-                declared[place], target = DECLARED[sql_type]
-                selected.append(f"{cell}::{target} as c{place}")
-            else:
-                selected.append(f"{_limited(as_text(cell, sql_type), sql_type)} as c{place}")
-                if sql_type not in SPELLED_OUT and name not in untyped:
-                    declared[place] = "text"
+                declared[place] = DECLARED[sql_type][0]
+            elif sql_type not in SPELLED_OUT and name not in untyped:
+                declared[place] = "text"
             sampled.append("null" if place in declared else f"c{place}")
         source = f"(select {', '.join(selected)} from {relation})"
         query = f"select {', '.join(sampled)} from {source} limit {SAMPLE_ROWS}"
@@ -61,14 +59,20 @@ def read_relation(relation: str, remarks: Remarks, *, untyped: frozenset[str] = 
     return Cells(source, [name for name, _, _ in columns], list(sample), remarks, declared)
 
 
-def _leaves(name: str, cell: str, sql_type: DuckDBPyType, depth: int) -> Iterator[tuple[str, str, str]]:
+def cell_sql(cell: str, sql_type: str) -> str:
+    """Return SQL for a value in one of our types, or else as text."""
+    return f"{cell}::{DECLARED[sql_type][1]}" if sql_type in DECLARED else _limited(as_text(cell, sql_type), sql_type)
+
+
+def leaves(name: str, cell: str, sql_type: DuckDBPyType, depth: int = 1) -> Iterator[tuple[str, str, str]]:
+    """Yield the name, the SQL and the type of a column, or of each field in it if it is a struct."""
     if depth > MAX_NESTING:
         raise Unreadable(TOO_DEEP)
     if sql_type.id != "struct":
         yield name, cell, sql_type.id
         return
     for field, field_type in cast(list[tuple[str, DuckDBPyType]], sql_type.children):
-        yield from _leaves(f"{name}.{field}", f"struct_extract({cell}, {literal(field)})", field_type, depth + 1)
+        yield from leaves(f"{name}.{field}", f"struct_extract({cell}, {literal(field)})", field_type, depth + 1)
 
 
 def as_text(cell: str, sql_type: str) -> str:

@@ -32,9 +32,13 @@ T = TypeVar("T")
 
 def convert(cells: Cells, correction: Correction, target: Path) -> Table:
     """Write `target`, and describe it. The caller fills in the format and the part."""
-    plan = ConversionPlan(cells, correction)
+    return convert_by(ConversionPlan(cells, correction), target)
+
+
+def convert_by(plan: ConversionPlan, target: Path) -> Table:
+    """Do the same by a plan, which is left as the cells have revised it."""
     rows = write_table(plan, target)
-    remarks = cells.remarks
+    cells, remarks = plan.cells, plan.cells.remarks
     review = remarks.review.replace(target.with_suffix(".review.jsonl")).name if remarks.review else ""
     return Table(
         format="",
@@ -82,7 +86,7 @@ def _write(plan: ConversionPlan, target: Path) -> int:
     slices = _slices(outputs)
     files = [target] if len(slices) == 1 else [scratch_file(plan.cells.remarks.scratch) for _ in slices]
     for some, file in zip(slices, files, strict=True):
-        columns = ", ".join(f"{_verified(conversion)} as {quote(column.name)}" for column, conversion in some)
+        columns = ", ".join(f"{verified(conversion)} as {quote(column.name)}" for column, conversion in some)
         with prepared_cursor(small=True) if plan.cells.complete else open_cursor() as cursor:
             [(rows,)] = cursor.execute(
                 f"copy (select {columns} from {plan.cells.source} {where}) to {literal(file.absolute())} "
@@ -94,7 +98,7 @@ def _write(plan: ConversionPlan, target: Path) -> int:
     return int(rows)
 
 
-def _verified(conversion: Conversion) -> str:
+def verified(conversion: Conversion) -> str:
     """Return SQL that converts a cell, or raises an error if it does not fit."""
     if not conversion.fits:
         return conversion.value

@@ -28,7 +28,7 @@ from dlorg.ingest.text import unpack
 from dlorg.records.tables import PART_SEPARATOR, Table
 from dlorg.settings.read import Correction, ReadSettings
 
-VERSION = 6
+VERSION = 7
 
 
 def recipe(name: str, settings: ReadSettings) -> str:
@@ -39,7 +39,8 @@ def recipe(name: str, settings: ReadSettings) -> str:
     kind = settings.correction(name).format or format_of(name)
     extras = [missing_extra(one) for one in (EXTRAS if kind == "zip" else [kind])]
     ignored = [settings.ignore, settings.also_ignore] if kind == "zip" else []
-    return json.dumps([VERSION, format_of(name), corrections, extras, ignored], sort_keys=True)
+    limits = settings.copy_max_rows, settings.copy_max_mb
+    return json.dumps([VERSION, format_of(name), corrections, extras, ignored, limits], sort_keys=True)
 
 
 def read_source(local: Path, name: str, out: Path, settings: ReadSettings) -> list[Table]:

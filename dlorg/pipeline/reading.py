@@ -9,6 +9,7 @@ from pathlib import Path, PurePosixPath
 
 from dlorg.documentation.read import read_source, recipe
 from dlorg.ingest.formats import format_of
+from dlorg.ingest.typed_tables import TableScan
 from dlorg.parallel import Parallel, batched, map_in_batches
 from dlorg.pipeline.listing import is_as_listed
 from dlorg.pipeline.planning import Plan
@@ -56,13 +57,20 @@ class Reader:
             try:
                 local = source.scan(item, Path(scratch))
                 notes = source.documentation(item) or Notes()
-                reading = reading.replace(checksum=_checksum(local, item), is_folder=local.is_dir(), notes=notes)
+                if isinstance(local, Path):
+                    reading = reading.replace(checksum=_checksum(local, item), is_folder=local.is_dir(), notes=notes)
+                else:
+                    is_file = [file.path for file in item.files] == [item.path]
+                    reading = reading.replace(checksum=digest(path, item.version), is_folder=not is_file, notes=notes)
             except Exception as error:  # each source has errors of its own
                 return _unread(reading, _fetch_fault(error)) if is_as_listed(source, item) else None
-            name = path if PurePosixPath(path).suffix or reading.is_folder else path + local.suffix
+            if isinstance(local, Path):
+                name = path if PurePosixPath(path).suffix or reading.is_folder else path + local.suffix
+                parse = partial(_parse, local, name, self.settings)
+            else:
+                name, parse = path, partial(_load, local, path, self.settings)
             entry = self.cache.entry("read", reading.checksum, recipe(name, self.settings))
             is_new = not self.cache.is_intact(entry)
-            parse = partial(_parse, local, name, self.settings)
             tables = (
                 in_worker(partial(self.cache.fill, entry, list[Table], parse), self.memory_mb)
                 if is_new
@@ -88,6 +96,14 @@ def _parse(local: Path, name: str, settings: ReadSettings, out: Path) -> list[Ta
         if table.parquet:
             save_sample(out / table.parquet)
     return tables
+
+
+def _load(scan: TableScan, name: str, settings: ReadSettings, out: Path) -> list[Table]:
+    from dlorg.ingest.typed_reading import read_typed
+
+    if (table := read_typed(scan, name, out, settings)).parquet:
+        save_sample(out / table.parquet)
+    return [table]
 
 
 def read_items(plan: Plan, reader: Reader, parallel: Parallel) -> ReadItems:

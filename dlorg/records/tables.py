@@ -43,6 +43,11 @@ class ForeignKey(Record):
     other_columns: tuple[str, ...]
 
 
+class Partition(Record):
+    values: tuple[str | None, ...]  # of the table's `partition_columns`; they may be personal
+    rows: int
+
+
 class Table(Record):
     """One table of a source, or the source itself where it holds none. Nothing here depends on the source's path."""
 
@@ -50,7 +55,7 @@ class Table(Record):
     format: str
     status: Literal["ok", "quarantined", "skipped"] = "ok"
     reason: str = ""
-    rows: int = 0
+    rows: int = 0  # of the whole table, also where `parquet` holds a sample
     columns: tuple[Column, ...] = ()
     parquet: str = ""  # file name in the folder that reading wrote; empty for a PDF, an image or an unreadable file
     notes: tuple[str, ...] = ()  # how it was read; they name lines, never values
@@ -62,3 +67,17 @@ class Table(Record):
     foreign_keys: tuple[ForeignKey, ...] = ()
     document: str = ""  # file name, in the same folder, of what it says about other tables
     has_text: bool = False  # `PUBLIC_TEXT` and `PRIVATE_TEXT` are in that folder
+    sample_rows: int | None = None  # where set, the table is large, and `parquet` holds a sample of that size
+    is_count_estimated: bool = False  # `rows` is the source's estimate
+    facts: dict[str, str] = {}  # what its source says besides, by label: its version, or a view's definition
+    partition_columns: tuple[str, ...] = ()  # a column's name, or a function of one, such as `month(sold)`
+    partitions: tuple[Partition, ...] = ()
+
+    @property
+    def is_sampled(self) -> bool:
+        return self.sample_rows is not None
+
+    @property
+    def stored_rows(self) -> int:
+        """The number of rows in `parquet`."""
+        return self.rows if self.sample_rows is None else self.sample_rows

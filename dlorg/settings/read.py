@@ -66,11 +66,17 @@ NO_CORRECTION = Correction()
 
 
 class ReadSettings(Section):
-    """Which files are ignored, and corrections for files that were misread."""
+    """Which files are ignored, which tables are too large to copy, and corrections for files that were misread."""
 
     ignore: tuple[str, ...] = (*HIDDEN, *LITTER, *LOCKS, *UNFINISHED)
     also_ignore: tuple[str, ...] = ()
+    copy_max_rows: int = Field(5_000_000, ge=1)
+    copy_max_mb: int = Field(500, ge=1)
     corrections: tuple[Correction, ...] = ()
+
+    def is_large(self, rows: int, size: int = 0) -> bool:
+        """Return whether a typed table of so many rows and stored bytes stays where it lies, and is only sampled."""
+        return rows > self.copy_max_rows or size > self.copy_max_mb * 1_000_000
 
     def corrections_for(self, path: str) -> list[tuple[str, Correction]]:
         """Return the corrections that match a file, each with the glob for its sheets or tables."""

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple, Protocol, runtime_checkable
 
+from dlorg.ingest.typed_tables import TableScan
 from dlorg.records.datasets import LAKE, Notes
 from dlorg.records.tables import File
 
@@ -27,8 +28,11 @@ class Source(Protocol):
     def version(self, item: Item) -> str:
         """Return the item's version now. One that differs from the listed version is still being written."""
 
-    def scan(self, item: Item, scratch: Path) -> Path:
-        """Return a local file or partitioned folder with the item's data. It may be written into `scratch`."""
+    def scan(self, item: Item, scratch: Path) -> Path | TableScan:
+        """Return a local file or partitioned folder with the item's data, or the way to load it as a typed table.
+
+        Files may be written into `scratch`, which lasts until the item is read.
+        """
 
     def documentation(self, item: Item) -> Notes | None:
         """Return what the source says about the item."""
