@@ -1,6 +1,7 @@
-"""Start a run as soon as files in a local lake have changed and settled.
+"""Start a run as soon as files in a local lake or a named folder have changed and settled.
 
-The scheduled check still finds what the system does not report, such as another machine's writes to a share.
+The scheduled check still finds what the system does not report, such as another machine's writes to a share, and it
+alone looks at URLs and databases.
 """
 
 import logging
@@ -19,6 +20,7 @@ from dlorg.pipeline.context import RunContext, make_request
 from dlorg.pipeline.turns import is_busy
 from dlorg.pipeline.watching import FILE_EVENTS, PATIENCE_S, look
 from dlorg.records.runs import Request
+from dlorg.settings import load_settings
 from dlorg.store.workspace import Workspace
 from dlorg_deployments.standby import Standby
 
@@ -48,6 +50,8 @@ class Follower:
         self._quiet_s = settle_s * (1 - HEAD_START)
         self._workspace = Workspace(request.workspace)
         self._workspace.create()
+        folders = load_settings(request.config).folders(request.lake).values()
+        self._folders = [folder for folder in folders if "://" not in folder and Path(folder).is_dir()]
         self._standby = Standby(request)
         self._is_pending = True  # the lake is to be looked at, once it has settled
 
@@ -75,16 +79,17 @@ class Follower:
 
     def _ticks(self) -> Iterator[bool]:
         """Yield, many times a second, whether files have changed. Events that come in between are kept."""
-        lake = self._request.lake
+        folders = self._folders
 
         def is_visible(_: object, path: str) -> bool:
-            return not any(part.startswith(".") for part in Path(path).relative_to(lake).parts)
+            inside = (Path(path).relative_to(folder) for folder in folders if Path(path).is_relative_to(folder))
+            return not any(part.startswith(".") for relative in inside for part in relative.parts)
 
-        if "://" not in lake:
+        if folders:
             try:
                 # With no filter here, a busy hidden file cannot hold back the ticks.
                 for changes in watchfiles.watch(
-                    lake,
+                    *folders,
                     watch_filter=None,
                     debounce=TICK_MS,
                     step=TICK_MS,
@@ -95,7 +100,7 @@ class Follower:
                 ):
                     yield any(is_visible(*change) for change in changes)
             except (OSError, RuntimeError) as error:  # such as the system's limit on watched folders
-                log.error("No file events for %s (%s); the scheduled check goes on", lake, error)
+                log.error("No file events for %s (%s); the scheduled check goes on", ", ".join(folders), error)
         while self._is_pending and not self.stopping.wait(TICK_MS / 1000):
             yield False
 

@@ -14,5 +14,5 @@ def identify_lake(lake: str, workspace: str | Path) -> dict[str, str]:
         "lake": lake,
         "workspace": str(workspace),
         "name": f"{lake_name(lake)}-{digest(workspace)[:6]}",
-        "resource": lake_resource(lake),
+        "resource": lake_resource(lake or str(workspace)),
     }

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from dlorg.cli.options import CATALOG_FIELDS, DEFAULT_WORKSPACE, WorkspaceOption, outside_lake
+from dlorg.cli.options import CATALOG_FIELDS, DEFAULT_WORKSPACE, WorkspaceOption, outside_sources
 
 if TYPE_CHECKING:
     from dlorg.lake import Lake
@@ -34,8 +34,7 @@ def export(
     from dlorg.lake import Lake
 
     lake = Lake(workspace)
-    snapshot = lake.snapshot
-    out = outside_lake(out, snapshot.run.request.lake)
+    out = outside_sources(out, workspace)
     if what == "catalog":
         out.write_text(lake.catalog().model_dump_json(indent=2, include=CATALOG_FIELDS) + "\n", encoding="utf-8")
     elif what == "instance" or what == "organization":

@@ -2,6 +2,7 @@
 
 import csv
 import sys
+from datetime import datetime
 from itertools import starmap
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -33,27 +34,32 @@ def tables(workspace: WorkspaceOption = DEFAULT_WORKSPACE, as_json: JsonOption =
     Example: dlorg tables --json
     """
     view = as_owner(workspace).view
-    datasets = ((d, view.described_by(d.id) if d.table.document else []) for d in view.datasets(brief=True))
+    datasets = (
+        (d, view.described_by(d.id) if d.table.document else [], view.unrefreshed_since(d))
+        for d in view.datasets(brief=True)
+    )
     if as_json:
         print_json_list(starmap(_table_json, datasets))
     else:
         print_table(("Path", "Status", "Rows", "Columns", "Notes"), starmap(_table_row, datasets))
 
 
-def _table_json(dataset: "Dataset", described: list[str]) -> dict[str, object]:
+def _table_json(dataset: "Dataset", described: list[str], since: datetime | None) -> dict[str, object]:
     fields = {"id", "path", "status", "reason", "stale", "size", "checksum", "checks", "duplicates", "family"}
-    fields |= {"coverage"}
+    fields |= {"coverage", "origin"}
     fields |= {"members"} if dataset.members else set()
     table = dataset.table.model_dump(mode="json", include={"format", "rows", "columns", "notes"})
     notes = dataset.notes.model_dump(mode="json", include={"description", "licence", "publisher", "owner"})
     table["columns"] = [column | {"personal": bool(column["personal"])} for column in table["columns"]]
     role = {"is_descriptor": dataset.is_descriptor, "describes": described}
+    table["unrefreshed_since"] = since and since.isoformat()
     return dataset.model_dump(mode="json", include=fields) | table | {"title": dataset.title} | notes | role
 
 
-def _table_row(dataset: "Dataset", described: list[str]) -> tuple[object, ...]:
+def _table_row(dataset: "Dataset", described: list[str], since: datetime | None) -> tuple[object, ...]:
     notes = [dataset.reason, *(c.message for c in dataset.checks if not c.passed and c.message not in dataset.reason)]
     notes += ["the last good version is in the catalog"] * dataset.stale
+    notes += [f"not refreshed since {since:%Y-%m-%d %H:%M} UTC: its source is out of reach"] if since else []
     notes += [f"a version of {dataset.family.lead}"] if dataset.family and dataset.is_copy else []
     notes += [f"a collection of {len(dataset.members):,} tables"] if dataset.members else []
     if described or dataset.is_descriptor:

@@ -40,9 +40,16 @@ def web_settings(workspace: Path, config: Path | None) -> "WebSettings":
     return load_settings(config or (published_with if published_with and published_with.exists() else None)).web
 
 
-def outside_lake(target: Path, lake: str) -> Path:
-    if target.resolve().is_relative_to(lake):
-        raise DlorgError(f"{target} is inside the lake, to which dlorg never writes; choose another place")
+def outside_sources(target: Path, workspace: Path) -> Path:
+    """Return the target, unless it lies in the lake or a named folder, where the next run would offer it to viewers."""
+    from dlorg.records.datasets import source_label
+    from dlorg.store.history import source_folders
+    from dlorg.store.workspace import Workspace
+
+    for name, folder in source_folders(Workspace(workspace)):
+        if target.resolve().is_relative_to(folder):
+            place = source_label(name)
+            raise DlorgError(f"{target} is inside {place}, to which dlorg never writes; choose another place")
     return target
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from dlorg.cli.options import DEFAULT_WORKSPACE, JsonOption, WorkspaceOption, as_owner, outside_lake, print_json
+from dlorg.cli.options import DEFAULT_WORKSPACE, JsonOption, WorkspaceOption, as_owner, outside_sources, print_json
 from dlorg.cli.terminal import print_table
 from dlorg.errors import DlorgError
 
@@ -96,12 +96,9 @@ def backup(
     Example: dlorg backup monday.zip
     """
     from dlorg.store.backup import write_backup
-    from dlorg.store.history import last_request
     from dlorg.store.workspace import Workspace
 
-    space = Workspace(workspace)
-    request = last_request(space)  # in its lake, the next run would offer the backup to every viewer
-    write_backup(space, outside_lake(file, request.lake) if request else file)
+    write_backup(Workspace(workspace), outside_sources(file, workspace))
     print(f"Saved to {file}. It holds password hashes and uploaded data; keep it private.")
 
 

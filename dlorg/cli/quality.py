@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from dlorg.cli.options import DEFAULT_WORKSPACE, JsonOption, WorkspaceOption, as_owner, outside_lake, print_json
+from dlorg.cli.options import DEFAULT_WORKSPACE, JsonOption, WorkspaceOption, as_owner, outside_sources, print_json
 from dlorg.cli.terminal import print_table
 
 commands = typer.Typer()
@@ -32,7 +32,7 @@ def quality(
     else:
         print("Every check passed.")
     if docs:
-        owner.write_data_docs(outside_lake(docs, owner.lake_location))
+        owner.write_data_docs(outside_sources(docs, workspace))
         typer.echo(f"Data Docs: {docs / 'index.html'}", err=True)
 
 

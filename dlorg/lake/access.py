@@ -208,6 +208,11 @@ class Access:
             for d in (*datasets, *(self.view.dataset(member.id) for member in members if member.set_aside))
             if d.stale
         ]
+        notes += [
+            f"{d.path} has not been refreshed since {since:%Y-%m-%d %H:%M} UTC, as its source is out of reach"
+            for d in datasets
+            if (since := self.view.unrefreshed_since(d))
+        ]
         return notes + [
             f"Masked in {d.path}: {', '.join(masked)}. Each value reads {MASK}, also to filters, joins and counts"
             for d in datasets

@@ -168,6 +168,10 @@ class DatasetView:
             return False
         return teams is None or self._curation.restrictions.allows_file(source, checksum, teams)
 
+    def unrefreshed_since(self, dataset: Dataset) -> datetime | None:
+        """Return when a dataset was last refreshed, if its source has been out of reach since."""
+        return next((outage.since for outage in self._snapshot.run.outages if outage.source == dataset.origin), None)
+
     def teams(self, dataset_id: str) -> list[list[str]]:
         """List the teams of each restriction that covers a dataset."""
         self.path_of(dataset_id)

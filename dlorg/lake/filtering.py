@@ -33,7 +33,8 @@ def matching_paths(
             lambda c: any(land in c.countries and (not part or part in c.regions) for land, part in named)
         )
     if folder := where.folder.removeprefix("./").strip("/"):
-        found &= groups["Folder"].get(folder, groups["Folder"].get(where.folder, NONE))
+        spellings = (where.folder.rstrip("/"), folder, f"/{folder}")  # a named source's folders begin with a slash
+        found &= next((groups["Folder"][name] for name in spellings if name in groups["Folder"]), NONE)
     if where.format:
         found &= groups["Format"].get(where.format.lower().lstrip("."), NONE)
     if where.owner:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, BinaryIO
 
 from dlorg.errors import DlorgError, ForbiddenError, NotFoundError
 from dlorg.records.base import Record
-from dlorg.records.datasets import LAKE, UPLOADS, Dataset
+from dlorg.records.datasets import UPLOADS, Dataset
 from dlorg.records.people import Upload
 from dlorg.store.curated import read_versions
 from dlorg.store.uploads import read_uploads, table_path
@@ -47,11 +47,11 @@ class Originals:
         """Say why the reader cannot have this version of the dataset's file; empty if they can."""
         if not self._view.sees_whole(dataset.source, checksum):
             return "another part of this file is restricted"
-        if dataset.is_folder or dataset.origin not in (LAKE, UPLOADS):
+        if dataset.is_folder or dataset.origin not in (*self._folders, UPLOADS):
             return "it is a folder" if dataset.is_folder else "its source has no files"
         if not checksum:
             return "it could not be read"
-        if dataset.stale and dataset.origin == LAKE:
+        if dataset.stale and dataset.origin != UPLOADS:
             return "a version that was set aside has replaced it"
         if not self._view.clearance.personal:
             return self._masking_refusal(dataset.source, checksum)
@@ -68,6 +68,11 @@ class Originals:
         if dataset.origin == UPLOADS:
             return _chunks((self._loaded.workspace.files / checksum).open("rb"))
         return _chunks(self._open_in_lake(dataset))
+
+    @property
+    def _folders(self) -> dict[str, str]:
+        snapshot = self._loaded.snapshot
+        return snapshot.settings.folders(snapshot.run.request.lake)
 
     def _masking_refusal(self, source: str, checksum: str) -> str:
         """A file cannot be masked, so all of it must have become rows in which no column is personal."""
@@ -86,10 +91,11 @@ class Originals:
 
     def _open_in_lake(self, dataset: Dataset) -> BinaryIO:
         """Only the bytes that a run read are served, wherever a link may lead by now."""
+        from dlorg.sources.base import prefix
         from dlorg.sources.folder import Folder
 
-        snapshot = self._loaded.snapshot
-        if file := Folder(snapshot.run.request.lake, snapshot.settings.read).open(dataset.source):
+        folder = Folder(self._folders[dataset.origin], self._loaded.snapshot.settings.read)
+        if file := folder.open(dataset.source.removeprefix(prefix(dataset.origin))):
             if hashlib.file_digest(file, "sha256").hexdigest() == dataset.checksum:  # type: ignore[call-overload]
                 file.seek(0)
                 return file

@@ -39,10 +39,6 @@ class OwnerAccess(Access):
             workspace.published()  # it names the remedy
         return cls(Views(workspace))
 
-    @property
-    def lake_location(self) -> str:
-        return self._scope.loaded.snapshot.run.request.lake
-
     def read(self, dataset_id: str) -> OwnerResult:
         import pyarrow as pa
         import pyarrow.parquet as pq

@@ -16,9 +16,8 @@ from dlorg.errors import DamagedError, DlorgError
 from dlorg.records.base import digest
 from dlorg.records.runs import Effort, Request
 from dlorg.settings import AUTOMATIC, DEFAULT_FILE, Settings, describe, load_settings
-from dlorg.sources.base import Source
 from dlorg.sources.folder import locate
-from dlorg.sources.load import open_sources
+from dlorg.sources.load import Sources, check_places
 from dlorg.store.curated import Curation
 from dlorg.store.history import last_request
 from dlorg.store.identity import accepted_versions
@@ -51,8 +50,6 @@ def make_request(
     With `inherit`, a request that names no metadata file or embedder takes those of the published run.
     """
     lake, root = locate(lake), Workspace(workspace).root
-    if root.is_relative_to(lake):
-        raise DlorgError(f"the workspace {root} is inside the lake, to which dlorg never writes; give --workspace DIR")
     if inherit and (last := last_request(Workspace(root))) and last.lake == lake:
         metadata = metadata or (last.metadata if last.metadata and last.metadata.is_file() else None)
         embedder = embedder or last.embedder
@@ -60,6 +57,7 @@ def make_request(
         raise DlorgError(f"--metadata {metadata}: no such file")
     if config is None and DEFAULT_FILE.exists():
         config = DEFAULT_FILE
+    check_places(lake, root, load_settings(config))
     return Request(
         lake=lake,
         workspace=root,
@@ -100,8 +98,8 @@ class RunContext:
         return cls(request, workspace, settings, None, started)
 
     @cached_property
-    def sources(self) -> dict[str, Source]:
-        return open_sources(self.request.lake, self.workspace, self.settings)
+    def sources(self) -> Sources:
+        return Sources(self.request.lake, self.workspace, self.settings)
 
     @cached_property
     def effort(self) -> Effort:

@@ -2,15 +2,18 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from time import sleep, time
 from types import MappingProxyType
 
 from dlorg.errors import DamagedError, DlorgError
 from dlorg.records.base import digest
-from dlorg.records.datasets import LAKE
+from dlorg.records.datasets import LAKE, UPLOADS, origin_of, source_label
 from dlorg.sources.base import Item, Source, prefix
+from dlorg.sources.folder import Folder, without_secrets
 from dlorg.store.snapshot import Snapshot
+
+REASON_CHARACTERS = 400
 
 
 @dataclass(frozen=True)
@@ -18,13 +21,14 @@ class Listing:
     """Paths are those of the catalog, with their source's prefix. Prefect would walk through a plain dict."""
 
     items: Mapping[str, Item]
-    origins: Mapping[str, str]  # the source of each item that is not the lake's
+    outages: Mapping[str, str] = field(default_factory=dict)  # why a source could not be listed, by its name
     changed: tuple[str, ...] = ()  # new, or of another version than was read
     gone: tuple[str, ...] = ()
     moving: frozenset[str] = frozenset()  # those of `changed` that are still being written
+    kept: frozenset[str] = frozenset()  # what was read earlier from the sources in `outages`, and is not in `items`
 
     def origin(self, path: str) -> str:
-        return self.origins.get(path, LAKE)
+        return origin_of(path)
 
     def against(self, snapshot: Snapshot | None) -> "Listing":
         """Return the listing with its differences from what that run read."""
@@ -32,7 +36,9 @@ class Listing:
         with suppress(DamagedError):  # the run then starts from nothing
             stamps = snapshot.stamps.load() if snapshot else {}
         changed = tuple(path for path, item in self.items.items() if stamps.get(path) != item.version)
-        return replace(self, changed=changed, gone=tuple(sorted(stamps.keys() - self.items.keys())))
+        missing = stamps.keys() - self.items.keys()
+        kept = frozenset(path for path in missing if origin_of(path) in self.outages)
+        return replace(self, changed=changed, gone=tuple(sorted(missing - kept)), kept=kept)
 
     @property
     def settled(self) -> list[str]:
@@ -41,19 +47,43 @@ class Listing:
 
     @property
     def digest(self) -> str:
-        return digest([(path, self.items[path].version) for path in self.changed], self.gone)
+        return digest([(path, self.items[path].version) for path in self.changed], self.gone, sorted(self.outages))
 
 
 def list_sources(lake: str, sources: Mapping[str, Source], previous: Snapshot | None) -> Listing:
-    items = {item.path: item for item in sources[LAKE].list()}
-    if not items:
-        kept = "; if it is a share, mount it again. The published catalog is kept" if previous else ""
-        raise DlorgError(f"{lake} holds no files to organize{kept}")
-    origins = {}
-    for name, source in sources.items():
-        for item in source.list() if name != LAKE else ():
-            items[path := prefix(name) + item.path], origins[path] = item, name
-    return Listing(MappingProxyType(items), MappingProxyType(origins)).against(previous)
+    """List every source. One that fails is an outage, unless it is the lake alone or a lake that is new here."""
+    is_known_lake = previous is not None and previous.run.request.lake == lake
+    must_answer = {UPLOADS} if is_known_lake and set(sources) != {LAKE, UPLOADS} else {LAKE, UPLOADS}
+    items, outages = dict[str, Item](), {}
+    for name in sources:
+        try:
+            start = prefix(name)
+            found = {start + item.path: item for item in sources[name].list()}
+            if not found and isinstance(folder := sources[name], Folder):
+                kept = "; if it is a share, mount it again. The published catalog is kept" if previous else ""
+                raise DlorgError(f"{folder.location} holds no files to organize{kept}")
+        except Exception as error:  # each source has errors of its own
+            if name in must_answer:
+                raise
+            outages[name] = outage_reason(error)
+        else:
+            items |= found
+    listing = Listing(MappingProxyType(items), MappingProxyType(outages)).against(previous)
+    require_something(listing)
+    return listing
+
+
+def require_something(listing: Listing) -> None:
+    """Refuse to go on if the outages leave nothing to publish."""
+    if listing.outages and not listing.items and not listing.kept:
+        raise DlorgError(
+            "; ".join(f"{source_label(name)} is out of reach: {why}" for name, why in listing.outages.items())
+        )
+
+
+def outage_reason(error: Exception) -> str:
+    text = str(error) if isinstance(error, DlorgError) else f"{type(error).__name__}: {error}"
+    return " ".join(without_secrets(text).split())[:REASON_CHARACTERS].rstrip(".")
 
 
 def settle(listing: Listing, sources: Mapping[str, Source], settle_s: float) -> Listing:

@@ -28,11 +28,12 @@ def list_lake(context: RunContext) -> Listing:
 
 
 def differs(context: RunContext, listing: Listing, snapshot: Snapshot | None) -> bool:
-    """Return whether a settled item, a setting or a note is not as it was for that snapshot."""
+    """Return whether a settled item, an outage, a setting or a note is not as it was for that snapshot."""
     if snapshot is None or snapshot.run.recipe != context.recipe:
         return True
     listing = listing if snapshot is context.previous else listing.against(snapshot)
-    return bool(listing.settled or listing.gone)
+    outages = {outage.source for outage in snapshot.run.outages}
+    return bool(listing.settled or listing.gone) or outages != set(listing.outages)
 
 
 def has_news(context: RunContext, listing: Listing) -> bool:
@@ -98,7 +99,9 @@ def plan_run(context: RunContext, listing: Listing) -> Plan:
     draft = begin_draft(workspace, base)
     accepted = draft.records("accepted", str).assign(context.accepted)
     again = [*to_retry(base), *(summary.source for summary in draft.summaries.many(accepted).values())]
-    due = listing.items if is_whole else sorted({*listing.changed, *(path for path in again if path in listing.items)})
+    again = [path for path in again if path in listing.items or path in listing.kept]
+    kept = sorted(listing.kept) if base else []
+    due = [*listing.items, *kept] if is_whole else sorted({*listing.changed, *again})
     cache = workspace.cache
     rebuild = base is None or not all(cache.is_intact(cache.root / name) for name in base.shared_entries())
     return Plan(draft, base, listing, tuple(due), is_whole, rebuild)
@@ -113,4 +116,4 @@ def _base(context: RunContext, listing: Listing) -> Snapshot | None:
     except DamagedError:
         return None
     is_other = previous.run.request.lake != context.request.lake and 2 * len(listing.gone) > len(previous.stamps)
-    return None if is_other else previous
+    return None if is_other and not listing.kept else previous

@@ -7,6 +7,7 @@ from dlorg.errors import DlorgError
 from dlorg.pipeline.changes import compare_runs, differences
 from dlorg.pipeline.context import RunContext
 from dlorg.pipeline.model_choice import settings_used, used_embedder
+from dlorg.pipeline.outages import outages_of
 from dlorg.pipeline.planning import Plan
 from dlorg.pipeline.unmatched import unmatched_settings
 from dlorg.records.runs import CatalogResult, ChangeSet, Run
@@ -40,6 +41,7 @@ def publish(context: RunContext, plan: Plan, catalog: CatalogResult, embedder: s
         changes=str(compare_runs(base, draft)),
         runtime_s=time.time() - context.started,
         warnings=(*used_embedder(draft).warnings, *unmatched_settings(context.settings, draft)),
+        outages=outages_of(plan.listing, context.previous, draft.id),
         **catalog.figures,
     )
     draft.finish(run, settings_used(context.settings, draft), context.settings_digest, catalog, base)

@@ -109,10 +109,10 @@ def _load(scan: TableScan, name: str, settings: ReadSettings, out: Path) -> list
 def read_items(plan: Plan, reader: Reader, parallel: Parallel) -> ReadItems:
     """Bring the draft's readings up to date. An item that is still being written keeps its last one, if it has one."""
     draft, listing = plan.draft, plan.listing
-    waiting = set(listing.moving)
+    waiting, unread = set(listing.moving), listing.moving | listing.kept
 
     def jobs() -> Iterator[Job]:
-        for paths in batched((path for path in plan.due if path not in listing.moving), CHUNK):
+        for paths in batched((path for path in plan.due if path not in unread), CHUNK):
             known = draft.readings.many(paths)
             for path in paths:
                 if path not in known or not reader.is_current(known[path], listing.items[path]):

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from dlorg.errors import DlorgError
 from dlorg.pipeline.context import RunContext
 from dlorg.pipeline.listing import Listing, settle
+from dlorg.pipeline.outages import outages_of
 from dlorg.pipeline.planning import differs, has_leftovers, list_lake, needs_repair
 from dlorg.pipeline.turns import is_busy
 from dlorg.store.history import newest_id
@@ -47,7 +48,8 @@ def look(context: RunContext, insist: bool = False, wait: bool = True) -> Verdic
     runs = [current, workspace.snapshot(newest_run)] if current and newest_run > current.id else [current]
     has_changed = all(_is_outdated(context, listing, run, insist) for run in runs)
     if not has_changed and not needs_repair(context) and not _retry_is_due(context):
-        return Verdict(False, "Nothing has changed" if not listing.moving else "Files are still being written")
+        state = "Files are still being written" if listing.moving else "Nothing has changed"
+        return Verdict(False, "; ".join([state, *map(str, outages_of(listing, current))]))
     settled = [listing.items[path] for path in listing.settled]
     if listing.moving and settled and all(abs(time.time() - item.modified) < PATIENCE_S for item in settled):
         return Verdict(False, "Files are still being written")

@@ -15,7 +15,7 @@ from dlorg.records.duplicates import Family, RowDuplicates
 from dlorg.records.profiles import Check, TableProfile
 from dlorg.records.tables import PRIVATE_TEXT, PUBLIC_TEXT, Column, Table
 
-LAKE, UPLOADS = "lake", "uploads"  # the names of the two sources that every catalog has
+LAKE, UPLOADS = "lake", "uploads"  # the names of the two sources that need no settings
 TEXTS, BY_COLUMN = ("title", "description", "category", "owner", "publisher", "licence"), ("columns", "units")
 WITHHELD_REASON = "it is not as expected; an administrator can see how"
 
@@ -25,6 +25,15 @@ def reason_of(checks: Iterable[Check]) -> str:
     return "; ".join(c.message for c in checks if not c.passed and c.action == "quarantine" and not c.member)
 
 
+def origin_of(path: str) -> str:
+    """Return the name of the source that a path belongs to. Only the lake's do not begin with `/NAME/`."""
+    return path[1:].partition("/")[0] if path.startswith("/") else LAKE
+
+
+def source_label(name: str) -> str:
+    return "the lake" if name == LAKE else f"the source {name}"
+
+
 def folders_of(source: str) -> tuple[str, ...]:
     """The paths of the folders that hold a file, the outermost first."""
     return _folder_and_parents(source.rpartition("/")[0])
@@ -32,7 +41,8 @@ def folders_of(source: str) -> tuple[str, ...]:
 
 @lru_cache(maxsize=10_000)  # every edit has the whole lake grouped again, and files share their folders
 def _folder_and_parents(folder: str) -> tuple[str, ...]:
-    return tuple(accumulate(filter(None, folder.split("/")), "{}/{}".format))
+    root = "/" if folder.startswith("/") else ""  # a named source is not the lake's folder of the same name
+    return tuple(root + path for path in accumulate(filter(None, folder.split("/")), "{}/{}".format))
 
 
 class Notes(Record):

@@ -9,7 +9,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from dlorg.records.base import Record
-from dlorg.records.datasets import LAKE, Notes
+from dlorg.records.datasets import LAKE, Notes, source_label
 from dlorg.records.tables import Table
 
 
@@ -23,7 +23,7 @@ class Effort(Record):
 
 
 class Request(Record):
-    lake: str  # an absolute path or a URL
+    lake: str  # an absolute path or a URL; empty where the settings name all sources
     workspace: Path
     config: Path | None = None
     metadata: Path | None = None
@@ -31,6 +31,11 @@ class Request(Record):
     effort: Effort = Effort()
     # update: keep the published catalog; deep: replace it for a clear gain; fresh: replace it
     mode: Literal["update", "deep", "fresh"] = "update"
+
+    @property
+    def location(self) -> str:
+        """What tells this catalog from others in names and events: its lake, or else its workspace."""
+        return self.lake or str(self.workspace)
 
 
 class Reading(Record):
@@ -107,6 +112,19 @@ class Changes(Record):
         ]
 
 
+class Outage(Record):
+    """A source that was out of reach. Its datasets stay as they were."""
+
+    source: str
+    reason: str  # for operators, since it may name a host or a user
+    since: datetime | None = None  # when its datasets were last refreshed; None if it has none
+    noticed: str = ""  # the id of the first run that met it
+
+    def __str__(self) -> str:
+        kept = f"Its datasets have not been refreshed since {self.since:%Y-%m-%d %H:%M} UTC" if self.since else ""
+        return f"{source_label(self.source)} is out of reach: {self.reason}. {kept or 'It has not been read yet'}"
+
+
 class Run(Record):
     id: str
     published: datetime
@@ -125,6 +143,7 @@ class Run(Record):
     pages: int
     runtime_s: float
     warnings: tuple[str, ...] = ()  # about the settings and the embedder
+    outages: tuple[Outage, ...] = ()
 
 
 class RunResult(Record):

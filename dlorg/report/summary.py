@@ -15,7 +15,7 @@ def summarize(run: Run, is_new: bool = True) -> list[str]:
         f"{run.effectiveness / run.start_effectiveness:.2f}x the starting tree's" if run.kind == "fresh" else "updated"
     )
     lines.append(f"Effectiveness {run.effectiveness:.4f} ({gain}), in a catalog of {count(run.pages, 'page')}.")
-    lines += [f"Warning: {warning}." for warning in run.warnings]
+    lines += [f"Warning: {warning}." for warning in (*run.outages, *run.warnings)]
     lines.append(f"Report: {run.request.workspace / 'report.html'}")
     return lines
 

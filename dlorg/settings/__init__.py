@@ -8,6 +8,7 @@ from typing import Annotated
 from pydantic import Field, ValidationError
 
 from dlorg.errors import DlorgError
+from dlorg.records.datasets import LAKE
 from dlorg.settings.base import Section
 from dlorg.settings.catalog import CatalogSettings
 from dlorg.settings.dedup import DedupSettings
@@ -16,6 +17,7 @@ from dlorg.settings.operation import OptimizerSettings, WatchSettings
 from dlorg.settings.quality import QualitySettings
 from dlorg.settings.read import ReadSettings
 from dlorg.settings.search import SearchSettings
+from dlorg.settings.sources import SourceSettings
 from dlorg.settings.web import WebSettings
 
 DEFAULT_FILE = Path("dlorg.toml")
@@ -28,7 +30,7 @@ class Settings(Section):
     embedder: str = AUTOMATIC
     cluster: str = ""  # a Dask scheduler's address
     keep_runs: int = Field(default=10, ge=2)  # readers may still be on the one before the newest
-    sources: dict[SourceName, str] = {}  # plug-ins, as module:attribute; their paths begin with /NAME/
+    sources: dict[SourceName, SourceSettings] = {}  # their paths begin with /NAME/
     worker_memory_mb: int = Field(default=4000, ge=300)  # for one table
     read: ReadSettings = ReadSettings()
     quality: QualitySettings = QualitySettings()
@@ -39,6 +41,11 @@ class Settings(Section):
     optimizer: OptimizerSettings = OptimizerSettings()
     watch: WatchSettings = WatchSettings()
     web: WebSettings = WebSettings()
+
+    def folders(self, lake: str) -> dict[str, str]:
+        """Return the folder or URL of each source that has files, by its name."""
+        named = {name: source.folder for name, source in self.sources.items()}
+        return {name: folder for name, folder in ({LAKE: lake} | named).items() if folder}
 
 
 def load_settings(path: Path | None = None) -> Settings:

@@ -20,7 +20,9 @@ SECRET_VARIABLE = re.compile("SECRET|TOKEN|PASSWORD|ACCESS_KEY|ACCOUNT_KEY|API_K
 
 
 def locate(lake: str) -> str:
-    """Return the lake's absolute path or URL, in a form that may be logged."""
+    """Return the lake's absolute path or URL, in a form that may be logged. "" stands for no lake."""
+    if not lake:
+        return ""
     if "://" not in lake or lake.startswith("file://"):
         return str(Path(lake.removeprefix("file://")).expanduser().resolve())
     if any("@" in (url := urlsplit(link)).netloc or url.query for link in lake.split("::")):
@@ -53,6 +55,10 @@ class Folder:
             raise DlorgError(f"cannot open {lake}: {error}; s3:// and http:// need the extra of that name") from None
         except OSError as error:
             raise self._out_of_reach(error, error) from None
+
+    @property
+    def location(self) -> str:
+        return self._lake
 
     def list(self) -> list[Item]:
         try:

@@ -3,8 +3,9 @@
 from contextlib import suppress
 from datetime import UTC, datetime
 
-from dlorg.errors import DamagedError
+from dlorg.errors import DamagedError, DlorgError
 from dlorg.records.runs import Request, Run
+from dlorg.settings import Settings, load_settings
 from dlorg.store.registry import Registry
 from dlorg.store.snapshot import ENTRIES, Draft, Snapshot, run_number
 from dlorg.store.workspace import Workspace
@@ -38,6 +39,18 @@ def last_request(workspace: Workspace) -> Request | None:
             return current.run.request
     runs = list_runs(workspace.registry, 1) if workspace.registry.file.exists() else []
     return runs[0].request if runs else None
+
+
+def source_folders(workspace: Workspace) -> list[tuple[str, str]]:
+    """Return the name and folder of each source of the published run, and of those that its settings name by now."""
+    if not (request := last_request(workspace)):
+        return []
+    found = [Settings()]
+    with suppress(DlorgError):
+        found += [load_settings(request.config)]
+    with suppress(DlorgError):
+        found += [workspace.published().settings]
+    return [place for settings in found for place in settings.folders(request.lake).items()]
 
 
 def begin_draft(workspace: Workspace, base: Snapshot | None, run_id: str = "") -> Draft:

@@ -12,7 +12,7 @@ def run_name(verbs: Mapping[str, str]) -> str:
     name, parameters = runtime.flow_run.name, runtime.flow_run.parameters
     if name and not _is_generated(name):
         return name
-    return f"{verbs[parameters.get('mode', 'update')]} {lake_name(parameters['lake'])}"
+    return f"{verbs[parameters.get('mode', 'update')]} {lake_name(parameters.get('lake', ''))}"
 
 
 def lake_name(lake: str) -> str:

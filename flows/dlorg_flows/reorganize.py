@@ -24,7 +24,7 @@ from dlorg_tasks.housekeeping import record_place, tidy_flow_runs, withdraw_rest
     task_runner=ThreadPoolTaskRunner(max_workers=cores()),
 )
 def reorganize(
-    lake: str,
+    lake: str = "",
     workspace: Path = Path(".dlorg"),
     config: Path | None = None,
     metadata: Path | None = None,
@@ -39,7 +39,7 @@ def reorganize(
     """Bring a lake's catalog up to date. Returns the published run, and what has changed.
 
     Args:
-        lake: A folder, or a URL such as s3://bucket/prefix. It is only read.
+        lake: A folder, or a URL such as s3://bucket/prefix. It is only read. Empty, if `config` names all sources.
         workspace: Where dlorg keeps its results.
         config: A dlorg.toml.
         metadata: A CSV with `path` and any of `title`, `description`, `category` and `tags`.

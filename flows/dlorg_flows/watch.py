@@ -25,7 +25,7 @@ def look_for_changes(context: RunContext) -> Verdict:
 
 @flow(name="dlorg-check", flow_run_name=lambda: run_name({"update": "Check"}))
 def check(
-    lake: str,
+    lake: str = "",
     workspace: Path = Path(".dlorg"),
     config: Path | None = None,
     metadata: Path | None = None,
@@ -38,7 +38,7 @@ def check(
         verdict = look_for_changes(context)
         get_run_logger().info(verdict.why)
         if verdict.due:
-            emit_event(LAKE_CHANGED, resource={"prefect.resource.id": lake_resource(context.request.lake)})
+            emit_event(LAKE_CHANGED, resource={"prefect.resource.id": lake_resource(context.request.location)})
         return verdict.due
     finally:
         tidy_flow_runs(context.request, context.settings.watch.keep_flow_runs_days)

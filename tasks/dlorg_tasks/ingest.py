@@ -5,6 +5,7 @@ from dlorg.pipeline.arrivals import Arrivals
 from dlorg.pipeline.context import RunContext
 from dlorg.pipeline.handover import take_listing
 from dlorg.pipeline.listing import Listing, settle
+from dlorg.pipeline.outages import outages_of
 from dlorg.pipeline.planning import Plan
 from dlorg.pipeline.reading import Reader, ReadItems
 from dlorg.store.registry import Registry
@@ -18,6 +19,8 @@ def list_lake(context: RunContext) -> Listing:
     found = settle(listing, context.sources, context.settings.watch.settle_s)
     counts = len(found.items), len(found.changed), len(found.gone), len(found.moving)
     log().info("%d files: %d new or changed, %d gone, %d still being written", *counts)
+    for outage in outages_of(found, context.previous):
+        log().warning("Warning: %s", outage)
     return found
 
 

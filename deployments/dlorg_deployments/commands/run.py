@@ -31,7 +31,8 @@ SeedOption = Annotated[int | None, typer.Option(metavar="N", help="Seeds the sea
 @early_start()
 def run(
     lake: Annotated[
-        str | None, typer.Argument(metavar="LAKE", help="A folder or a URL. Left out, the last run is repeated.")
+        str | None,
+        typer.Argument(metavar="LAKE", help="A folder or a URL. Left out: the last run's, or dlorg.toml's sources."),
     ] = None,
     metadata: MetadataOption = None,
     time_limit: TimeLimitOption = None,
@@ -53,17 +54,17 @@ def run(
     """
     from dlorg.pipeline.context import RunContext, make_effort, make_request
     from dlorg.pipeline.handover import leave_listing
+    from dlorg.pipeline.outages import outages_of
     from dlorg.pipeline.planning import has_work, list_lake
     from dlorg.report.summary import summarize
     from dlorg.store.history import last_request
     from dlorg.store.workspace import Workspace
 
-    if lake is None:
-        last = last_request(Workspace(workspace)) or Workspace(workspace).published().run.request
+    if lake is None and (last := last_request(Workspace(workspace))):
         lake, config, metadata = last.lake, config or last.config, metadata or last.metadata
         embedder = embedder or last.embedder
     effort = make_effort(method, time_limit, moves, seed)
-    request = make_request(lake, workspace, config, metadata, embedder, effort)
+    request = make_request(lake or "", workspace, config, metadata, embedder, effort)
     context = RunContext.open(request.replace(mode="fresh" if fresh else "deep" if deep else "update"))
 
     # A Prefect server takes seconds to start, so mistakes and an unchanged lake are found first.
@@ -71,6 +72,8 @@ def run(
     leave_listing(context, listing)
     published = has_work(context, listing) and _run_flow(context)
     result = context.workspace.published().run
+    if not published:  # the reason for an outage may be another by now
+        result = result.replace(outages=outages_of(listing, context.workspace.published()))
     if as_json:
         print_json(result.model_dump(mode="json"))
     else:

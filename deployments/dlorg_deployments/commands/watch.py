@@ -21,7 +21,10 @@ PortOption = Annotated[
 
 @commands.command()
 def watch(
-    lake: Annotated[str, typer.Argument(metavar="LAKE", help="A folder or a URL.")],
+    lake: Annotated[
+        str | None,
+        typer.Argument(metavar="LAKE", help="A folder or a URL. Left out: the last run's, or dlorg.toml's sources."),
+    ] = None,
     metadata: MetadataOption = None,
     time_limit: TimeLimitOption = None,
     seed: SeedOption = None,
@@ -36,9 +39,13 @@ def watch(
     """
     from dlorg.pipeline.context import RunContext, make_effort, make_request
     from dlorg.pipeline.planning import list_lake
+    from dlorg.store.history import last_request
+    from dlorg.store.workspace import Workspace
 
+    if lake is None and (last := last_request(Workspace(workspace))):
+        lake, config = last.lake, config or last.config
     context = RunContext.open(
-        make_request(lake, workspace, config, metadata, embedder, make_effort(None, time_limit, None, seed))
+        make_request(lake or "", workspace, config, metadata, embedder, make_effort(None, time_limit, None, seed))
     )
     list_lake(context)
     check_choices(context)
@@ -46,7 +53,8 @@ def watch(
     with _serving_ui(port):
         from dlorg_deployments.serving import serve_lake
 
-        line = f"Watching {context.request.lake}. Ctrl-C stops."
+        watched = filter(None, [context.request.lake, *context.settings.sources])
+        line = f"Watching {', '.join(watched)}. Ctrl-C stops."
         serve_lake(context.request, context.settings.watch, lambda: print(line, flush=True))
 
 

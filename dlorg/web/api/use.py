@@ -51,6 +51,8 @@ class Detail(Link):
     status: Literal["ok", "quarantined"]
     reason: str
     stale: bool  # the newest version was set aside, and this is the last good one
+    origin: str  # the name of its source: "lake", "uploads", or one from the settings
+    unrefreshed_since: datetime | None  # set while that source is out of reach
     is_upload: bool
     awaits_run: bool  # it, or a new version of it, was uploaded since the last run
     has_rows: bool
@@ -108,7 +110,8 @@ def detail(visit: Viewer, dataset_id: str) -> Detail:
     collection = view.collection_of(dataset_id)
     return Detail(
         **dict(Link.to(dataset)),
-        **dataset.model_dump(include={"size", "modified", "status", "reason", "stale"}),
+        **dataset.model_dump(include={"size", "modified", "status", "reason", "stale", "origin"}),
+        unrefreshed_since=view.unrefreshed_since(dataset),
         trail=trail_to(view, path),
         members=len(dataset.members),
         collection=Link.to(view.dataset(collection.id)) if collection else None,
