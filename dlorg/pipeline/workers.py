@@ -51,18 +51,19 @@ class Worker:
     def is_alive(self) -> bool:
         return self._process.poll() is None
 
-    def call(self, function: Callable[[], Any], memory_mb: int) -> Any:
+    def call(self, function: Callable[[], Any], memory_mb: int, seconds: float | None = None) -> Any:
         """Return the function's result, or a `Fault`. Raise `EOFError` if the process dies."""
         self._connection.send(sys.path)
         self._connection.send(function)
-        deadline = time.monotonic() + MAX_SECONDS
+        deadline = time.monotonic() + (seconds or MAX_SECONDS)
         while not self._connection.poll(LOOK_EVERY_S):
             if self._memory_mb() > memory_mb:
                 self.stop()
                 return Fault(f"needs more than {memory_mb:,} MB of memory; split it, or raise worker_memory_mb")
             if time.monotonic() > deadline:
                 self.stop()
-                return Fault(f"takes more than {MAX_SECONDS // 3600} hours; split it")
+                limit = f"{seconds:g} seconds" if seconds else f"{MAX_SECONDS // 3600} hours; split it"
+                return Fault(f"takes more than {limit}")
         return self._connection.recv()
 
     def stop(self) -> int:
@@ -77,12 +78,12 @@ class Worker:
         return 0
 
 
-def in_worker(function: Callable[[], R], memory_mb: int) -> R | Fault:
+def in_worker(function: Callable[[], R], memory_mb: int, seconds: float | None = None) -> R | Fault:
     """Call a function in a worker. If that dies, a new one tries again, since an earlier file may be to blame."""
     for worker in (_idle_worker, Worker):
         process = worker()
         try:
-            result = process.call(function, memory_mb)
+            result = process.call(function, memory_mb, seconds)
         except (EOFError, ConnectionError):
             status = process.stop()
         except BaseException:

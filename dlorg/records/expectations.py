@@ -1,0 +1,85 @@
+"""Expectations as Great Expectations (GX) defines them, their results, and people's edits to a dataset's suite."""
+
+from collections.abc import Iterator
+from typing import Any, Literal
+
+from dlorg.records.base import Record, digest
+from dlorg.records.documentation import Reference
+
+ExpectationOrigin = Literal["learnt", "declared", "configured", "edited"]
+
+# The kinds of a run's records, each by dataset id.
+VALIDATIONS, DECLARED_VALIDATIONS, SUITE_EDITS = "validations", "declared validations", "suite edits"
+
+
+class Expectation(Record):
+    """One of GX's expectation types with its arguments, which are plain JSON: a date is its ISO text."""
+
+    type: str
+    kwargs: dict[str, Any] = {}
+    rule: str = ""  # the `[quality]` rule that it stands for; people's own have none
+    origin: ExpectationOrigin = "learnt"
+    action: Literal["warn", "quarantine"] = "warn"
+    values_from: Reference | None = None  # the value set is another table's key, and is filled in only on export
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The columns whose values it judges."""
+        named = [self.kwargs[name] for name in ("column", "column_A", "column_B") if name in self.kwargs]
+        if isinstance(listed := self.kwargs.get("column_list"), list) and not self.type.startswith("expect_table_"):
+            named += listed
+        return tuple(map(str, named))
+
+    @property
+    def condition_columns(self) -> tuple[str, ...]:
+        """The columns by which it picks its rows."""
+        return tuple(dict.fromkeys(_named_columns(self.kwargs.get("row_condition"))))
+
+    @property
+    def key(self) -> str:
+        """What it is about, whatever its limits. It stays the same when they are learnt anew."""
+        target = self.values_from.id if self.values_from else ""
+        return digest(self.origin, self.rule, self.type, self.columns, self.condition_columns, target)[:12]
+
+
+def _named_columns(condition: Any) -> Iterator[str]:
+    if isinstance(condition, dict):
+        for side in ("column", "other_column"):
+            if isinstance(column := condition.get(side), dict):
+                yield str(column.get("name"))
+        for part in parts if isinstance(parts := condition.get("conditions"), list) else ():
+            yield from _named_columns(part)
+
+
+class Result(Record):
+    """The verdict on one expectation. `observed` and `unexpected` may hold personal values."""
+
+    success: bool
+    observed: Any = None  # a count, a bound, a list of quantiles or of columns, a type; of a key, its surplus rows
+    considered: int = 0  # the rows that were judged: those that meet the condition and, for most types, have a value
+    unexpected_count: int = 0  # rows; for the types on distinct values, values
+    unexpected: tuple[tuple[Any, int], ...] = ()  # a few of those values, each with its rows, the most frequent first
+    missing: tuple[Any, ...] = ()  # the expected columns that are absent, or a few such values
+    missing_count: int = 0
+    error: str = ""  # why it could not be applied, which is a failure, as in GX; it quotes no value
+    skipped: bool = False  # it got no verdict, for the reason in `error`; that warns, and never quarantines
+    sampled: bool = False  # it was judged on a sample of the rows
+
+
+class Outcome(Record):
+    expectation: Expectation
+    result: Result
+
+
+class Validation(Record):
+    """A suite, with the verdicts on one version of a dataset."""
+
+    outcomes: tuple[Outcome, ...] = ()
+    learnt_from: tuple[str, ...] = ()  # the ids of the other datasets whose values the learnt expectations may hold
+
+
+class SuiteEdits(Record):
+    """How people changed a dataset's suite. What they left alone is still learnt anew from each version."""
+
+    added: tuple[Expectation, ...] = ()
+    removed: tuple[str, ...] = ()  # the keys of learnt and declared expectations that they deleted or rewrote
