@@ -55,7 +55,7 @@ class Lake:
 
     def tables(self) -> list[Dataset]:
         """Return every published dataset by path, those that were set aside too."""
-        return list(self.view.datasets())
+        return list(self.view.all_datasets)
 
     def table(self, path: str) -> Dataset:
         return self.view.table(path)

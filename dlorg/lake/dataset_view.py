@@ -4,7 +4,6 @@ from collections.abc import Collection, Iterator
 from datetime import datetime
 from functools import cached_property
 from heapq import merge
-from typing import TYPE_CHECKING
 
 from dlorg.documentation.lineage import dependencies
 from dlorg.documentation.screen import cited_files, described_tables
@@ -28,10 +27,7 @@ from dlorg.records.duplicates import Group
 from dlorg.records.people import Claim, Clearance, Process
 from dlorg.store.curated import Curation
 from dlorg.store.namesakes import told_apart
-from dlorg.store.snapshot import MEMBERS
-
-if TYPE_CHECKING:
-    pass
+from dlorg.store.snapshot import MEMBERS, title_key
 
 
 class DatasetView:
@@ -94,9 +90,18 @@ class DatasetView:
     def datasets(self, *, brief: bool = False) -> Iterator[Dataset]:
         """Stream every dataset and collection, by path. If `brief`, only those with personal columns have a profile."""
         records = self._snapshot.brief_datasets if brief else self._snapshot.datasets
-        tables = (self._shown(dataset) for _, dataset in records.stream(self._run.paths))
+        shared_titles = self._snapshot.shared_titles()
+        tables = (
+            self._shown(dataset, may_have_namesake=title_key(dataset) in shared_titles)
+            for _, dataset in records.stream(self._run.paths)
+        )
         collections = sorted(self._run.collections, key=lambda collection: collection.path)
         return merge(tables, (self.dataset(one.id) for one in collections), key=lambda dataset: dataset.path)
+
+    @cached_property
+    def all_datasets(self) -> tuple[Dataset, ...]:
+        """What `datasets` streams, kept for as long as this view is."""
+        return tuple(self.datasets())
 
     def collection(self, dataset_id: str) -> VisibleCollection | None:
         """Return the collection that has this id, if it is one's."""
@@ -244,10 +249,11 @@ class DatasetView:
             raise DlorgError(f"{dataset.path} was set aside: {dataset.reason}")
         return dataset
 
-    def _shown(self, dataset: Dataset) -> Dataset:
+    def _shown(self, dataset: Dataset, *, may_have_namesake: bool = True) -> Dataset:
         dataset = self._run.screen.dataset(dataset)
         if dataset.family or dataset.id in self._curation.notes:
             dataset = dataset.replace(notes=with_typed_notes(dataset, self._curation), family=self._run.family(dataset))
         dataset = with_column_notes(dataset)
-        dataset = told_apart(dataset, self._snapshot, self._run.hidden)
+        if may_have_namesake:
+            dataset = told_apart(dataset, self._snapshot, self._run.hidden)
         return dataset if self.clearance.personal else masked(dataset)

@@ -32,7 +32,6 @@ BUILT_IN_GROUPINGS: dict[str, Callable[[Summary], Iterable[str]]] = {
 class Census(NamedTuple):
     groups: Groups
     rows: dict[str, int]  # by id, of the datasets that search offers
-    families: dict[str, list[str]]  # the ids of each family's members, by its lead's path
     covered: dict[Coverage, list[str]]  # paths
     owners: dict[str, str]  # by path
 
@@ -40,7 +39,7 @@ class Census(NamedTuple):
 def take_census(datasets: Iterable[Summary]) -> Census:
     """Read each summary once, and keep none."""
     found: dict[str, dict[str, list[str]]] = {grouping: defaultdict(list) for grouping in BUILT_IN_GROUPINGS}
-    rows, families, covered, owners = {}, defaultdict(list), defaultdict(list), {}
+    rows, covered, owners = {}, defaultdict(list), {}
     for dataset in datasets:
         for grouping, groups_of in BUILT_IN_GROUPINGS.items():
             for name in groups_of(dataset):
@@ -50,10 +49,8 @@ def take_census(datasets: Iterable[Summary]) -> Census:
             owners[dataset.path] = dataset.notes.owner
         if dataset.usable:
             rows[dataset.id] = dataset.rows
-        if dataset.family:
-            families[dataset.family.lead].append(dataset.id)
     groups = {grouping: {name: frozenset(held[name]) for name in sorted(held)} for grouping, held in found.items()}
-    return Census(groups, rows, dict(families), dict(covered), owners)
+    return Census(groups, rows, dict(covered), owners)
 
 
 def regroup(groups: Groups, changed: Collection[Summary], dropped: Iterable[str] = ()) -> Groups:

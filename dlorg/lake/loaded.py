@@ -73,6 +73,15 @@ class LoadedSnapshot:
     def census(self) -> Census:
         return take_census(self.snapshot.summaries.values())
 
+    @cached_property
+    def families(self) -> dict[str, list[str]]:
+        """The ids of each family's members, by its lead's path."""
+        families: dict[str, list[str]] = {}
+        for member in self.snapshot.family_members():
+            assert member.family
+            families.setdefault(member.family.lead, []).append(member.id)
+        return families
+
     def has_published(self, upload: Upload) -> bool:
         reading = self.snapshot.readings.get(upload.path)
         return reading is not None and reading.checksum == upload.checksum

@@ -76,16 +76,24 @@ class View(DatasetView):
         return self._matching.get(where, lambda: matching_paths(where, paths, self.groups, covered, self._owners))
 
     def search(
-        self, query: str, k: int = 10, within: Iterable[str] | None = None, where: SearchFilter = NO_FILTER
+        self,
+        query: str,
+        k: int = 10,
+        within: Iterable[str] | None = None,
+        where: SearchFilter = NO_FILTER,
+        explained: int | None = None,
     ) -> list[Hit]:
-        """Return the best `k` hits that meet a filter, among all datasets or the paths `within`."""
+        """Return the best `k` hits that meet a filter, among all datasets or the paths `within`.
+
+        With `explained`, the hits after so many are only to be counted, and have no reasons.
+        """
         ids = None if within is None else self._run.tables_at(frozenset(within))
         if (meeting := self.matching(where)) is not None:
             ids = self._run.tables_at(meeting if ids is None else meeting.intersection(ids.values()))
         queries = [query]
         if len(query.split()) > 1 and (llm := self._loaded.llm):  # one word is a name or a value, meant as it stands
             queries.append(llm.rephrase(query))
-        found = [hit for text in dict.fromkeys(queries) for hit in self._index.search(text, k, ids)]
+        found = [hit for text in dict.fromkeys(queries) for hit in self._index.search(text, k, ids, explained)]
         hits, seen = [], set[str]()
         for hit in sorted(found, key=lambda hit: -hit.score):
             collection = self.collection_of(hit.id)

@@ -155,7 +155,7 @@ class VisibleRun:
         """The visible members of families that have lost one, each with the family that is left to it."""
         if not (lost := self.hidden | self.not_copies):
             return []
-        families = [ids for ids in self._loaded.census.families.values() if not lost.isdisjoint(ids)]
+        families = [ids for ids in self._loaded.families.values() if not lost.isdisjoint(ids)]
         found = self._loaded.snapshot.summaries.stream(key for ids in families for key in ids if key not in self.hidden)
         return [summary.replace(family=self.family(summary)) for _, summary in found]
 
@@ -163,8 +163,7 @@ class VisibleRun:
         from dlorg.discovery.catalog import show_catalog
 
         loaded = self._loaded
-        families = loaded.census.families
-        lead_of = {key: lead for lead, ids in families.items() for key in ids if key not in self.hidden}
+        lead_of = {key: lead for lead, ids in loaded.families.items() for key in ids if key not in self.hidden}
         snapshot, settings = loaded.snapshot, loaded.snapshot.settings.catalog
         members = [s.replace(family=self.family(s)) for _, s in snapshot.summaries.stream(lead_of)]
         members.sort(key=lambda summary: summary.path)

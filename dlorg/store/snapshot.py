@@ -43,9 +43,15 @@ class Datasets(Records[Dataset]):
 
 
 class BriefDatasets(Datasets):
-    """Streams datasets without their profiles, which take most of the time, unless one marks a column personal."""
+    """Streams datasets without what takes most of the time to load: the folders of their studies, and their profiles.
 
-    SELECTED = """iif(instr(value, '"personal":true'), value, json_remove(value, '$.profile'))"""
+    A profile that marks a column personal is kept.
+    """
+
+    SELECTED = """json_remove(
+        value, '$.profile_folder', '$.duplicates_folder', '$.sketch_folder',
+        iif(instr(value, '"personal":true'), '$.sketch_folder', '$.profile')
+    )"""
 
 
 class DraftDatasets(Datasets, DraftRecords[Dataset]):
@@ -123,6 +129,14 @@ class Snapshot:
     def flagged(self, flag: str, limit: int = -1) -> list[str]:
         """Return the ids of the datasets whose summaries have one of `FLAGS` set."""
         return self.lookup("datasets").ids(flag, limit)
+
+    def family_members(self) -> list[Summary]:
+        """Return the summaries of the datasets that are in a family."""
+        return [summary for summary in self.summaries.containing('"family":{') if summary.family]
+
+    def shared_titles(self) -> frozenset[str]:
+        """Return each `title_key` that several datasets have."""
+        return frozenset(self.lookup("datasets").shared_keys("title "))
 
     def retained(self, owner: str) -> list[str]:
         """Return the names of the cache entries that `Draft.retain` was last given for an owner."""

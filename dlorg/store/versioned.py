@@ -72,6 +72,10 @@ class Records(Mapping[str, T]):
             found = self._stored(batch)
             yield from ((key, self._decode(found[key])) for key in batch if key in found)
 
+    def containing(self, text: str) -> Iterator[T]:
+        """Yield the records whose stored form has a text, without decoding the others."""
+        return (self._decode(value) for (value,) in self._select(self.SELECTED, "instr(value, ?3)", text))
+
     def changed_since(self, number: int) -> set[str]:
         """Return the keys that were written or deleted between the run of that number and this one."""
         rows = self._database.query(
@@ -166,6 +170,12 @@ class Lookup:
 
     def keys_of(self, id_: str) -> list[Any]:
         return self._keys.get(id_, [])
+
+    def shared_keys(self, prefix: str) -> list[str]:
+        """Return the keys that begin with a text and have several ids."""
+        sql = f"""SELECT key FROM links WHERE name = ?1 AND {VISIBLE} AND key >= ?3 AND key < ?3 || char(1114111)
+                  GROUP BY key HAVING count(*) > 1"""
+        return [key for (key,) in self._database.query(sql, [self._name, self._number, prefix])]
 
     def keys_from(self, first: Key, limit: int = -1) -> list[Any]:
         """Return keys in order, beginning at `first`."""

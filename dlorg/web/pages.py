@@ -64,7 +64,7 @@ def search(
         where, problem = NO_FILTER, str(error)
     if q:
         within = find.members(view, filters, where)
-        hits = view.search(q, find.MAX_HITS, find.members(view, filters), where)
+        hits = view.search(q, find.MAX_HITS, find.members(view, filters), where, explained=k)
         counts = find.count_groups(view, frozenset(hit.path for hit in hits))
         found, listed, total = find.shaped(view, hits[:k], shape), [], len(view.ids if within is None else within)
     else:

@@ -63,14 +63,19 @@ class IndexReader:
         """Return a reader in whose searches these notes, by dataset id, replace the indexed ones."""
         return replace(self, _edited=edited)
 
-    def search(self, query: str, k: int = 10, within: Collection[str] | None = None) -> list[Hit]:
-        """Return the k best hits, among the datasets whose ids are `within` if that is given."""
+    def search(
+        self, query: str, k: int = 10, within: Collection[str] | None = None, explained: int | None = None
+    ) -> list[Hit]:
+        """Return the k best hits, among the datasets whose ids are `within` if that is given.
+
+        Reasons cost more than ranking does. With `explained`, only so many hits have them.
+        """
         if not (query := _clean(query)) or not self._scope:
             return []
         tables = (
             self._scope.tables if within is None else self._scope.tables & self._scope.mark_filter(frozenset(within))
         )
-        return self._ranking.search(query, k, tables)
+        return self._ranking.search(query, k, tables, explained or k)
 
     def related(self, dataset_id: str, k: int = 10) -> Related:
         """Return up to k joins and k unions. The table's own family is no join, and its exact copies no union."""

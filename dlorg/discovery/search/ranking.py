@@ -52,7 +52,7 @@ class Ranking:
         size = np.log1p(np.minimum(contents.tables["rows"], FULL_ROWS))
         self._prior = SPECIFICITY_WEIGHT * contents.specificity + SIZE_WEIGHT * size
 
-    def search(self, query: str, k: int, allowed: Mask) -> list[Hit]:
+    def search(self, query: str, k: int, allowed: Mask, explained: int) -> list[Hit]:
         """Return the k best hits among the allowed tables, which must lie in the scope."""
         scope, contents, words = self._scope, self._contents, telling_words(query)
         word_scores, word_matches = self._keywords.match_words(query)
@@ -67,22 +67,24 @@ class Ranking:
             best = scope.top(self._one_of_each(found & allowed, scores, meaning), scores, SEEDS)
             links = lift_linked(scope, self._neighbours, best, scores)
             found[list(links)] = True
-        hits = []
-        for table in scope.top(self._one_of_each(found & allowed, scores, meaning), scores, k).tolist():
-            reasons, columns = explain(contents, table, matches, vector, links.get(table, ()))
+        hits: list[Hit] = []
+        tables = scope.top(self._one_of_each(found & allowed, scores, meaning), scores, k).tolist()
+        for score, path, table in sorted((-round(scores[table], 4), contents.path(table), table) for table in tables):
+            is_shown = len(hits) < explained
+            reasons, columns = explain(contents, table, matches, vector, links.get(table, ())) if is_shown else ((), ())
             group = np.flatnonzero(allowed & (scope.family == scope.family[table]))
             in_collection = bool(contents.tables["collection"][table])
             hit = Hit(
                 id=contents.id(table),
-                path=contents.path(table),
-                score=round(scores[table], 4),
+                path=path,
+                score=-score,
                 reasons=reasons,
                 columns=columns,
                 copies=() if in_collection else tuple(sorted(map(contents.path, group[group != table].tolist()))),
                 singled_out=in_collection and _is_singled_out(table, group, matches),
             )
             hits.append(hit)
-        return sorted(hits, key=lambda hit: (-hit.score, hit.path))
+        return hits
 
     def _one_of_each(self, tables: Mask, scores: Scores, meaning: Scores) -> Ids:
         """Return the best table of each family or collection. Members differ in meaning mostly by chance."""
