@@ -15,6 +15,7 @@ def group_families(draft: Draft, changes: ChangeSet, not_copies: Collection[str]
     changed = changes.plus(id_ for id_ in sorted(judged) if id_ in draft.datasets).changed
     with draft.transaction():
         draft.set_value(NOT_COPIES, sorted(not_copies), list[str])
-        families = update_families(changed, changes.removed, draft.datasets, draft.lookup("families"), not_copies)
+        lookup = draft.lookup("families")
+        families = update_families(changed, changes.removed, draft.brief_datasets, lookup, not_copies)
         updated = (dataset.replace(family=families[id_]) for id_, dataset in draft.datasets.stream(families))
         return changes.plus(draft.put_datasets(updated))

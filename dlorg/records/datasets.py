@@ -5,7 +5,9 @@ from collections.abc import Callable, Container, Iterable, Iterator
 from functools import lru_cache
 from itertools import accumulate
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import PlainSerializer, PlainValidator, SerializationInfo, ValidationInfo
 
 from dlorg.records.base import Record, digest
 from dlorg.records.collections import Membership
@@ -32,6 +34,18 @@ def origin_of(path: str) -> str:
 
 def source_label(name: str) -> str:
     return "the lake" if name == LAKE else f"the source {name}"
+
+
+def _load_entry(stored: str | Path, info: ValidationInfo) -> Path:
+    return info.context / stored if info.context else Path(stored)
+
+
+def _dump_entry(folder: Path, info: SerializationInfo) -> str:
+    return folder.name if info.context else str(folder)
+
+
+# A folder of the cache. With the cache's root as pydantic's context it is stored by name, so a workspace can be moved.
+CacheEntry = Annotated[Path, PlainValidator(_load_entry), PlainSerializer(_dump_entry, when_used="json")]
 
 
 def folders_of(source: str) -> tuple[str, ...]:
@@ -140,16 +154,16 @@ class Dataset(Record):
     reason: str = ""
     stale: bool = False  # the newest version is quarantined, so this is the last good one
     table: Table
-    folder: Path  # holds the files that `table` names
+    folder: CacheEntry  # holds the files that `table` names
     profile: TableProfile | None = None
-    profile_folder: Path | None = None
+    profile_folder: CacheEntry | None = None
     generated_title: str = ""  # from its caption, its names or its columns; `title` is the one to show
     coverage: Coverage = Coverage()
     checks: tuple[Check, ...] = ()
     checked: str = ""  # a digest of the version and the rules that `checks` judged
     duplicates: RowDuplicates | None = None
-    duplicates_folder: Path | None = None
-    sketch_folder: Path | None = None
+    duplicates_folder: CacheEntry | None = None
+    sketch_folder: CacheEntry | None = None
     family: Family | None = None
     collection: Membership | None = None
     members: tuple[str, ...] = ()  # where this is a collection, as a view makes it: the paths of its tables

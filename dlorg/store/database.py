@@ -17,6 +17,7 @@ from dlorg.errors import DamagedError, DlorgError
 FORMAT = 2  # of snapshots; format 1 was a folder for each run
 NEVER = 2**31 - 1  # the `died` of a row that no run has replaced
 COLUMNS = {"records": "kind, key, value", "links": "name, key, id"}
+WRITERS_CACHE_KB = 32_000  # a transaction that outgrows it writes the same pages again and again
 
 SCHEMA = f"""
 BEGIN;
@@ -96,6 +97,7 @@ class Database:
             if db.in_transaction:
                 yield db
                 return
+            db.execute(f"PRAGMA cache_size = -{WRITERS_CACHE_KB}")
             with db:
                 db.execute("BEGIN IMMEDIATE")
                 yield db
@@ -154,7 +156,10 @@ class Database:
 
     def _connection(self) -> sqlite3.Connection:
         """Return this thread's connection. It is opened again if the file was replaced, as after a rebuild."""
-        local, identity = self._local, (os.getpid(), self.file.stat().st_ino)
+        local = self._local
+        if hasattr(local, "identity") and local.identity[0] == os.getpid() and local.db.in_transaction:
+            return local.db
+        identity = os.getpid(), self.file.stat().st_ino
         if getattr(local, "identity", None) != identity:
             local.db = sqlite3.connect(self.file, timeout=60, isolation_level=None)
             local.db.execute("PRAGMA synchronous = NORMAL")

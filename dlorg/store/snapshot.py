@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from functools import cached_property
-from pathlib import Path
 from typing import Any, TypeVar
 
 from dlorg.parallel import batched
@@ -31,36 +30,21 @@ def run_number(run_id: str) -> int:
 
 
 class Datasets(Records[Dataset]):
-    """Datasets by id. Their folders are stored as names of cache entries, so that a workspace can be moved."""
+    """Datasets by id."""
 
     def __init__(self, database: Database, number: int, kind: str, cache: Cache) -> None:
         super().__init__(database, number, kind, Dataset)
-        self._root = cache.root
-
-    def _decode(self, value: Any) -> Dataset:
-        dataset = super()._decode(value)
-        return dataset.replace(**{field: self._root / name for field, name in _entries(dataset).items()})
+        self._context = cache.root
 
 
 class BriefDatasets(Datasets):
-    """Streams datasets without what takes most of the time to load: the folders of their studies, and their profiles.
+    """Gives datasets without their profiles, which take most of the time, unless one marks a column personal."""
 
-    A profile that marks a column personal is kept.
-    """
-
-    SELECTED = """json_remove(
-        value, '$.profile_folder', '$.duplicates_folder', '$.sketch_folder',
-        iif(instr(value, '"personal":true'), '$.sketch_folder', '$.profile')
-    )"""
+    SELECTED = """iif(instr(value, '"personal":true'), value, json_remove(value, '$.profile'))"""
 
 
 class DraftDatasets(Datasets, DraftRecords[Dataset]):
-    def _encode(self, value: Dataset) -> str:
-        return super()._encode(value.replace(**{field: Path(name) for field, name in _entries(value).items()}))
-
-
-def _entries(dataset: Dataset) -> dict[str, str]:
-    return {field: folder.name for field in FOLDERS if (folder := getattr(dataset, field))}
+    pass
 
 
 class Snapshot:
@@ -228,4 +212,4 @@ def title_key(dataset: Dataset | Summary) -> str:
 
 
 def _names(dataset: Dataset) -> list[str]:
-    return [name for name in _entries(dataset).values() if name != UNREAD]
+    return [folder.name for field in FOLDERS if (folder := getattr(dataset, field)) and folder.name != UNREAD]

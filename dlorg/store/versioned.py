@@ -15,6 +15,7 @@ Key = str | int
 
 CHUNK = 500  # records that are loaded or written at a time
 VISIBLE = "born <= ?2 AND died > ?2"
+AMONG = "key IN (SELECT value FROM json_each(?3))"
 
 adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter[Any])
 
@@ -25,13 +26,14 @@ class Records(Mapping[str, T]):
     A value is anything that pydantic can write as JSON. `str` and `bytes` are stored as they are.
     """
 
-    SELECTED = "value"  # the SQL for what `many` and `stream` decode
+    SELECTED = "value"  # the SQL for what is decoded of a record that is asked for by its key
+    _context: object = None  # for pydantic's validators and serializers
 
     def __init__(self, database: Database, number: int, kind: str, type_: type[T]) -> None:
         self._database, self._number, self._kind, self._type = database, number, kind, type_
 
     def __getitem__(self, key: str) -> T:
-        for (value,) in self._select("value", "key = ?3", key):
+        for (value,) in self._select(self.SELECTED, "key = ?3", key):
             return self._decode(value)
         raise KeyError(key)
 
@@ -87,7 +89,7 @@ class Records(Mapping[str, T]):
         return {key for (key,) in rows}
 
     def _stored(self, keys: list[str]) -> dict[str, Any]:
-        return dict(self._select(f"key, {self.SELECTED}", "key IN (SELECT value FROM json_each(?3))", json.dumps(keys)))
+        return dict(self._select(f"key, {self.SELECTED}", AMONG, json.dumps(keys)))
 
     def _select(self, what: str, condition: str, *values: object) -> list[Any]:
         sql = f"SELECT {what} FROM records INDEXED BY records_by_key WHERE kind = ?1 AND {VISIBLE} AND {condition}"
@@ -95,7 +97,9 @@ class Records(Mapping[str, T]):
 
     def _decode(self, value: Any) -> T:
         try:
-            return value if self._type in (str, bytes) else adapter(self._type).validate_json(value)
+            if self._type in (str, bytes):
+                return value
+            return adapter(self._type).validate_json(value, context=self._context)
         except ValidationError:
             raise self._database.damaged() from None
 
@@ -131,7 +135,7 @@ class DraftRecords(Records[T], MutableMapping[str, T]):
 
     def delete(self, keys: Iterable[str]) -> list[str]:
         """Delete records, and return the keys that had one."""
-        present = [key for key in keys if key in self]
+        present = [key for batch in batched(keys, CHUNK) for key in self._present(batch)]
         self._retire(present)
         return present
 
@@ -139,7 +143,13 @@ class DraftRecords(Records[T], MutableMapping[str, T]):
         """Keep exactly these records, and return the keys that were written or deleted for it."""
         return self.write(records) + self.delete([key for key in self if key not in records])
 
+    def _present(self, keys: list[str]) -> list[str]:
+        found = {key for (key,) in self._select("key", AMONG, json.dumps(keys))}
+        return [key for key in keys if key in found]
+
     def _retire(self, keys: list[str]) -> None:
+        if not keys:
+            return
         rows = [(self._kind, key, self._number) for key in keys]
         live = f"kind = ?1 AND key = ?2 AND died = {NEVER}"
         with self._database.transaction() as db:
@@ -147,7 +157,9 @@ class DraftRecords(Records[T], MutableMapping[str, T]):
             db.executemany(f"UPDATE records SET died = ?3 WHERE {live}", rows)
 
     def _encode(self, value: T) -> Any:
-        return value if self._type in (str, bytes) else adapter(self._type).dump_json(value).decode()
+        if self._type in (str, bytes):
+            return value
+        return adapter(self._type).dump_json(value, context=self._context).decode()
 
 
 class Lookup:
