@@ -16,6 +16,7 @@ DOTTED = re.compile(r"\d+(\.\d{1,3})?")
 VERSION_HEADER = re.compile(r"(?i:(.*[ _.])?(version|release|section|clause))")  # where 1.10 is not 1.1
 CODE_HEADER = re.compile(r"(?i:code|zip|postal|phone|\b(plz|cep|fax|dial)\b)")  # whose values need not all be digits
 TOO_PRECISE = 'some numbers have more digits than a 64-bit float holds; set its type to "decimal" to round them'
+SHORT_YEARS = 'if these are dates, their two-digit years are ambiguous; set date_format, such as "%d/%m/%y"'
 MAX_SHOWN_CHARACTERS = 24
 
 
@@ -68,7 +69,7 @@ def why_text(name: str, values: Sequence[str], cells: Sequence[str], *, personal
         return f"mostly {kind}s, but {where} holds {what}"
     if kind == "date":
         if all(map(SHORT_YEAR.fullmatch, values)):
-            return 'if these are dates, their two-digit years are ambiguous; set date_format, such as "%d/%m/%y"'
+            return SHORT_YEARS
         return (
             "" if all(":" in value[:3] for value in values) else f"dates in unknown or mixed spellings{_forms(values)}"
         )

@@ -7,6 +7,7 @@ from itertools import zip_longest
 
 from dlorg.ingest.cells import MAX_CAPTION_CHARACTERS, Cells, Label, name_columns, whole_characters
 from dlorg.ingest.infer import ColumnEvidence, Conversion, declared_conversion
+from dlorg.ingest.short_years import with_full_years
 from dlorg.records.tables import Column, ForeignKey
 from dlorg.settings.read import Correction
 
@@ -73,7 +74,7 @@ class ConversionPlan:
             return evidence.as_text(NO_FIT)
         if place in self.declared:
             return declared_conversion(f"c{place}", self.declared[place], evidence.misfits, self.correction.missing)
-        return evidence.choose(conventions)
+        return with_full_years(evidence.choose(conventions), evidence, self.evidence)
 
     def revise(self, misfits: dict[int, list[str]], last: bool) -> None:
         """Choose again, knowing some cells that did not fit. A column that gains nothing from them stays text."""

@@ -28,7 +28,7 @@ from dlorg.ingest.text import unpack
 from dlorg.records.tables import PART_SEPARATOR, Table
 from dlorg.settings.read import Correction, ReadSettings
 
-VERSION = 7
+VERSION = 8
 
 
 def recipe(name: str, settings: ReadSettings) -> str:

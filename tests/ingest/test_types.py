@@ -219,3 +219,27 @@ def test_cleaning_is_the_same_in_python_and_sql():
     with open_cursor() as cursor:
         found = cursor.execute(f"select {cells.clean_sql('c')} from unnest(?) t(c)", [texts]).fetchall()
     assert [value for (value,) in found] == [cells.clean(text) or None for text in texts]
+
+
+def test_a_column_of_years_settles_two_digit_years(read):
+    found = read("season,aired\n1999,1/11/99\n1999,1/25/99\n2003,2/3/03\n2003,\n").columns["aired"]
+    assert found == [date(1999, 1, 11), date(1999, 1, 25), date(2003, 2, 3), None]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "1999,1/11/99\n1999,2/12/99\n",  # day and month are still open
+        "1950,1/25/50\n1951,1/26/51\n",  # the format would give another century
+        "2001,1/25/99\n2002,1/26/99\n",  # the years are of something else
+    ],
+)
+def test_years_that_do_not_settle_the_dates_leave_them_text(read, rows):
+    assert read(f"season,aired\n{rows}").columns["aired"] == [line.split(",")[1] for line in rows.split()]
+
+
+def test_a_late_row_of_another_century_keeps_the_dates_text(read, monkeypatch):
+    monkeypatch.setattr(staging, "SAMPLE_ROWS", 2)
+    rows = "1999,1/25/99\n1999,1/26/99\n" * 300
+    assert read(f"season,aired\n{rows}").columns["aired"][-1] == date(1999, 1, 26)
+    assert read(f"season,aired\n{rows}1950,1/27/50\n").columns["aired"][-1] == "1/27/50"
