@@ -59,7 +59,9 @@ def print_json(value: Any) -> None:
 
 def print_json_list(values: Iterable[Any]) -> None:
     """Print a list as its values come, one on each line."""
+    from pydantic_core import to_json  # several times as quick as `json`
+
     print("[", end="")
     for number, value in enumerate(values):
-        sys.stdout.write(f"{',' * bool(number)}\n  {json.dumps(value, allow_nan=False)}")
+        sys.stdout.write(f"{',' * bool(number)}\n  {to_json(value, ensure_ascii=True).decode()}")
     print("\n]")
