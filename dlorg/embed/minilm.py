@@ -43,6 +43,8 @@ class MiniLm:
         self.name = "minilm-" + hashlib.sha256(weights.read_bytes() + tokenizer.read_bytes()).hexdigest()[:16]
 
     def embed(self, texts: Sequence[str]) -> Vectors:
+        if len(texts) == 1:  # a query, which a pool would only delay
+            return unit(self._embed_one(texts[0])[None])
         with ThreadPoolExecutor(cores()) as pool:
             return unit(np.array(list(pool.map(self._embed_one, texts))).reshape(len(texts), self._dim))
 

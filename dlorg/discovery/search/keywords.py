@@ -46,7 +46,8 @@ Terms = frozenset[str]  # one term, as the languages of the lake each stem it
 class Keywords:
     def __init__(self, scope: Scope, edited: Mapping[int, Notes]) -> None:
         self._scope, self._matcher = scope, Matcher(scope, edited)
-        self._languages = [LANGUAGES[at] for at in np.unique(scope.contents.tables["language"][scope.tables])]
+        tables_by_language = np.bincount(scope.contents.tables["language"][scope.tables])
+        self._languages = [LANGUAGES[at] for at in np.flatnonzero(tables_by_language)]
         self._header_lengths = self._lengths("header_words", b=0.8)
         self._value_lengths, self._row_lengths = (
             self._lengths("value_words", b=0.8),
