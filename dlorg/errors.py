@@ -29,5 +29,9 @@ class ThrottledError(DlorgError):
     """Too many logins have failed of late."""
 
 
+class ProviderError(DlorgError):
+    """The provider of single sign-on is out of reach, is set up wrongly, or gave an answer that cannot be trusted."""
+
+
 class StaleDataWarning(UserWarning):
     """A table's newest version was set aside, so its rows are those of the last good one."""

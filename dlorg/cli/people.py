@@ -33,7 +33,8 @@ def list_users(workspace: WorkspaceOption = DEFAULT_WORKSPACE, as_json: JsonOpti
     if as_json:
         print_json([user.model_dump() for user in found])
     else:
-        print_table(("Name", "Role", "Teams"), [(user.name, user.role, ", ".join(user.teams)) for user in found])
+        rows = [(user.name, user.role, ", ".join(user.teams), _login(user)) for user in found]
+        print_table(("Name", "Role", "Teams", "Login"), rows)
 
 
 @users.command()
@@ -75,6 +76,24 @@ def password(name: NameArgument, workspace: WorkspaceOption = DEFAULT_WORKSPACE)
     """
     administration = as_owner(workspace).administration
     administration.set_password(administration.user(name).name, _password())
+
+
+@users.command()
+def disable(name: NameArgument, workspace: WorkspaceOption = DEFAULT_WORKSPACE) -> None:
+    """Keep a user out, also from single sign-on. Their sessions end and their tokens are revoked.
+
+    Example: dlorg users disable analyst
+    """
+    as_owner(workspace).administration.set_disabled(name, True)
+
+
+@users.command()
+def enable(name: NameArgument, workspace: WorkspaceOption = DEFAULT_WORKSPACE) -> None:
+    """Let a disabled user log in again.
+
+    Example: dlorg users enable analyst
+    """
+    as_owner(workspace).administration.set_disabled(name, False)
 
 
 @users.command()
@@ -129,6 +148,10 @@ def _user(**fields: Any) -> "User":
         return User(**fields)
     except ValidationError:
         raise DlorgError("a user's or a team's name must have 1 to 100 printable characters") from None
+
+
+def _login(user: "User") -> str:
+    return "disabled" if user.disabled else "single sign-on" if user.issuer else "password"
 
 
 def _split(teams: str) -> list[str]:

@@ -1,22 +1,28 @@
-"""A server's way into a lake: it turns a password, a session or a token into that person's `Access`."""
+"""A server's way into a lake: it turns a login, a session or a token into that person's `Access`."""
 
 import secrets
 from collections.abc import Callable
-from typing import NamedTuple
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, NamedTuple
 from weakref import WeakSet
 
-from dlorg.errors import ForbiddenError
+from dlorg.errors import DlorgError, ForbiddenError, NotFoundError
 from dlorg.lake.access import ANONYMOUS, Access
 from dlorg.lake.sandbox import Sandbox
 from dlorg.lake.throttle import Throttle
 from dlorg.lake.view import View
 from dlorg.lake.views import Views
 from dlorg.records.base import digest
-from dlorg.records.people import Clearance, User
-from dlorg.settings.web import WebSettings
+from dlorg.records.people import Attempt, Clearance, User
+from dlorg.settings.web import SignOnSettings, WebSettings
 from dlorg.store.accounts import Accounts
 from dlorg.store.audit import log
 from dlorg.store.workspace import Workspace
+
+if TYPE_CHECKING:
+    from dlorg.lake.provider import Provider
+
+DAY_S = 24 * 3600
 
 
 class Backlog(NamedTuple):
@@ -32,6 +38,7 @@ class Gateway:
 
     def __init__(self, workspace: Workspace, settings: WebSettings) -> None:
         self.settings = settings
+        self._provider = _provider(settings.sign_on) if settings.sign_on else None
         self.setup_token = secrets.token_urlsafe(24)
         self.key = digest(workspace.root)[:8]  # tells this workspace from others on the host
         self._registry, self._accounts = workspace.registry, Accounts(workspace.registry)
@@ -57,11 +64,37 @@ class Gateway:
             raise ForbiddenError("this setup link is not valid; use the one that `dlorg serve` printed, or log in")
         user = User(name=name, role="administrator")
         self._accounts.add(user, password, by=name)
+        self.setup_token = secrets.token_urlsafe(24)
         return self._start_session(user, address)
 
     def log_in(self, name: str, password: str, address: str) -> str:
         """Return a session's secret."""
         return self._start_session(self._verify(name, password, address), address)
+
+    def begin_sign_on(self, callback: str, *, ask_again: bool) -> tuple[str, Attempt]:
+        """Return the provider's login page, which leads back to `callback`, and what `sign_on` will need then."""
+        return self._configured_provider().begin(callback, ask_again=ask_again)
+
+    def sign_on(self, callback: str, code: str, attempt: Attempt, address: str) -> str:
+        """Ask the provider who this is, make their account follow their groups, and return a session's secret."""
+        provider = self._configured_provider()
+        identity, settings = provider.identify(callback, code, attempt), provider.settings
+        groups = identity.groups or frozenset()
+        try:
+            if (role := settings.role_of(groups)) is None:
+                self._accounts.shut_out(identity)
+                unsent = f" (the provider sent no `{settings.groups_claim}` claim)" * (identity.groups is None)
+                raise ForbiddenError(
+                    f"{identity.name} is in no group that may use this catalog{unsent}; ask an administrator"
+                )
+            user = self._accounts.sign_on(identity, role, settings.teams_of(groups), settings.token_days * DAY_S)
+        except ForbiddenError as refusal:
+            reason = str(refusal).removesuffix("; ask an administrator")
+            log(self._registry, self._accounts.name_of(identity), "fail to log in", f"{address}: {reason}")
+            raise
+        if user.may("administrator"):  # the printed link must not work again when the provider demotes them
+            self.setup_token = secrets.token_urlsafe(24)
+        return self._start_session(user, f"{address} by single sign-on")
 
     def change_password(self, name: str, old: str, new: str, address: str) -> str:
         """End the user's sessions, revoke their tokens, and return a new session's secret."""
@@ -75,7 +108,7 @@ class Gateway:
         Requests are answered from the old run until the new one is ready.
         """
         views = self._views.newest()
-        users = [*self._accounts.users(), *[ANONYMOUS] * self.settings.guests]
+        users = [*(user for user in self._accounts.users() if not user.disabled), *[ANONYMOUS] * self.settings.guests]
         try:
             for view in {self._access(views, user).view for user in users}.difference(self._warm):
                 self._warm.add(view)
@@ -95,6 +128,11 @@ class Gateway:
     def close(self) -> None:
         self._sandbox.close()
 
+    def _configured_provider(self) -> "Provider":
+        if not self._provider:
+            raise NotFoundError("this catalog has no single sign-on; log in with a password")
+        return self._provider
+
     def _access(self, views: Views, user: User) -> Access:
         return Access(views, user, mask_personal=self.settings.mask_personal, sandbox=self._sandbox)
 
@@ -112,3 +150,11 @@ class Gateway:
 
     def _start_session(self, user: User, address: str) -> str:
         return self._accounts.issue(user, address, self.settings.session_hours * 3600)
+
+
+def _provider(settings: SignOnSettings) -> "Provider":
+    if not find_spec("authlib"):
+        raise DlorgError("single sign-on needs Authlib; install dlorg with its `sso` extra: uv sync --extra sso")
+    from dlorg.lake.provider import Provider
+
+    return Provider(settings)

@@ -130,6 +130,8 @@ class OwnerGateway:
             return User(name=_system_user(), role="administrator")
         for user in Accounts(self._views.workspace.registry).users():
             if user.name.casefold() == self._user_name.casefold():
+                if user.disabled:
+                    raise DlorgError(f"{user.name} is disabled; `dlorg users enable` lets them in again")
                 return user
         raise DlorgError(f"there is no user {self._user_name!r}; `dlorg users list` names them")
 

@@ -65,6 +65,10 @@ class Administration:
     def set_password(self, name: str, password: str) -> None:
         self._accounts.set_password(name, password, by=self._name)
 
+    def set_disabled(self, name: str, disabled: bool) -> None:
+        """Keep a user out, whatever the provider of single sign-on says of them, or let them in again."""
+        self._accounts.set_disabled(name, disabled, by=self._name)
+
     def remove_user(self, name: str) -> None:
         self._accounts.remove(name, by=self._name)
 

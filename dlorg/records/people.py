@@ -19,6 +19,8 @@ class User(Record):
     name: Name
     role: Role = "viewer"
     teams: tuple[Name, ...] = ()
+    issuer: str = ""  # the provider of single sign-on that sets the role and the teams; empty for a local account
+    disabled: bool = False
 
     def may(self, role: Role) -> bool:
         return ROLES.index(self.role) >= ROLES.index(role)
@@ -26,6 +28,23 @@ class User(Record):
     def require(self, role: Role) -> None:
         if not self.may(role):
             raise ForbiddenError(f"this needs the {role} role; ask an administrator")
+
+
+class Attempt(NamedTuple):
+    """The secrets of one login through a provider, which the browser that began it keeps until it returns."""
+
+    state: str
+    nonce: str
+    code_verifier: str
+
+
+class Identity(NamedTuple):
+    """Somebody for whom a provider has vouched. Only the issuer and the subject say who it is."""
+
+    issuer: str
+    subject: str
+    name: str
+    groups: frozenset[str] | None  # None if the provider sent no such claim
 
 
 class Clearance(NamedTuple):

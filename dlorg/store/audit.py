@@ -15,7 +15,12 @@ def audited(registry: Registry, user: str, action: str, subject: str) -> Iterato
     """Yield a transaction that is logged if, and only if, it commits."""
     with registry.write() as db:
         yield db
-        db.execute("INSERT INTO audit VALUES (NULL, ?, ?, ?, ?)", (time.time(), user, action, subject))
+        record(db, user, action, subject)
+
+
+def record(db: sqlite3.Connection, user: str, action: str, subject: str) -> None:
+    """Add an event to the log, within the caller's transaction."""
+    db.execute("INSERT INTO audit VALUES (NULL, ?, ?, ?, ?)", (time.time(), user, action, subject))
 
 
 @contextmanager

@@ -14,7 +14,7 @@ from starlette.middleware.trustedhost import TrustedHostMiddleware
 
 from dlorg.errors import DlorgError, ForbiddenError, NotFoundError, RemovedError, ThrottledError
 from dlorg.lake.throttle import WINDOW_S
-from dlorg.web import mcp, pages
+from dlorg.web import mcp, pages, sign_on
 from dlorg.web.api import access, collections, curate, find, use
 from dlorg.web.guards import BrowserGuard, UnderBasePath
 from dlorg.web.rendering import own_path, render
@@ -44,6 +44,7 @@ def create_app(site: Site) -> FastAPI:
     )
     app.state.site = site
     app.include_router(pages.router)
+    app.include_router(sign_on.router)
     app.include_router(mcp.router)
     for part in (find, collections, use, curate, access):
         app.include_router(part.router, prefix="/api")

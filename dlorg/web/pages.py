@@ -1,10 +1,9 @@
 """The pages. Each shows what an API function returns; their forms send JSON to the API."""
 
-import re
 from collections import Counter
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Form, Query, Request
+from fastapi import APIRouter, Form, Request
 from fastapi.responses import HTMLResponse
 
 from dlorg.errors import DlorgError, NotFoundError
@@ -237,15 +236,3 @@ def audit(visit: Administrator, before: access.RowId | None = None) -> HTMLRespo
 @router.get("/api/docs")
 def api_docs(request: Request) -> HTMLResponse:
     return render(request, "api.html")
-
-
-@router.get("/login")
-def login(request: Request, target: Annotated[str, Query(alias="next")] = "/") -> HTMLResponse:
-    is_local = re.fullmatch(r"/(?![/\\])[!-~]*", target)  # browsers read // and /\ as another site
-    is_new = not request.app.state.site.gateway.has_administrator()
-    return render(request, "login.html", target=target if is_local else "/", is_new=is_new)
-
-
-@router.get("/setup")
-def setup(request: Request, token: str = "") -> HTMLResponse:
-    return render(request, "setup.html", token=token)

@@ -35,6 +35,8 @@ def serve(site: Site, announce: Callable[[str], None]) -> None:
         announce(f"The catalog is at {address}")
         if not site.gateway.has_administrator():
             announce(f"Create the administrator at {address}/setup?token={site.gateway.setup_token}")
+            if (sign_on := site.settings.sign_on) and (groups := sign_on.roles.get("administrator")):
+                announce(f"Or log in with {sign_on.label}, as a member of {' or '.join(groups)}.")
         if name not in LOOPBACK or host in EVERY_ADDRESS:
             announce("Passwords cross the network in the clear unless a proxy adds HTTPS.")
         # Addresses hold what people search for, which may be personal, so there is no access log.

@@ -23,6 +23,7 @@ class Site:
     def __init__(self, gateway: Gateway, reorganize: Callable[[], bool]) -> None:
         self.gateway, self.settings = gateway, gateway.settings
         self.cookie = f"dlorg_{gateway.key}"  # ports of one host share their cookies
+        self.logged_out_cookie = f"{self.cookie}_out"
         self.run_failed = False
         self._reorganize = reorganize
         backlog = gateway.backlog()

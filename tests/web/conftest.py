@@ -1,6 +1,16 @@
 import pytest
+from playwright.sync_api import expect, sync_playwright
 
+from tests.web.servers import program
 from tests.web.visiting import Web, staffed
+
+expect.set_options(timeout=60_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program("chromium"))
 
 
 @pytest.fixture(scope="session")
@@ -15,7 +25,8 @@ def open_web(tmp_path, tmp_path_factory, apps):
 
     def open_web(**settings):
         key = settings.get("max_upload_mb")  # the one setting that tests vary and the routes hold
-        opened.append(Web(staffed(tmp_path_factory.getbasetemp()).copy(tmp_path), apps.get(key), **settings))
+        town = staffed(tmp_path_factory.getbasetemp()).copy(tmp_path / str(len(opened) or ""))
+        opened.append(Web(town, apps.get(key), **settings))
         apps[key] = opened[-1].app
         return opened[-1]
 

@@ -1,7 +1,6 @@
 """`dlorg serve` under a sub-path, in Chromium. The tests share one server, and each logs in anew."""
 
 import re
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -10,12 +9,10 @@ from urllib.parse import urlencode, urlsplit
 
 import psutil
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from tests.lake.town import HOSTILE, INVOICES, MEMBERS, ROUTES, SUPPLIERS, published
 from tests.web.visiting import PASSWORD
-
-expect.set_options(timeout=60_000)
 
 
 @pytest.fixture(scope="module")
@@ -33,12 +30,6 @@ def server(tmp_path_factory):
             process.terminate()
         assert process.wait(60) == 0
     assert not psutil.wait_procs(children, 60)[1]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
 
 
 @pytest.fixture(scope="module")

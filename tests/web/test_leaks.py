@@ -30,7 +30,7 @@ from tests.web.visiting import ok
 
 OPEN_SHEET = "finance/plans.xlsx#Pavement"
 PLANTED = (DEALS, OLD_RENTS, SHEET, OPEN_SHEET, RENTS, INVOICES, MEMBERS, DONORS, ENROLLMENT, "people/broken.json")
-PUBLIC = {"/login", "/setup", "/api/docs", "/api/session", "/api/setup"}
+PUBLIC = {"/login", "/login/start", "/login/callback", "/setup", "/api/docs", "/api/session", "/api/setup"}
 VIEWERS_MAY_SEND = {"/sql", "/api/sql", "/api/sql.csv", "/api/me/password", "/api/tokens", "/api/tokens/{token_id}"}
 OPTIONAL = {"k", "limit", "offset", "before", "version", "next", "token", "query", "output", "path", "edges"}
 OPTIONAL |= SearchFilter.model_fields.keys()  # tests/titles/test_filters.py tries them on hidden tables

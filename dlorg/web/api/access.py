@@ -9,8 +9,16 @@ from pydantic import Field
 from dlorg.records.base import Record
 from dlorg.records.people import Event, Hold, Name, Role, Token, User
 from dlorg.web.entries import Link
-from dlorg.web.site import Site
-from dlorg.web.visits import Administrator, Member, Viewer
+from dlorg.web.visits import (
+    Administrator,
+    Member,
+    Viewer,
+    address_of,
+    ask_again_next_time,
+    set_cookie,
+    site_of,
+    start_session,
+)
 
 router = APIRouter(tags=["access"])
 
@@ -33,19 +41,21 @@ class Restriction(Record):
 @router.post("/setup", status_code=204)
 def set_up(request: Request, response: Response, token: Secret, name: UserName, password: Secret) -> None:
     """Create the first administrator, with the token that `dlorg serve` printed."""
-    _set_cookie(request, response, _site(request).gateway.set_up(token, name, password, _address(request)))
+    start_session(request, response, site_of(request).gateway.set_up(token, name, password, address_of(request)))
 
 
 @router.post("/session", status_code=204)
 def log_in(request: Request, response: Response, name: UserName, password: Secret) -> None:
     """Start a browser's session. Scripts use an API token instead."""
-    _set_cookie(request, response, _site(request).gateway.log_in(name, password, _address(request)))
+    start_session(request, response, site_of(request).gateway.log_in(name, password, address_of(request)))
 
 
 @router.delete("/session", status_code=204)
 def log_out(visit: Member, response: Response) -> None:
     visit.access.account.end_session(visit.request.cookies.get(visit.site.cookie, ""))
-    response.delete_cookie(visit.site.cookie, visit.site.settings.base_path or "/")
+    set_cookie(visit.request, response, visit.site.cookie, "", 0)
+    if visit.access.user.issuer:
+        ask_again_next_time(visit.request, response)
 
 
 @router.get("/me")
@@ -56,8 +66,8 @@ def me(visit: Viewer) -> User:
 @router.put("/me/password", status_code=204)
 def change_password(visit: Member, response: Response, old: Secret, new: Secret) -> None:
     """This ends your other sessions and revokes your tokens."""
-    secret = visit.site.gateway.change_password(visit.access.user.name, old, new, _address(visit.request))
-    _set_cookie(visit.request, response, secret)
+    secret = visit.site.gateway.change_password(visit.access.user.name, old, new, address_of(visit.request))
+    start_session(visit.request, response, secret)
 
 
 @router.get("/tokens")
@@ -94,6 +104,17 @@ def change_user(
 ) -> None:
     """A new password ends the user's sessions and revokes their tokens."""
     visit.access.administration.change_user(User(name=name, role=role, teams=teams), password)
+
+
+@router.put("/users/disabled", status_code=204)
+def disable_user(visit: Administrator, name: str) -> None:
+    """Keep a user out, end their sessions and revoke their tokens."""
+    visit.access.administration.set_disabled(name, True)
+
+
+@router.delete("/users/disabled", status_code=204)
+def enable_user(visit: Administrator, name: str) -> None:
+    visit.access.administration.set_disabled(name, False)
 
 
 @router.delete("/users", status_code=204)
@@ -155,18 +176,3 @@ def audit(
 ) -> list[Event]:
     """Newest first."""
     return visit.access.administration.audit_log(limit, before)
-
-
-def _address(request: Request) -> str:
-    return request.client.host if request.client else ""
-
-
-def _site(request: Request) -> Site:
-    return request.app.state.site
-
-
-def _set_cookie(request: Request, response: Response, secret: str) -> None:
-    site = _site(request)
-    length_s = round(site.settings.session_hours * 3600)
-    path = site.settings.base_path or "/"
-    response.set_cookie(site.cookie, secret, length_s, path=path, httponly=True, secure=request.url.scheme == "https")
