@@ -15,7 +15,7 @@ LOADED_BY_A_FIRST_RUN = ("prefect.flow_engine", "prefect.task_engine", "fastapi.
 
 
 @contextmanager
-def in_foreground(meanwhile: Callable[[], object]) -> Iterator[None]:
+def in_foreground(meanwhile: Callable[[], object] = lambda: None) -> Iterator[None]:
     """Give flows a server, and show their progress. `meanwhile` is called while the server starts."""
 
     def load() -> None:
@@ -26,12 +26,16 @@ def in_foreground(meanwhile: Callable[[], object]) -> Iterator[None]:
     from dlorg_flows.server.connect import prefect_api
 
     with prefect_api(meanwhile=load):
-        from dlorg_tasks.base import console
-
-        console.addHandler(logging.StreamHandler())
-        console.setLevel(logging.INFO)
-        console.propagate = False
+        show_progress()
         yield
+
+
+def show_progress() -> None:
+    from dlorg_tasks.base import console
+
+    console.handlers = [logging.StreamHandler()]
+    console.setLevel(logging.INFO)
+    console.propagate = False
 
 
 def preload(request: "Request") -> None:

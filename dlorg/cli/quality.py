@@ -1,7 +1,7 @@
 """`dlorg quality` and `dlorg accept`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -10,12 +10,26 @@ from dlorg.cli.terminal import print_table
 
 commands = typer.Typer()
 
+FAILED_ON_REQUEST = 3  # the exit code; 1 is an error, and 2 a mistake in the options
+
+FailOnOption = Annotated[
+    Literal["quarantine", "warning"] | None,
+    typer.Option(help="Exit with 3 if a dataset is set aside; with `warning`, also for any lesser problem."),
+]
+
+
+def fail_if(objections: list[str], level: str) -> None:
+    if objections:
+        typer.echo(f"dlorg: --fail-on {level}: {', '.join(objections)}", err=True)
+        raise typer.Exit(FAILED_ON_REQUEST)
+
 
 @commands.command()
 def quality(
     docs: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Check the published tables again, and write Data Docs here.")
     ] = None,
+    fail_on: FailOnOption = None,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     as_json: JsonOption = False,
 ) -> None:
@@ -34,6 +48,8 @@ def quality(
     if docs:
         owner.write_data_docs(outside_sources(docs, workspace))
         typer.echo(f"Data Docs: {docs / 'index.html'}", err=True)
+    if fail_on:
+        fail_if(owner.objections(with_warnings=fail_on == "warning"), fail_on)
 
 
 @commands.command()

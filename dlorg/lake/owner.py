@@ -39,6 +39,12 @@ class OwnerAccess(Access):
             workspace.published()  # it names the remedy
         return cls(Views(workspace))
 
+    def objections(self, *, with_warnings: bool) -> list[str]:
+        """Count what stands against the published run, for a CI job."""
+        from dlorg.alerts.gate import objections
+
+        return objections(self._scope.loaded.snapshot, with_warnings=with_warnings)
+
     def read(self, dataset_id: str) -> OwnerResult:
         import pyarrow as pa
         import pyarrow.parquet as pq

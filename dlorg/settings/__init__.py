@@ -13,6 +13,7 @@ from dlorg.settings.base import Section
 from dlorg.settings.catalog import CatalogSettings
 from dlorg.settings.dedup import DedupSettings
 from dlorg.settings.llm import LlmSettings
+from dlorg.settings.notify import NotifySettings
 from dlorg.settings.operation import OptimizerSettings, WatchSettings
 from dlorg.settings.quality import QualitySettings
 from dlorg.settings.read import ReadSettings
@@ -41,6 +42,7 @@ class Settings(Section):
     optimizer: OptimizerSettings = OptimizerSettings()
     watch: WatchSettings = WatchSettings()
     web: WebSettings = WebSettings()
+    notify: NotifySettings = Field(default=NotifySettings(), exclude=True)
 
     def folders(self, lake: str) -> dict[str, str]:
         """Return the folder or URL of each source that has files, by its name."""
@@ -48,13 +50,17 @@ class Settings(Section):
         return {name: folder for name, folder in ({LAKE: lake} | named).items() if folder}
 
 
-def load_settings(path: Path | None = None) -> Settings:
-    """Read the given file, or `dlorg.toml` in the current folder if there is one."""
+def load_settings(path: Path | None = None, *, only: str = "") -> Settings:
+    """Read the given file, or `dlorg.toml` in the current folder if there is one.
+
+    With `only`, just that section is read, so that a mistake in another does not matter.
+    """
     if path is None and not DEFAULT_FILE.exists():
         return Settings()
     path = path or DEFAULT_FILE
     try:
         written = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        written = {key: value for key, value in written.items() if only in ("", key)}
         return Settings.model_validate(written, context={"folder": path.parent})
     except ValidationError as error:
         raise DlorgError(f"{path}: {describe(error)}; docs/settings.md lists the settings") from None

@@ -6,11 +6,14 @@ from typing import Literal
 from prefect import runtime
 from prefect.task_runners import ThreadPoolTaskRunner
 
+from dlorg.alerts.outbox import Outbox
 from dlorg.cores import cores
-from dlorg.pipeline.context import make_effort, make_request
+from dlorg.pipeline.context import RunContext, make_effort, make_request
 from dlorg.pipeline.turns import take_turn
 from dlorg.records.runs import RunResult
+from dlorg.report.content import Report
 from dlorg.store.workspace import Workspace
+from dlorg_flows.alerting import alerting, under_way
 from dlorg_flows.names import run_name
 from dlorg_flows.pipeline import run_pipeline
 from dlorg_flows.recorded import flow
@@ -51,13 +54,21 @@ def reorganize(
         mode: update keeps the published catalog; deep replaces it for a clear gain; fresh replaces it.
         inherit: Where no metadata file or embedder is given, use those of the published run.
     """
-    effort = make_effort(method, time_limit_s, moves, seed)
-    request = make_request(lake, workspace, config, metadata, embedder, effort, inherit=inherit).replace(mode=mode)
-    record_place(request)
-    with take_turn(request, may_yield=runtime.deployment.id is not None, say=say) as context:
-        if not context or not (report := run_pipeline(context)):
-            current = Workspace(request.workspace).current()
+    outbox = Outbox(Workspace(workspace), config)
+    with alerting(outbox):
+        effort = make_effort(method, time_limit_s, moves, seed)
+        request = make_request(lake, workspace, config, metadata, embedder, effort, inherit=inherit).replace(mode=mode)
+        record_place(request)
+        with take_turn(request, may_yield=runtime.deployment.id is not None, say=say) as context:
+            if context and (report := _run(context, outbox)):
+                return RunResult(workspace=request.workspace, run=report.run, is_new=True, changes=report.changes)
+            current = outbox.workspace.current()
             return RunResult(workspace=request.workspace, run=current.run if current else None)
-        withdraw_restricted(context)
-        tidy_flow_runs(request, context.settings.watch.keep_flow_runs_days)  # also where no check ever runs
-        return RunResult(workspace=request.workspace, run=report.run, is_new=True, changes=report.changes)
+
+
+def _run(context: RunContext, outbox: Outbox) -> Report | None:
+    with under_way(outbox, context.request.location):
+        if report := run_pipeline(context):
+            withdraw_restricted(context)
+            tidy_flow_runs(context.request, context.settings.watch.keep_flow_runs_days)  # also where no check ever runs
+        return report

@@ -1,16 +1,19 @@
 """`dlorg run`."""
 
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from dlorg.cli.options import DEFAULT_WORKSPACE, ConfigOption, JsonOption, WorkspaceOption, print_json
+from dlorg.cli.quality import FailOnOption, fail_if
 from dlorg.errors import DlorgError
 from dlorg_flows.server.launch import early_start
 
 if TYPE_CHECKING:
     from dlorg.pipeline.context import RunContext
+    from dlorg.records.runs import Request
 
 commands = typer.Typer()
 
@@ -44,6 +47,7 @@ def run(
     ] = None,
     deep: Annotated[bool, typer.Option("--deep", help="Search anew; replace the catalog for a clear gain.")] = False,
     fresh: Annotated[bool, typer.Option("--fresh", help="Make the catalog anew.")] = False,
+    fail_on: FailOnOption = None,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     config: ConfigOption = None,
     as_json: JsonOption = False,
@@ -52,6 +56,8 @@ def run(
 
     Example: dlorg run data/lake --time-limit 10
     """
+    from dlorg.alerts.gate import objections
+    from dlorg.alerts.outbox import Outbox
     from dlorg.pipeline.context import RunContext, make_effort, make_request
     from dlorg.pipeline.handover import leave_listing
     from dlorg.pipeline.outages import outages_of
@@ -59,36 +65,44 @@ def run(
     from dlorg.report.summary import summarize
     from dlorg.store.history import last_request
     from dlorg.store.workspace import Workspace
+    from dlorg_deployments.foreground import in_foreground, preload
+    from dlorg_deployments.telling import tell_without_a_run, telling_of_failure
 
-    if lake is None and (last := last_request(Workspace(workspace))):
+    last = last_request(Workspace(workspace))
+    if lake is None and last:
         lake, config, metadata = last.lake, config or last.config, metadata or last.metadata
         embedder = embedder or last.embedder
     effort = make_effort(method, time_limit, moves, seed)
-    request = make_request(lake or "", workspace, config, metadata, embedder, effort)
-    context = RunContext.open(request.replace(mode="fresh" if fresh else "deep" if deep else "update"))
-
-    # A Prefect server takes seconds to start, so mistakes and an unchanged lake are found first.
-    listing = list_lake(context)
-    leave_listing(context, listing)
-    published = has_work(context, listing) and _run_flow(context)
-    result = context.workspace.published().run
+    outbox = Outbox(Workspace(workspace), config)
+    with ExitStack() as stack:
+        # A Prefect server takes seconds to start, so mistakes and an unchanged lake are found first.
+        with telling_of_failure(outbox, lake or "", last):
+            request = make_request(lake or "", workspace, config, metadata, embedder, effort)
+            context = RunContext.open(request.replace(mode="fresh" if fresh else "deep" if deep else "update"))
+            listing = list_lake(context)
+            leave_listing(context, listing)
+            if is_due := has_work(context, listing):
+                check_choices(context)
+                stack.enter_context(in_foreground(lambda: preload(context.request)))
+        published = is_due and _run_flow(context.request)
+    if not is_due:
+        tell_without_a_run(outbox)
+    snapshot = context.workspace.published()
+    result = snapshot.run
     if not published:  # the reason for an outage may be another by now
-        result = result.replace(outages=outages_of(listing, context.workspace.published()))
+        result = result.replace(outages=outages_of(listing, snapshot))
     if as_json:
         print_json(result.model_dump(mode="json"))
     else:
         print(*summarize(result, is_new=published), sep="\n")
+    if fail_on:
+        fail_if(objections(snapshot, with_warnings=fail_on == "warning"), fail_on)
 
 
-def _run_flow(context: "RunContext") -> bool:
-    from dlorg_deployments.foreground import in_foreground, preload
+def _run_flow(request: "Request") -> bool:
+    from dlorg_flows.reorganize import reorganize
 
-    check_choices(context)
-    request = context.request
-    with in_foreground(lambda: preload(request)):
-        from dlorg_flows.reorganize import reorganize
-
-        return reorganize(**request.model_dump(exclude={"effort"}), **request.effort.model_dump()).is_new
+    return reorganize(**request.model_dump(exclude={"effort"}), **request.effort.model_dump()).is_new
 
 
 def check_choices(context: "RunContext") -> None:

@@ -22,6 +22,8 @@ from dlorg_flows.server.launch import ServerProcess, cancel_early_start, private
 START_TIMEOUT_S = 300
 SEND_TIMEOUT_S = 120
 
+_without_ui: set[str] = set()  # the addresses of servers that last only as long as this process's run
+
 
 @contextmanager
 def prefect_api(
@@ -50,6 +52,16 @@ def prefect_api(
             raise DlorgError(f"the Prefect server did not start; {server_folder() / 'server.log'} says why") from None
         stack.enter_context(_client_settings(address))
         yield address
+
+
+def flow_run_page(flow_run: str | None) -> str:
+    """Return the address of a flow run's page, or an empty text if no UI serves it."""
+    settings = get_current_settings()
+    address = (settings.api.url or "").removesuffix("/api")
+    if not flow_run or not address or address in _without_ui:
+        return ""
+    ui = httpx.URL(settings.ui_url or address).copy_with(username=None, password=None)
+    return f"{str(ui).rstrip('/')}/runs/flow-run/{flow_run}"
 
 
 def _check_configured(url: str) -> None:
@@ -87,6 +99,9 @@ def _join_or_start(stack: ExitStack, is_shared: bool, port: int | None) -> str:
         stack.callback(server.stop)
         if is_shared:
             (folder / "address").write_text(server.address)
+        else:
+            _without_ui.add(server.address)
+            stack.callback(_without_ui.discard, server.address)
     server.begin()
     return server.address
 
@@ -95,6 +110,7 @@ def _join_or_start(stack: ExitStack, is_shared: bool, port: int | None) -> str:
 def _client_settings(address: str) -> Iterator[None]:
     settings: dict[Any, object] = {
         "api.url": f"{address}/api",
+        "ui_url": address,
         "api.auth_string": password_file().read_text(),
         "client.csrf_support_enabled": False,  # the server refuses other sites' pages by their origin
         "client.server_version_check_enabled": False,

@@ -1,0 +1,169 @@
+"""What is told, and when."""
+
+import threading
+
+import pytest
+
+from dlorg.alerts import outbox as outboxes
+from dlorg.alerts import runs, sending
+from dlorg.errors import DlorgError
+from dlorg.pipeline.reporting import restore_run
+from dlorg.store.versioned import Records
+from dlorg.store.workspace import Workspace
+from tests.alerts.loopback import TOKEN, free_port
+
+ORDERS = "shop/orders.csv"
+QUARANTINED, FAILED, RECOVERED = (f"dlorg.dataset.{end}" for end in ("quarantined", "check-failed", "recovered"))
+
+
+def test_a_problem_is_told_once_and_so_is_its_end(site, hook):
+    assert hook.take() == []
+    site.deliver(ORDERS, rows=2)
+    site.write("gaps.csv", "town,mayor\nAlder,\nBirch,\n")
+    site.run_and_send()
+    (message,) = hook.take()
+    assert message["subject"] == "dlorg, lake: 1 set aside, 1 failed a check"
+    assert all(words in message["text"] for words in (ORDERS, "from 40 to 2", f"dlorg accept {ORDERS}", "mayor"))
+    assert [check["rule"] for check in message["events"][1]["checks"]] == ["empty_column"]
+
+    site.deliver(ORDERS, rows=3)  # the same fault, with other figures
+    site.run_and_send()
+    site.send()
+    assert hook.take() == []
+
+    site.write("gaps.csv", "town,mayor,deputy\nAlder,,\nBirch,,\n")  # a further fault
+    site.deliver(ORDERS)
+    site.run_and_send()
+    assert hook.events() == [[(FAILED, "gaps.csv"), (RECOVERED, ORDERS)]]
+    (site.lake / "gaps.csv").unlink()
+    site.run_and_send()
+    assert "`gaps.csv`: it has left the catalog" in hook.take()[0]["text"]
+
+
+def test_a_rollback_is_surveyed_like_a_run(site, hook):
+    site.deliver(ORDERS, rows=2)
+    site.run_and_send()
+    restore_run(Workspace(site.workspace), "1")
+    site.send()
+    assert hook.events() == [[(QUARANTINED, ORDERS)], [(RECOVERED, ORDERS)]]
+
+
+def test_a_new_receiver_hears_of_what_stands_and_not_of_what_is_over(site, hook):
+    site.configure("")
+    site.write("empty.csv", "")
+    site.deliver(ORDERS, rows=2)
+    site.run_and_send()
+    site.deliver(ORDERS)
+    site.run_and_send()
+    assert hook.paths == []  # nothing is sent unless asked
+    site.configure(f"to = '{hook.url}/new'")
+    assert site.run() is None  # the setting is no reason for a run
+    site.send()
+    assert hook.events() == [[(QUARANTINED, "empty.csv")]]
+
+
+def test_a_receiver_that_is_down_is_tried_again_and_holds_up_no_other(site, hook, monkeypatch):
+    site.configure(f"to = ['{hook.url}', 'http://127.0.0.1:{free_port()}/{TOKEN}']")
+    site.deliver(ORDERS, rows=2)
+    hook.refusals = [503, 429]
+    assert site.run_and_send() == ["there is no connection to it (ConnectError)"]
+    assert hook.events() == [[(QUARANTINED, ORDERS)]]
+
+    site.configure(f"to = '{hook.url}'")
+    site.write("empty.csv", "")
+    hook.status, hook.paths = 404, []
+    assert site.run_and_send() == ["it answered with status 404"]
+    hook.status = 200
+    site.send(is_patient=True)
+    assert len(hook.paths) == 1  # neither the run nor a check tries that again at once
+    site.deliver(ORDERS)
+    site.run()
+    monkeypatch.setattr(outboxes, "FIRST_PAUSE_S", 0)
+    site.send(is_patient=True)
+    assert hook.events() == [[(QUARANTINED, "empty.csv"), (RECOVERED, ORDERS)]]
+
+
+def test_a_receiver_that_hangs_is_left_behind(site, hook, monkeypatch):
+    monkeypatch.setattr(sending, "PATIENCE_S", 0.5)
+    hook.meanwhile, hook.status = (released := threading.Event()).wait, 500
+    site.deliver(ORDERS, rows=2)
+    assert site.run_and_send() == [sending.NO_ANSWER]
+    released.set()
+    assert len(site.outbox.deliveries()) == 1
+
+
+def test_a_restriction_that_is_set_between_two_tries_holds_for_digests_and_events(site, hook):
+    site.deliver(ORDERS, rows=2)
+    site.write("empty.csv", "")
+    hook.refusals, hook.meanwhile = [503], lambda: hook.refusals and site.open().edit.restrict("shop", ["sales"])
+    site.run_and_send()
+    (message,) = hook.take()
+    assert ("empty.csv" in str(message), "shop" in str(message), "1 set aside" in str(message)) == (True, False, True)
+    assert [notice.path for notice in site.events()] == ["empty.csv"]
+    (site.lake / ORDERS).unlink()
+    site.run_and_send()
+    assert (hook.take(), site.events()) == ([], [])
+
+
+@pytest.mark.parametrize(
+    ("error", "why"),
+    [
+        (DlorgError("the shop is closed"), "the shop is closed"),
+        (DlorgError("cannot list /mnt/lake/shop/new"), "an administrator can see why"),
+        (KeyError("Ada Lovelace"), "an unexpected KeyError, which the run's log shows"),
+        (OSError(28, "No space left on device", "shop/orders.csv"), "No space left on device"),
+    ],
+)
+def test_a_failure_is_told_once_without_cells_or_restricted_paths(site, hook, error, why):
+    site.open().edit.restrict("shop", ["sales"])
+    for by_check in (False, True, False):
+        site.outbox.record_failure(error, by_check=by_check)
+        site.send()
+    (message,) = hook.take()
+    assert (message["subject"], message["events"][0]["why"]) == ("dlorg, lake: the run failed", why)
+    for by_check, told in ((True, []), (False, [[("dlorg.run.recovered", "")]])):
+        with site.outbox.ledger() as ledger:
+            runs.record_success(ledger, by_check=by_check)
+        site.send()
+        assert hook.events() == told
+
+
+def test_no_personal_value_is_told(site, hook):
+    def people(salary):
+        rows = (f"Ada{chr(97 + n)} Byron,ada{n}@example.org,{salary + n}\n" for n in range(20))
+        return "full_name,email,salary\n" + "".join(rows)
+
+    personal = "[[read.corrections]]\npath = 'staff.csv'\npersonal.salary = true\n"
+    site.config.write_text(site.config.read_text() + personal)
+    site.write("staff.csv", people(51_000))
+    site.run_and_send()
+    site.write("staff.csv", people(7_654_000))
+    site.run_and_send()
+    told = str(hook.take()) + str([(notice.why, notice.checks) for notice in site.events()])
+    assert "salary" in told
+    assert not any(value in told.replace(",", "") for value in ("Byron", "@example", "51000", "7654000"))
+
+
+def test_a_source_that_is_out_of_reach(site, hook, tmp_path):
+    (share := tmp_path / "share").mkdir()
+    (share / "fruit.csv").write_text("fruit,colour\napple,green\nplum,purple\n")
+    site.config.write_text(site.config.read_text() + "[sources.farm]\nfolder = 'share'\n")
+    site.run_and_send()
+    for old, new in ((share, tmp_path / "away"), (tmp_path / "away", share)):
+        old.rename(new)
+        site.run_and_send()
+        site.send()
+    assert hook.events() == [[("dlorg.source.unreachable", "/farm")], [("dlorg.source.recovered", "/farm")]]
+
+
+def test_an_update_loads_no_dataset_whose_problem_stands(site, monkeypatch):
+    for number in range(10):
+        site.write(f"empty {number}.csv", "")
+    site.run_and_send()
+    site.events()
+    site.deliver(ORDERS, rows=41)
+    site.run()
+    loaded, decode = [], Records._decode
+    monkeypatch.setattr(Records, "_decode", lambda self, value: loaded.append(self._kind) or decode(self, value))
+    assert (site.send(), site.events()) == ([], [])
+    assert loaded and "datasets" not in loaded
