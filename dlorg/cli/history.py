@@ -1,12 +1,11 @@
-"""`dlorg history`, `diff` and `rollback`."""
+"""`dlorg history` and `rollback`."""
 
 from typing import Annotated
 
 import typer
 
 from dlorg.cli.options import DEFAULT_WORKSPACE, JsonOption, WorkspaceOption, print_json
-from dlorg.cli.terminal import print_lines, print_table
-from dlorg.errors import DlorgError
+from dlorg.cli.terminal import print_table
 
 commands = typer.Typer()
 
@@ -30,33 +29,6 @@ def history(workspace: WorkspaceOption = DEFAULT_WORKSPACE, as_json: JsonOption 
             ("Run", "Snapshot", "Catalog", "Datasets", "Effectiveness", "Changes"),
             [(r.id, states.get(r.id, ""), r.kind, r.datasets, f"{r.effectiveness:.4f}", r.changes) for r in runs],
         )
-
-
-@commands.command()
-def diff(
-    old: Annotated[str | None, typer.Argument(metavar="OLD", help="[default: the run before NEW]")] = None,
-    new: Annotated[str | None, typer.Argument(metavar="NEW", help="[default: the current run]")] = None,
-    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
-    as_json: JsonOption = False,
-) -> None:
-    """Show what changed between two runs, each given by its id or its number.
-
-    Example: dlorg diff 3 5
-    """
-    from dlorg.pipeline.changes import compare_runs
-    from dlorg.store.workspace import Workspace
-
-    space = Workspace(workspace)
-    after = space.snapshot(new) if new else space.published()
-    if not (before := space.snapshot(old) if old else space.run_before(after.id)):
-        raise DlorgError(f"no run before {after.id} is kept; name two that `dlorg history` lists")
-    changes = compare_runs(before, after)
-    if as_json:
-        print_json({"old": before.id, "new": after.id} | changes.model_dump())
-        return
-    print(f"{before.id} -> {after.id}: {changes}")
-    print(f"Effectiveness {before.run.effectiveness:.4f} -> {after.run.effectiveness:.4f}")
-    print_lines(f"{row['change']:<10} {row['path']}" for row in changes.rows())
 
 
 @commands.command()

@@ -60,5 +60,5 @@ def accept(
 
     Example: dlorg accept sales/orders.csv
     """
-    as_owner(workspace).accept(path)
+    as_owner(workspace).edit.accept(path)
     print("Accepted. `dlorg watch` or the next `dlorg run` publishes it.")

@@ -26,6 +26,8 @@ from dlorg.store.workspace import Workspace
 if TYPE_CHECKING:
     import pandas as pd
 
+    from dlorg.records.diffs import Diff
+
 
 class Lake:
     """The catalog of a workspace. Each call answers from the newest run and edits, also while a run is under way.
@@ -93,6 +95,11 @@ class Lake:
         """Return a page of a table's groups of duplicate rows, less those that people rejected."""
         view = self.view
         return [group for group, verdict in view.duplicates(view.id_of(path), limit, offset) if verdict is not False]
+
+    def diff(self, path: str, old: int | None = None, new: int | None = None) -> "Diff":
+        """Return what changed between two versions, by default the newest and the one before, and what that affects."""
+        access = self._access()
+        return access.diff(access.view.id_of(path), old, new)
 
     def processes(self) -> list[Process]:
         return list(self.view.processes.values())

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from dlorg.lake.rows import Rows
     from dlorg.lake.sandbox import Answer, Sandbox
     from dlorg.lake.stacking import Stack
+    from dlorg.records.diffs import Diff
 
 ANONYMOUS = User(name="anonymous", role="viewer")
 
@@ -131,6 +132,12 @@ class Access:
 
     def versions(self, dataset_id: str) -> list[VersionEntry]:
         return self._originals.versions(self.view.dataset(dataset_id))
+
+    def diff(self, dataset_id: str, old: int | None = None, new: int | None = None) -> "Diff":
+        """Compare two versions by their numbers, by default the newest with the one before."""
+        from dlorg.lake.diffs import Differ
+
+        return Differ(self._scope).diff(dataset_id, old, new)
 
     def sql(self, text: str) -> "Rows":
         """Run one SELECT in the sandbox, over the tables that this person may see."""

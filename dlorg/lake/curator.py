@@ -10,6 +10,7 @@ from dlorg.errors import DlorgError, NotFoundError
 from dlorg.lake.authorship import attributed
 from dlorg.lake.editing import check_lists
 from dlorg.lake.groups import BUILT_IN_GROUPINGS
+from dlorg.lake.quality_edits import QualityEdits
 from dlorg.lake.restricting import RestrictionEdits
 from dlorg.lake.upload_edits import UploadEdits
 from dlorg.records.collections import ALONE
@@ -23,7 +24,7 @@ GENERATED = "its generated label"
 NOTE_FIELDS = [field for field in Notes.model_fields if field not in ("processes", "origins")]
 
 
-class Curator(UploadEdits, RestrictionEdits):
+class Curator(UploadEdits, RestrictionEdits, QualityEdits):
     """Notes, page names, collections, verdicts, groupings and processes, beside the edits of its base classes."""
 
     def describe(self, path: str, **fields: Any) -> None:

@@ -91,20 +91,6 @@ class OwnerAccess(Access):
 
         return lines(), self._notes(datasets, masks=False)
 
-    def accept(self, path: str) -> None:
-        """Declare a table's newest version the new normal, whatever the quality rules say of it."""
-        from dlorg.store.identity import accept_version
-
-        dataset = self.view.table(path)
-        if dataset.status != "ok" and not dataset.checks:
-            raise DlorgError(f"{path} cannot be read ({dataset.reason}); repair the file, or correct it in dlorg.toml")
-        if all(check.passed for check in dataset.checks):
-            raise DlorgError(f"{path} failed no check, so there is nothing to accept")
-        newest = self._scope.loaded.snapshot.readings.get(dataset.source)
-        assert newest
-        accept_version(self._registry, dataset.id, newest.checksum)
-        self._log("accept version", path)
-
     def write_data_docs(self, folder: Path) -> None:
         from dlorg.pipeline.checking import write_data_docs
 

@@ -31,6 +31,7 @@ class Settings(Section):
     embedder: str = AUTOMATIC
     cluster: str = ""  # a Dask scheduler's address
     keep_runs: int = Field(default=10, ge=2)  # readers may still be on the one before the newest
+    keep_versions: int = Field(default=3, ge=1)  # of each table, before its newest
     sources: dict[SourceName, SourceSettings] = {}  # their paths begin with /NAME/
     worker_memory_mb: int = Field(default=4000, ge=300)  # for one table
     read: ReadSettings = ReadSettings()

@@ -183,9 +183,8 @@ def _hold_arrivals(
             holds.hold(db, new.id, "replaced", [places[rule] for rule in places.keys() - set(new.place.enclosing)])
 
 
-def accept_version(registry: Registry, dataset_id: str, checksum: str) -> None:
-    with registry.write() as db:
-        db.execute("UPDATE datasets SET accepted = ? WHERE id = ?", (checksum, dataset_id))
+def accept_version(db: sqlite3.Connection, dataset_id: str, checksum: str) -> None:
+    db.execute("UPDATE datasets SET accepted = ? WHERE id = ?", (checksum, dataset_id))
 
 
 def accepted_versions(registry: Registry) -> dict[str, str]:

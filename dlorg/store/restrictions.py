@@ -101,10 +101,14 @@ class Restrictions:
         """Whether the rules on a folder or a file, and on the folders above it, let these teams in."""
         return self._allows(self.teams.keys() & Place(path, path).enclosing, teams)
 
+    def allows_version(self, dataset_id: str, checksum: str, teams: frozenset[str]) -> bool:
+        """Whether these teams may see one version of a dataset."""
+        return self._allows({*self.covering(dataset_id), *self._withheld.get((dataset_id, checksum), ())}, teams)
+
     def allows_file(self, source: str, checksum: str, teams: frozenset[str]) -> bool:
         """Whether these teams may see all of one version of a file, with every sheet that it has."""
         return self.allows_place(source, teams) and all(
-            self._allows({*self.covering(key), *self._withheld.get((key, checksum), ())}, teams)
+            self.allows_version(key, checksum, teams)
             for key in self._in_files.get(checksum, ())
             if source in self._sources[key]
         )

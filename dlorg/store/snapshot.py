@@ -68,6 +68,10 @@ class Snapshot:
     def records(self, kind: str, type_: type[T]) -> Records[T]:
         return Records(self._database, self.number, kind, type_)
 
+    def dataset_records(self, kind: str) -> Datasets:
+        """Return a mapping for datasets that are not in the catalog."""
+        return Datasets(self._database, self.number, kind, self.cache)
+
     def lookup(self, name: str) -> Lookup:
         return Lookup(self._database, self.number, name)
 
@@ -152,7 +156,6 @@ class Draft(Snapshot):
         return DraftLookup(self._database, self.number, name)
 
     def dataset_records(self, kind: str) -> DraftDatasets:
-        """Return a mapping for datasets that are not in the catalog."""
         return DraftDatasets(self._database, self.number, kind, self.cache)
 
     def set_value(self, name: str, value: object, type_: Any = None) -> None:

@@ -14,8 +14,13 @@ from starlette.middleware.trustedhost import TrustedHostMiddleware
 
 from dlorg.errors import DlorgError, ForbiddenError, NotFoundError, RemovedError, ThrottledError
 from dlorg.lake.throttle import WINDOW_S
+<<<<<<< HEAD
 from dlorg.web import mcp, pages, sign_on
 from dlorg.web.api import access, collections, curate, find, use
+=======
+from dlorg.web import mcp, pages
+from dlorg.web.api import access, collections, curate, find, quality, use
+>>>>>>> 407f2f0 (Show what changed between two versions of a table)
 from dlorg.web.guards import BrowserGuard, UnderBasePath
 from dlorg.web.rendering import own_path, render
 from dlorg.web.site import Site
@@ -46,7 +51,7 @@ def create_app(site: Site) -> FastAPI:
     app.include_router(pages.router)
     app.include_router(sign_on.router)
     app.include_router(mcp.router)
-    for part in (find, collections, use, curate, access):
+    for part in (find, collections, use, quality, curate, access):
         app.include_router(part.router, prefix="/api")
     app.include_router(curate.upload_router, prefix="/api", max_body_size=site.settings.max_upload_mb * 1_000_000)
     app.mount("/static/swagger", StaticFiles(packages=[("fastapi_swagger", "resources")]))

@@ -11,7 +11,7 @@ from dlorg.lake.rows import Rows
 from dlorg.records.filters import NO_FILTER, SearchFilter
 from dlorg.records.people import ROLES
 from dlorg.sql import quote
-from dlorg.web.api import access, collections, curate, find, use
+from dlorg.web.api import access, collections, curate, find, quality, use
 from dlorg.web.entries import Entry, trail_to
 from dlorg.web.rendering import render
 from dlorg.web.visits import Administrator, Editor, Member, Offset, Viewer
@@ -132,6 +132,15 @@ def _fitting(rows: int, columns: int) -> int:
 def edit(visit: Editor, dataset_id: str) -> HTMLResponse:
     groupings = [grouping for grouping in curate.groupings(visit) if not grouping.built_in]
     return _dataset_page(visit, use.detail(visit, dataset_id), "edit", groupings=groupings)
+
+
+@router.get("/datasets/{dataset_id}/changes")
+def changes(
+    visit: Viewer, dataset_id: str, old: quality.VersionNumber = None, new: quality.VersionNumber = None
+) -> HTMLResponse:
+    return _dataset_page(
+        visit, use.detail(visit, dataset_id), "changes", diff=quality.diff(visit, dataset_id, old, new)
+    )
 
 
 @router.get("/datasets/{dataset_id}/{tab}")

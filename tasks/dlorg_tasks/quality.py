@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from dlorg.pipeline import checking, studying
+from dlorg.pipeline import checking, studying, versions
 from dlorg.pipeline.arrivals import Arrivals
 from dlorg.settings import Settings
 from dlorg_tasks.base import side_by_side, step
@@ -15,6 +15,7 @@ def profile_columns(arrivals: Arrivals, memory_mb: int) -> Arrivals:
 
 @step("Check quality")
 def check_quality(arrivals: Arrivals, settings: Settings, accepted: Mapping[str, str]) -> Arrivals:
+    versions.remember_versions(arrivals, settings.keep_versions)
     judged = checking.validate(arrivals, settings.quality, settings.read, accepted)
     # A last good version that stands in may have been profiled under other corrections, or by an earlier dlorg.
     studying.PROFILE.run(judged.only_stale(), side_by_side("Profile batch"), settings.worker_memory_mb)

@@ -33,6 +33,7 @@ PLANTED = (DEALS, OLD_RENTS, SHEET, OPEN_SHEET, RENTS, INVOICES, MEMBERS, DONORS
 PUBLIC = {"/login", "/login/start", "/login/callback", "/setup", "/api/docs", "/api/session", "/api/setup"}
 VIEWERS_MAY_SEND = {"/sql", "/api/sql", "/api/sql.csv", "/api/me/password", "/api/tokens", "/api/tokens/{token_id}"}
 OPTIONAL = {"k", "limit", "offset", "before", "version", "next", "token", "query", "output", "path", "edges"}
+OPTIONAL |= {"old", "new"}
 OPTIONAL |= SearchFilter.model_fields.keys()  # tests/titles/test_filters.py tries them on hidden tables
 
 

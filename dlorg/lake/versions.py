@@ -1,0 +1,60 @@
+"""The versions of a dataset whose rows one reader may have, and which of their columns are personal."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from dlorg.records.datasets import Dataset
+from dlorg.store.kept_versions import kept_versions
+
+if TYPE_CHECKING:
+    from dlorg.lake.views import Scope
+
+
+class Versions:
+    def __init__(self, scope: "Scope", dataset_id: str) -> None:
+        self._view, self._loaded, self._curation = scope
+        self.dataset = self._view.dataset(dataset_id)  # as the catalog shows it
+
+    @cached_property
+    def visible(self) -> list[Dataset]:
+        """Oldest first, with nothing masked."""
+        teams, rules = self._view.clearance.teams, self._curation.restrictions
+        return [v for v in self._all if teams is None or rules.allows_version(v.id, v.checksum, teams)]
+
+    @property
+    def any_hidden(self) -> bool:
+        return len(self.visible) < len(self._all)
+
+    @cached_property
+    def newest_checksum(self) -> str:
+        reading = self._loaded.snapshot.readings.get(self.dataset.source)
+        return reading.checksum if reading else ""
+
+    @property
+    def newest(self) -> Dataset | None:
+        """The version that the checks judged, even if they set it aside. None if that has no rows."""
+        return self.visible[-1] if self.visible and self.visible[-1].checksum == self.newest_checksum else None
+
+    @cached_property
+    def personal_columns(self) -> frozenset[str]:
+        """The names that are personal in any version. Old profiles know neither later corrections nor later names."""
+        dataset, settings = self.dataset, self._loaded.snapshot.settings.read
+        corrected = settings.correction(dataset.source, dataset.table.part).personal
+        personal = {name for version in (dataset, *self._all) for name in version.personal_columns}
+        personal = {name for name in (*personal, *corrected) if corrected.get(name, True)}
+        layouts = [{column.name for column in version.columns} for version in self._all]
+        renamed = {
+            name for own in layouts for other in layouts if not personal.isdisjoint(other - own) for name in own - other
+        }
+        return frozenset(personal | {name for name in renamed if corrected.get(name, True)})
+
+    @property
+    def masked_columns(self) -> frozenset[str]:
+        return frozenset() if self._view.clearance.personal else self.personal_columns
+
+    @cached_property
+    def _all(self) -> list[Dataset]:
+        if self.dataset.members or self.dataset.id in self._view.pending:
+            return []
+        kept = kept_versions(self._loaded.snapshot, self.dataset.id) or [self._loaded.dataset(self.dataset.id)]
+        return [version for version in kept if version.parquet and version.profile]

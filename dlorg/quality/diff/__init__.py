@@ -1,0 +1,1 @@
+"""What differs between two versions of a table: its columns, and its rows."""
