@@ -14,13 +14,8 @@ from starlette.middleware.trustedhost import TrustedHostMiddleware
 
 from dlorg.errors import DlorgError, ForbiddenError, NotFoundError, RemovedError, ThrottledError
 from dlorg.lake.throttle import WINDOW_S
-<<<<<<< HEAD
 from dlorg.web import mcp, pages, sign_on
-from dlorg.web.api import access, collections, curate, find, use
-=======
-from dlorg.web import mcp, pages
 from dlorg.web.api import access, collections, curate, find, quality, use
->>>>>>> 407f2f0 (Show what changed between two versions of a table)
 from dlorg.web.guards import BrowserGuard, UnderBasePath
 from dlorg.web.rendering import own_path, render
 from dlorg.web.site import Site
