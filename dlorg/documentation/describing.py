@@ -99,7 +99,7 @@ def _declared(matches: list[Match], matcher: Matcher) -> Declared:
 def _own_references(matcher: Matcher) -> Iterator[Reference]:
     dataset = matcher.dataset
     for key in dataset.table.foreign_keys:
-        path = f"{dataset.source}#{key.part}" if key.part and dataset.table.part else dataset.source
+        path = dataset.referred_path(key)
         matcher.asked.add(f"table {name_key(key.part)}")
         link = Link(columns=key.columns, target=path, other_columns=key.other_columns)
         if reference := _to(matcher.registered.snapshot.dataset(path), link, matcher):

@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 from dlorg.errors import DlorgError
 from dlorg.pipeline.context import RunContext
-from dlorg.pipeline.listing import Listing, settle
+from dlorg.pipeline.listing import Listing, list_sources, settle
 from dlorg.pipeline.outages import outages_of
-from dlorg.pipeline.planning import differs, has_leftovers, list_lake, needs_repair
+from dlorg.pipeline.planning import differs, has_leftovers, needs_repair
 from dlorg.pipeline.turns import is_busy
+from dlorg.sources.load import Sources
 from dlorg.store.history import newest_id
 from dlorg.store.snapshot import Snapshot
 from dlorg.store.workspace import Workspace
@@ -39,9 +40,10 @@ def look(context: RunContext, insist: bool = False, wait: bool = True) -> Verdic
     workspace.create()
     if is_busy(workspace):
         return Verdict(False, "A run is under way; the next check sees what it missed")
-    listing = list_lake(context)
+    sources = Sources(context.request.lake, workspace, context.settings, is_check=True)
+    listing = list_sources(context.request.lake, sources, context.previous)
     if wait:
-        listing = settle(listing, context.sources, context.settings.watch.settle_s)
+        listing = settle(listing, sources, context.settings.watch.settle_s)
     current = context.previous
     # After a rollback the lake is compared with the newest run too, so the rollback holds until the next change.
     newest_run = newest_id(workspace) if current else ""

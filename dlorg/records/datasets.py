@@ -15,7 +15,7 @@ from dlorg.records.coverage import Coverage
 from dlorg.records.documentation import Declared, Origin
 from dlorg.records.duplicates import Family, RowDuplicates
 from dlorg.records.profiles import Check, TableProfile
-from dlorg.records.tables import PRIVATE_TEXT, PUBLIC_TEXT, Column, Table
+from dlorg.records.tables import PRIVATE_TEXT, PUBLIC_TEXT, Column, ForeignKey, Table
 
 LAKE, UPLOADS = "lake", "uploads"  # the names of the two sources that need no settings
 TEXTS, BY_COLUMN = ("title", "description", "category", "owner", "publisher", "licence"), ("columns", "units")
@@ -226,6 +226,12 @@ class Dataset(Record):
     def is_searched(self) -> bool:
         """Whether search offers it, and families and collections may have it."""
         return self.usable and not self.is_descriptor
+
+    def referred_path(self, key: ForeignKey) -> str:
+        """Return the path of the table that one of its foreign keys leads to."""
+        if key.path:
+            return f"/{self.origin}/{key.path}"
+        return f"{self.source}#{key.part}" if key.part and self.table.part else self.source
 
     def read_text(self, *, personal: bool) -> str:
         """Return a document's paragraphs that hold personal data, or the others."""

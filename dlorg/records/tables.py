@@ -8,6 +8,9 @@ PART_SEPARATOR = " - "  # between the names of a member, a sheet and a table in 
 
 ColumnType = Literal["text", "integer", "decimal", "boolean", "date", "timestamp"]
 NUMBERS = ("integer", "decimal")
+SERVER_FORMATS = ("postgresql", "mysql")
+DATABASE_FORMATS = ("sqlite", "duckdb", *SERVER_FORMATS)
+DEFINITION = "Definition"  # the label of a view's query among a table's facts
 PUBLIC_TEXT, PRIVATE_TEXT = "text.txt", "personal.txt"  # a document's paragraphs, without personal data and with
 
 
@@ -41,6 +44,7 @@ class ForeignKey(Record):
     columns: tuple[str, ...]
     part: str  # the other table's `Table.part`, in the same source
     other_columns: tuple[str, ...]
+    path: str = ""  # where the other table is an item of its own, as on a server: its path inside the source
 
 
 class Partition(Record):

@@ -18,9 +18,11 @@ class Sources(Mapping[str, Source]):
     """The lake, the uploads and the named sources, by name.
 
     Each is opened when it is first asked for, so that one which is out of reach keeps no other from being used.
+    With `is_check`, databases are listed as cheaply as a look every few seconds requires.
     """
 
-    def __init__(self, lake: str, workspace: Workspace, settings: Settings) -> None:
+    def __init__(self, lake: str, workspace: Workspace, settings: Settings, *, is_check: bool = False) -> None:
+        self._is_check = is_check
         self._folders, self._workspace, self._settings = settings.folders(lake), workspace, settings
         self._names = [*([LAKE] if lake else []), UPLOADS, *settings.sources]
         # A plug-in that cannot be loaded is a mistake in the settings, not an outage.
@@ -40,6 +42,10 @@ class Sources(Mapping[str, Source]):
     def _open(self, name: str) -> Source:
         if name == UPLOADS:
             return Uploads(self._workspace)
+        if name in self._settings.sources and (named := self._settings.sources[name]).is_database:
+            from dlorg.sources.databases.source import Database
+
+            return Database(name, named, self._settings.read, self._workspace, is_check=self._is_check)
         return Folder(self._folders[name], self._settings.read)
 
 

@@ -48,7 +48,10 @@ def run_pipeline(context: RunContext) -> Report | None:
         plan = ingest.plan_run(context, listing)
 
         progress(0, f"Reading {len(plan.due):,} files")
-        items = ingest.read_files(plan, Reader(context.sources, workspace.cache, settings.read, memory_mb))
+        reader = Reader(context.sources, workspace.cache, settings.read, memory_mb)
+        if any(source.is_database for source in settings.sources.values()):
+            plan = ingest.copy_databases(context, plan, reader)
+        items = ingest.read_files(plan, reader)
         arrivals = ingest.identify_datasets(plan.draft, items, workspace.registry)
 
         progress(15, f"Profiling and checking {len(arrivals.ids):,} datasets, and finding duplicates")

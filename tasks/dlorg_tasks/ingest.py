@@ -1,6 +1,6 @@
 """List the sources, read what has changed, and tell which dataset each table is."""
 
-from dlorg.pipeline import arrivals, planning, reading
+from dlorg.pipeline import arrivals, copying, planning, reading
 from dlorg.pipeline.arrivals import Arrivals
 from dlorg.pipeline.context import RunContext
 from dlorg.pipeline.handover import take_listing
@@ -27,6 +27,15 @@ def list_lake(context: RunContext) -> Listing:
 @step("Plan the run")
 def plan_run(context: RunContext, listing: Listing) -> Plan:
     return planning.plan_run(context, listing)
+
+
+@step("Copy from databases")
+def copy_databases(context: RunContext, plan: Plan, reader: Reader) -> Plan:
+    copied = copying.copy_databases(context, plan, reader)
+    for outage in outages_of(copied.listing, context.previous):
+        if outage.source not in plan.listing.outages:
+            log().warning("Warning: %s", outage)
+    return copied
 
 
 @step("Read files")

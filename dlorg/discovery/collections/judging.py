@@ -12,10 +12,10 @@ from dlorg.embed.words import plain, word_set
 from dlorg.records.base import Record
 from dlorg.records.collections import simplified
 from dlorg.records.datasets import Dataset
+from dlorg.records.tables import DATABASE_FORMATS
 
 SAME_SHAPE, SAME_SHAPE_BY_NAME = 0.7, 0.85  # the share of the columns that two tables have in common
 MANY = 5  # tables with one telling header, which are no coincidence in any folder
-DATABASES = ("sqlite", "duckdb")
 PLACEHOLDER = re.compile(r"(column|unnamed|field|col)?\d*")
 FILE_WORDS = ("dataset", "download", "export", "file", "query", "result", "sheet")
 # Folders that hold the same table at another stage.
@@ -54,7 +54,7 @@ def shape_of(dataset: Dataset) -> Shape:
         header=tuple(sorted(set(map(simplified, names)))),
         own_names=sum(not PLACEHOLDER.fullmatch(simplified(name)) and not is_generic(plain(name)) for name in names),
         content=f"{dataset.checksum} {dataset.table.part}",
-        in_database=dataset.table.format in DATABASES,
+        in_database=dataset.table.format in DATABASE_FORMATS,
     )
 
 

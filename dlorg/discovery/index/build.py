@@ -11,12 +11,13 @@ from dlorg.discovery.index.names import ROLES, Name, compare_subjects, read_name
 from dlorg.discovery.index.postings import Postings, with_detail
 from dlorg.discovery.index.segment import FILE, TYPES, slot_bits_for
 from dlorg.discovery.index.sketch import STATS, Sketch, join_sketches
-from dlorg.discovery.index.table_keys import DATABASES, primary_key, system_of, table_keys
+from dlorg.discovery.index.table_keys import primary_key, system_of, table_keys
 from dlorg.discovery.index.terms import TEXT_PLACES, hash_term, hash_terms, header_terms, text_terms
 from dlorg.discovery.index.vectors import embed_tables
 from dlorg.embed.base import Embedder
 from dlorg.embed.lake_language import LANGUAGES, language_of
 from dlorg.records.datasets import Dataset
+from dlorg.records.tables import DATABASE_FORMATS
 
 Fields = dict[str, Array | Ragged]
 
@@ -52,7 +53,7 @@ def _table_fields(datasets: Sequence[Dataset], languages: list[str], sketches: S
         "twin": hash_terms(f"{family} {checksum}" for family, checksum in zip(families, checksums, strict=True)),
         "collection": np.array([hash_term(d.collection.id) if d.collection else 0 for d in datasets], np.uint64),
         "system": hash_terms(map(system_of, datasets)),
-        "in_database": np.array([d.table.format in DATABASES for d in datasets]),
+        "in_database": np.array([d.table.format in DATABASE_FORMATS for d in datasets]),
         "subject": Ragged.of_texts(map(table_subject, datasets)),
         "keys": Ragged.of_texts(table_keys(d).to_json() for d in datasets),
         "language": np.array(list(map(LANGUAGES.index, languages)), np.uint8),

@@ -4,8 +4,7 @@ import json
 from typing import NamedTuple, Self
 
 from dlorg.records.datasets import Dataset
-
-DATABASES = {"sqlite", "duckdb"}
+from dlorg.records.tables import DATABASE_FORMATS, SERVER_FORMATS
 
 
 class Reference(NamedTuple):
@@ -33,7 +32,7 @@ def table_keys(dataset: Dataset) -> TableKeys:
     """Return a dataset's keys, without any that name a column which it lacks."""
     table, positions = dataset.table, {column.name: at for at, column in enumerate(dataset.columns)}
     keys = dict.fromkeys([primary_key(dataset), *(dataset.profile.keys if dataset.profile else ())])
-    references = [(key.columns, _path(dataset, key.part), key.other_columns) for key in table.foreign_keys]
+    references = [(key.columns, dataset.referred_path(key), key.other_columns) for key in table.foreign_keys]
     references += ((key.columns, key.path, key.other_columns) for key in dataset.declared.references)
     return TableKeys(
         [[positions[name] for name in key] for key in keys if len(key) > 1 and positions.keys() >= set(key)],
@@ -52,8 +51,6 @@ def primary_key(dataset: Dataset) -> tuple[str, ...]:
 
 def system_of(dataset: Dataset) -> str:
     """Return the path of a table's database, or else of its folder. A counter's ids mean something only there."""
-    return dataset.source if dataset.table.format in DATABASES else dataset.source.rpartition("/")[0]
-
-
-def _path(dataset: Dataset, part: str) -> str:
-    return f"{dataset.source}#{part}" if part and dataset.table.part else dataset.source
+    if dataset.table.format in SERVER_FORMATS:
+        return f"/{dataset.origin}"
+    return dataset.source if dataset.table.format in DATABASE_FORMATS else dataset.source.rpartition("/")[0]
