@@ -1,6 +1,6 @@
 """Deduplicate historical_50k with Splink, with comparisons and blocking rules written for it.
 
-Usage: uv run --no-project --with splink,pyarrow python benchmarks/duplicates_splink.py RECORDS.csv GROUPS.csv
+Usage: uv run --no-project --with splink,pyarrow benchmarks/duplicates_splink.py RECORDS.csv GROUPS.csv [PROBABILITY]
 """
 
 import sys
@@ -23,7 +23,7 @@ BLOCKS = [
 ]
 
 
-def main(records: str, groups: str) -> None:
+def main(records: str, groups: str, probability: str = "0.95") -> None:
     settings = SettingsCreator(
         link_type="dedupe_only",
         unique_id_column_name="record_id",
@@ -44,8 +44,8 @@ def main(records: str, groups: str) -> None:
     linker.training.estimate_u_using_random_sampling(max_pairs=1e6, seed=0)
     for rule in (block_on("first_name", "surname"), block_on("dob")):
         linker.training.estimate_parameters_using_expectation_maximisation(rule, estimate_without_term_frequencies=True)
-    pairs = linker.inference.predict(threshold_match_probability=0.95)
-    clusters = linker.clustering.cluster_pairwise_predictions_at_threshold(pairs, 0.95)
+    pairs = linker.inference.predict(threshold_match_probability=float(probability))
+    clusters = linker.clustering.cluster_pairwise_predictions_at_threshold(pairs, float(probability))
     clusters.as_duckdbpyrelation().select("record_id, cluster_id as group_id").write_csv(groups)
 
 

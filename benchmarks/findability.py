@@ -43,6 +43,20 @@ def make(descriptions: Mapping[str, Description], settings: CatalogSettings, *, 
     return stored
 
 
+def listed_tables(lake: Lake) -> dict[str, Description]:
+    snapshot, paths = lake.snapshot, lake.snapshot.paths.load()
+    listed = sorted((table for page in snapshot.pages.values() for table in page.tables), key=paths.__getitem__)
+    return snapshot.descriptions.many(listed)
+
+
+def upgma_catalog(lake: Lake) -> Catalog:
+    """Return the lake's catalog as it would be without annealing."""
+    snapshot, settings = lake.snapshot, lake.snapshot.settings.catalog
+    pages = make(listed_tables(lake), settings, anneal=False).pages
+    start = show_catalog(pages, {}, snapshot.paths.load(), settings, restricted=False)
+    return lake.catalog().replace(pages=with_copies(start, snapshot.summaries.values(), settings.page_size).pages)
+
+
 def keep_up_to_date(descriptions: dict[str, Description], settings: CatalogSettings, updates: int) -> None:
     """Start with three quarters of the lake. Each update changes 1% of its tables: half leave, and half are new."""
     ring = np.random.default_rng(0).permutation(list(descriptions)).tolist()
@@ -80,20 +94,15 @@ def main() -> None:
     options = parser.parse_args()
 
     lake = Lake(options.workspace)
-    snapshot, annealed = lake.snapshot, lake.catalog()
-    settings, paths = snapshot.settings.catalog, snapshot.paths.load()
-    listed = sorted((table for page in snapshot.pages.values() for table in page.tables), key=paths.__getitem__)
-    descriptions = snapshot.descriptions.many(listed)
-    start = show_catalog(make(descriptions, settings, anneal=False).pages, {}, paths, settings, restricted=False)
-    start = with_copies(start, snapshot.summaries.values(), settings.page_size)
+    annealed = lake.catalog()
     show(annealed, annealed.root, options.show)
-    for ending, catalog in (("", annealed), ("-start", annealed.replace(pages=start.pages))):
+    for ending, catalog in (("", annealed), ("-start", upgma_catalog(lake))):
         file = Path(f"{options.out}{ending}.json")
         file.write_text(json.dumps(catalog.model_dump(include=CATALOG_FIELDS)), encoding="utf-8")
         if options.score:
             print(file.name, subprocess.check_output([options.score[0], file, options.score[1]], text=True), end="")
     if options.updates:
-        keep_up_to_date(descriptions, settings, options.updates)
+        keep_up_to_date(listed_tables(lake), lake.snapshot.settings.catalog, options.updates)
 
 
 if __name__ == "__main__":

@@ -18,8 +18,8 @@ from dlorg.settings.search import SearchSettings
 from dlorg.store.cache import Cache
 
 
-def cached_embedder(cache_folder: Path) -> Embedder:
-    return CachedEmbedder(load_embedder("minilm", cache_folder), cache_folder / "vectors.sqlite")
+def cached_embedder(cache_folder: Path, model: str = "minilm") -> Embedder:
+    return CachedEmbedder(load_embedder(model, cache_folder), cache_folder / "vectors.sqlite")
 
 
 def cache_in(folder: Path) -> Cache:

@@ -28,6 +28,12 @@ from dlorg.optimizer.solve import solve, warm_up
 from dlorg.plots import to_svg
 
 HANDICAP = 100
+BASELINES = {  # columns of reference.csv, of which each instance takes the best
+    "UPGMA": ["upgma"],
+    "Ward": ["ward"],
+    "The best of these and the thesis's methods": ["upgma", "ward", "organize_best", "sa_best", "fast_sa_best"],
+    "The prototype": ["prototype_dag"],
+}
 
 
 class Result(NamedTuple):
@@ -39,6 +45,7 @@ class Result(NamedTuple):
 class Instance:
     def __init__(self, shared: Path, row: dict[str, str]) -> None:
         self.name = row.pop("instance")
+        self.size = f"{self.name.split('-')[0]} tables"
         self.path = shared / "data" / "instances" / f"socrata-{self.name}.txt"
         self.scorer = shared / "tools" / "score_organization.py"
         self.reference = {key: float(value) for key, value in row.items()}
@@ -63,10 +70,11 @@ class Instance:
 
 
 def compare(instances: list[Instance], limits: list[float], restarts: int | None, plot: Path | None) -> None:
-    rows, sizes, overruns = [], {}, dict.fromkeys(limits, 0.0)
+    rows, sizes, longest, overruns = [], {}, {}, dict.fromkeys(limits, 0.0)
     for instance in instances:
         results = {limit: instance.anneal(limit, restarts) for limit in limits}
-        sizes.setdefault(f"{instance.name.split('-')[0]} tables", []).append(results)
+        sizes.setdefault(instance.size, []).append(results)
+        longest[instance.name] = results[max(limits)].ratio * instance.target
         overruns = {limit: max(overruns[limit], results[limit].runtime_s) for limit in limits}
         rows.append(
             {"Instance": instance.name, "Thesis's best": f"{instance.target:.4f}"}
@@ -80,10 +88,22 @@ def compare(instances: list[Instance], limits: list[float], restarts: int | None
     for size, ratios in means.items():
         rows.append({"Instance": size, "Thesis's best": ""} | {f"{s:g} s": f"{x:.2f}x" for s, x in ratios.items()})
     print(markdown_table(rows))
+    print(f"\nAt {max(limits):g} s, over each baseline:\n{markdown_table(over_baselines(instances, longest))}")
     print("\nLongest runs:", ", ".join(f"{runtime_s:.2f} s of {limit:g}" for limit, runtime_s in overruns.items()))
     if plot:
         plot.parent.mkdir(parents=True, exist_ok=True)
         plot.write_text(to_svg(draw(means)), encoding="utf-8")
+
+
+def over_baselines(instances: list[Instance], effectiveness: dict[str, float]) -> list[dict[str, str]]:
+    """Return the geometric mean of the ratios to each baseline, for each size of instance."""
+    rows = []
+    for baseline, keys in BASELINES.items():
+        ratios: dict[str, list[float]] = {}
+        for one in instances:
+            ratios.setdefault(one.size, []).append(effectiveness[one.name] / max(one.reference[key] for key in keys))
+        rows.append({"Baseline": baseline} | {size: f"{geometric_mean(group):.2f}x" for size, group in ratios.items()})
+    return rows
 
 
 def draw(means: dict[str, dict[float, float]]) -> Figure:

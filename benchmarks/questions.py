@@ -1,11 +1,11 @@
 """Search quality on questions: how often every table that a question needs is among the first k hits.
 
-Usage: python -m benchmarks.questions LAKE K CACHE QUERIES...
+Usage: python -m benchmarks.questions LAKE K CACHE QUERIES... [--embedder MODEL]
 Each of QUERIES is a CSV that starts with the columns query and table. The ranking was designed on the even half of the
 questions, which are split by a checksum of their database or else of their text.
 """
 
-import sys
+import argparse
 import zlib
 from pathlib import Path
 from statistics import fmean
@@ -20,8 +20,8 @@ def is_held_out(query: str, tables: set[str]) -> bool:
     return zlib.crc32((Path(source).stem if is_part else query).encode()) % 2 == 1
 
 
-def main(lake: Path, k: int, cache: Path, files: list[Path]) -> None:
-    index = as_owner(open_index(load_datasets(lake, cache), cached_embedder(cache), SearchSettings()))
+def main(lake: Path, k: int, cache: Path, files: list[Path], embedder: str) -> None:
+    index = as_owner(open_index(load_datasets(lake, cache), cached_embedder(cache, embedder), SearchSettings()))
     for file in files:
         answers = read_answers(file)
         found = {query: tables <= {hit.path for hit in index.search(query, k)} for query, tables in answers.items()}
@@ -33,4 +33,10 @@ def main(lake: Path, k: int, cache: Path, files: list[Path]) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), int(sys.argv[2]), Path(sys.argv[3]), [Path(name) for name in sys.argv[4:]])
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("lake", type=Path)
+    parser.add_argument("k", type=int)
+    parser.add_argument("cache", type=Path)
+    parser.add_argument("files", nargs="+", type=Path)
+    parser.add_argument("--embedder", default="minilm")
+    main(**vars(parser.parse_args()))
