@@ -109,6 +109,8 @@ class VisibleCollection:
 
     def hit(self, best: Hit, query: str, within: Container[str] | None) -> Hit:
         """Turn the hit of the best member into the collection's, unless the query singles out one of `within` (ids)."""
+        if best.is_literal and best.singled_out:
+            return best
         asked = f" {_spaced(query)} "
         named = [key for key, words in self._words.items() if words & {*asked.split()}]
         counts = {key: sum(_overlap(value, asked) for value in self._values[key] if value) for key in named}

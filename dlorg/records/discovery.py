@@ -37,6 +37,7 @@ class Hit(Record):
     copies: tuple[str, ...] = ()  # the paths of the other members of its family
     members: tuple[str, ...] = ()  # where it is a collection: the paths of its tables
     singled_out: bool = False  # it is a member of a collection, and matches what the other members lack
+    is_literal: bool = False  # the whole query is one of its cells or names
 
 
 class Joinable(Record):

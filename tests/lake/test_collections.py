@@ -82,3 +82,13 @@ def test_an_editor_describes_splits_and_joins(office):
     office.edit.join_collections(["polls/turnout_*.csv", "polls/turnout_Utah.csv"])
     office.run()
     assert listed(lake.catalog()) == ["parks.csv", "polls/turnout_*.csv"]
+
+
+def test_a_cell_finds_its_member_although_its_digits_name_another(tmp_path):
+    office = Office(tmp_path)
+    for number in range(10, 15):
+        office.write(f"odds/round_{number}.csv", [["team", "chance"], ["elm", f"{24 - number}.{number}7"], ["oak", 1]])
+    office.run()
+    lake = Lake(office.workspace.root)
+    assert lake.search("11.137")[0].path == "odds/round_13.csv"
+    assert lake.search("odds 11")[0].path == "odds/round_11.csv"

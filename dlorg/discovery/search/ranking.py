@@ -12,7 +12,7 @@ from dlorg.discovery.index.terms import notes_text
 from dlorg.discovery.search.keywords import Keywords
 from dlorg.discovery.search.linking import SEEDS, Neighbours, lift_linked
 from dlorg.discovery.search.matches import Match
-from dlorg.discovery.search.query import telling_words
+from dlorg.discovery.search.query import exact_phrases, telling_words
 from dlorg.discovery.search.reasons import explain
 from dlorg.embed.base import Vectors, unit
 from dlorg.embed.words import is_readable
@@ -57,6 +57,7 @@ class Ranking:
         scope, contents, words = self._scope, self._contents, telling_words(query)
         word_scores, word_matches = self._keywords.match_words(query)
         bonus, exact_matches = self._keywords.match_exactly(query)
+        whole = exact_phrases(query)[0]
         vector, matches = self._embed_query(query, words), exact_matches + word_matches
         meaning = self._meaning(vector)
         scores = meaning + self._settings.keyword_weight * word_scores + bonus + self._prior
@@ -67,6 +68,9 @@ class Ranking:
             best = scope.top(self._one_of_each(found & allowed, scores, meaning), scores, SEEDS)
             links = lift_linked(scope, self._neighbours, best, scores)
             found[list(links)] = True
+        literal = np.zeros(len(scores), bool)
+        for match in exact_matches:
+            literal[match.tables] |= match.exact and match.text == whole
         hits: list[Hit] = []
         tables = scope.top(self._one_of_each(found & allowed, scores, meaning), scores, k).tolist()
         for score, path, table in sorted((-round(scores[table], 4), contents.path(table), table) for table in tables):
@@ -82,6 +86,7 @@ class Ranking:
                 columns=columns,
                 copies=() if in_collection else tuple(sorted(map(contents.path, group[group != table].tolist()))),
                 singled_out=in_collection and _is_singled_out(table, group, matches),
+                is_literal=bool(literal[table]),
             )
             hits.append(hit)
         return hits
