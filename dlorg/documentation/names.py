@@ -8,6 +8,8 @@ from urllib.parse import unquote
 
 from dlorg.ingest.formats import FORMATS
 
+NAMED_SOURCES = "/"  # as a folder, it holds all sources but the lake
+
 _EXTENSIONS = sorted(FORMATS.keys() - {"html", "htm", "txt"}, key=lambda extension: (-len(extension), extension))
 _EXTENSION = rf"\.(?:{'|'.join(_EXTENSIONS)})(?:\.gz)?"
 _FILE = re.compile(rf"(?<![\w*{{}}<>%./\\+-])[\w*{{}}<>%./\\+-]{{1,200}}{_EXTENSION}(?![A-Za-z0-9_]|\.\w)", re.I)

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 from dlorg.documentation import dbt
 from dlorg.documentation import vocabulary as words
 from dlorg.documentation.names import (
+    NAMED_SOURCES,
     file_stem,
     folder_of,
     folders_above,
@@ -20,7 +21,7 @@ from dlorg.documentation.names import (
 )
 from dlorg.documentation.passages import Document, Passage
 from dlorg.records.base import Record
-from dlorg.records.datasets import Dataset
+from dlorg.records.datasets import LAKE, UPLOADS, Dataset, origin_of
 
 NEAR = 3  # a document means tables without naming them only in its own folder and the two levels below
 SIDECARS = ("md", "markdown", "rst", "txt")
@@ -46,7 +47,7 @@ class Address(NamedTuple):
 
     def naming_keys(self) -> list[str]:
         """Return the keys under which documents that name the table are registered."""
-        folders = folders_above(self.source)
+        folders = [*folders_above(self.source), *[NAMED_SOURCES] * _is_in_named_source(self.source)]
         return [f"file {self.source}", *(f"name {folder}|{name}" for folder in folders for name in self.names)]
 
     def near_keys(self) -> list[str]:
@@ -95,9 +96,10 @@ class Placed(Record):
         document = self.document
         if document.kind == "package":
             yield from (f"file {path}" for p in document.passages for name in p.names for path in self.files_of(name))
-        elif document.kind == "dbt":  # its tables are often exported to a folder outside the project
+        elif document.kind == "dbt":  # its tables lie in a database, or in a folder outside the project
             names = {*self.by_name, *(stem_key(name) for p in document.passages for name in p.upstream)}
-            yield from (f"name {folders_above(self.source)[-1]}|{name}" for name in names)
+            roots = [folders_above(self.source)[-1], *[NAMED_SOURCES] * (origin_of(self.source) != UPLOADS)]
+            yield from (f"name {root}|{name}" for root in roots for name in names)
             yield from (f"block {self.scope}|{name}" for name in document.blocks)
         else:
             names = {*self.by_name, *map(stem_key, document.mentions), name_key(self.subject)} - {""}
@@ -107,6 +109,10 @@ class Placed(Record):
                 yield f"{'readme' if self.role == 'readme' else 'near'} {self.scope}"
         if document.kind == "schema":
             yield f"schema {self.source}"
+
+
+def _is_in_named_source(source: str) -> bool:
+    return origin_of(source) not in (LAKE, UPLOADS)
 
 
 def place(dataset: Dataset, document: Document) -> Placed:

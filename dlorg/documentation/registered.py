@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
-from dlorg.documentation.names import folders_above, stem_key
+from dlorg.documentation.names import NAMED_SOURCES, folders_above, stem_key
 from dlorg.documentation.placing import NEAR, Address, Placed
 from dlorg.records.datasets import Dataset
 from dlorg.store.snapshot import Snapshot
@@ -53,7 +53,7 @@ class Registered:
 
     def paths_under(self, folder: str, page: int = PAGE) -> Iterator[str]:
         """Yield the paths of the datasets in a folder or below it, without loading any."""
-        start = first = f"path {folder}/" if folder else "path "
+        start = first = f"path {folder.removesuffix(NAMED_SOURCES)}/" if folder else "path "
         skipped = 0
         while keys := self.snapshot.lookup("datasets").keys_from(first, page)[skipped:]:
             for key in keys:

@@ -100,6 +100,7 @@ def _is_telling(name: str) -> bool:
 
 
 def _shared_folder(origin: Origin, source: str) -> str:
-    """Return the innermost folder that holds both a table and the file that describes it."""
+    """Return the innermost folder that holds a table and the file that describes it, or else its source."""
     others = folders_above(origin.path or source)
-    return next((folder for folder in folders_above(source) if folder in others), "")
+    folders = folders_above(source)
+    return next((folder for folder in folders if folder in others), folders[-1])

@@ -4,7 +4,7 @@ An `Access` comes from `Gateway`, for whoever proves who they are, or is an `Own
 """
 
 from collections.abc import Generator, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import cached_property
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Literal, NamedTuple
@@ -17,6 +17,7 @@ from dlorg.lake.views import Scope, Views
 from dlorg.records.datasets import Dataset
 from dlorg.records.duplicates import MASK
 from dlorg.records.people import Clearance, Role, User
+from dlorg.secret_blocks import secret_in
 from dlorg.store.audit import log
 
 if TYPE_CHECKING:
@@ -173,19 +174,34 @@ class Access:
         query, datasets = self._query(text)
         # The log gets the tables and not the text, which may quote personal values.
         self._log("query", ", ".join(dataset.path for dataset in datasets))
-        answer = self._sandbox.run(query)
+        answer = self._sandbox.run(query._replace(passwords=self._passwords(datasets)))
         return answer, self._notes(datasets, masks=answer.read_masked)
+
+    def _passwords(self, datasets: list[Dataset]) -> dict[str, str]:
+        """Load the Prefect blocks that these tables need, if they are read in place. The sandbox reports a lack."""
+        sources, found = self._scope.loaded.snapshot.settings.sources, {}
+        for origin in {d.origin for d in datasets if d.table.is_sampled or d.members}.intersection(sources):
+            with suppress(DlorgError):
+                if block := sources[origin].password_block:
+                    found[block] = secret_in(block)
+        return found
 
     def _query(self, text: str) -> "tuple[Query, list[Dataset]]":
         """Find the tables that a query names."""
+        from dlorg.lake.dotted_names import find_dotted
         from dlorg.lake.queries import Query, SqlTable, names_in, shows_tables
 
         view = self.view
         named = [(view.ids[name], quoted) for name, quoted in dict.fromkeys(names_in(text)) if name in view.ids]
+        dotted = find_dotted(text, self._scope.loaded.snapshot.settings.sources, view.ids)
+        named += [(view.ids[path], True) for path in dotted]
         # An unreadable dataset gets its explanation only where the query surely means it.
         keys = dict.fromkeys(key for key, quoted in named if quoted or view.dataset(key).has_rows)
         datasets = [view.readable(key) for key in keys]
-        tables = [SqlTable(d.path, str(d.parquet or ""), view.masked_columns(d.id), self._stack(d)) for d in datasets]
+        tables = [
+            SqlTable(d.path, str(d.parquet or ""), view.masked_columns(d.id), self._stack(d), dotted.get(d.path, ()))
+            for d in datasets
+        ]
         return Query(text, tables, view.readable_paths if shows_tables(text) else None), datasets
 
     def _batches(self, dataset: Dataset, size: int | None = None) -> "Generator[pa.RecordBatch, None, None]":

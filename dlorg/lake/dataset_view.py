@@ -10,6 +10,7 @@ from dlorg.documentation.screen import cited_files, described_tables
 from dlorg.errors import DlorgError, NotFoundError, RemovedError
 from dlorg.feeds.lateness import late_feeds
 from dlorg.lake.collections import Member, VisibleCollection
+from dlorg.lake.definitions import with_open_definition
 from dlorg.lake.edits import (
     names_any_file,
     pending_uploads,
@@ -25,6 +26,7 @@ from dlorg.records.datasets import Dataset
 from dlorg.records.documentation import Dependency
 from dlorg.records.duplicates import Group
 from dlorg.records.people import Claim, Clearance, Process
+from dlorg.records.tables import DEFINITION
 from dlorg.store.curated import Curation
 from dlorg.store.namesakes import told_apart
 from dlorg.store.snapshot import MEMBERS, title_key
@@ -256,4 +258,6 @@ class DatasetView:
         dataset = with_column_notes(dataset)
         if may_have_namesake:
             dataset = told_apart(dataset, self._snapshot, self._run.hidden)
+        if DEFINITION in dataset.table.facts:
+            dataset = with_open_definition(dataset, self._run.hidden_paths, self.clearance.personal)
         return dataset if self.clearance.personal else masked(dataset)

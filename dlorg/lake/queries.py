@@ -1,13 +1,14 @@
 """What every way of running SQL shares: finding a query's tables, and refusing all but a SELECT."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
 import duckdb
 
 from dlorg.errors import DlorgError
+from dlorg.lake.dotted_names import DottedName, add_dotted_names
 from dlorg.lake.stacking import Stack, register_stack
 from dlorg.sql import literal, quote
 
@@ -25,6 +26,7 @@ class SqlTable(NamedTuple):
     parquet: str  # empty for a collection
     masked: tuple[str, ...]  # columns
     stack: Stack | None = None
+    dotted: Sequence[DottedName] = ()  # further names that the query gives it
 
 
 class Query(NamedTuple):
@@ -33,6 +35,7 @@ class Query(NamedTuple):
     text: str
     tables: Sequence[SqlTable]
     table_list: Sequence[str] | None  # what SHOW TABLES gives, if the query asks for that
+    passwords: Mapping[str, str] = {}  # by the name of their Prefect block, which the sandbox cannot load
 
 
 def names_in(text: str) -> Iterator[tuple[str, bool]]:
@@ -65,6 +68,7 @@ def attach_files(db: duckdb.DuckDBPyConnection, tables: Sequence[SqlTable]) -> N
             register_stack(db, table.name, table.stack, ())
         else:
             db.execute(f"CREATE TEMP VIEW {quote(table.name)} AS FROM read_parquet({literal(table.parquet)})")
+        add_dotted_names(db, table.name, table.dotted)
 
 
 def lock_down(db: duckdb.DuckDBPyConnection, readable_files: Sequence[str] = ()) -> None:

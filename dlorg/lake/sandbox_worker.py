@@ -15,7 +15,9 @@ import pyarrow.compute as pc
 import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 
+from dlorg import secret_blocks
 from dlorg.errors import DlorgError
+from dlorg.lake.dotted_names import add_dotted_names
 from dlorg.lake.queries import Query, SqlTable, explained_errors, lock_down, select, with_table_list
 from dlorg.lake.stacking import Stack, register_stack
 from dlorg.records.duplicates import MASK
@@ -48,6 +50,7 @@ def answer(
         for number, (table, names) in enumerate(zip(query.tables, schemas, strict=True)):
             columns = ", ".join(f"{masked_value} AS {quote(n)}" if n in table.masked else quote(n) for n in names)
             db.execute(f'CREATE OR REPLACE TEMP VIEW {quote(table.name)} AS SELECT {columns} FROM "source {number}"')
+            add_dotted_names(db, table.name, table.dotted)
         result = select(db, text).limit(rows)
         cells = [f"#{n}" if kind.id in PLAIN_TYPES else f"#{n}::VARCHAR" for n, kind in enumerate(result.types, 1)]
         return result.project(", ".join(cells)).to_arrow_table().rename_columns(result.columns)
@@ -92,7 +95,9 @@ def _serve_one(channel: Connection) -> None:
     """Receive a JSON job, and send a JSON verdict and then, unless that has an error, an Arrow stream."""
     db = open_database()  # before the job comes, so that nobody waits for it
     job = json.loads(channel.recv_bytes())
-    text, tables, table_list = job.pop("query")
+    text, tables, table_list, passwords = job.pop("query")
+    for block, password in passwords.items():
+        secret_blocks.remember(block, password)
     try:
         table, read_masked = answer(db, Query(text, [SqlTable(*table) for table in tables], table_list), **job)
     except DlorgError as error:

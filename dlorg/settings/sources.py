@@ -15,8 +15,8 @@ ENGINES = {"postgresql": "postgresql", "postgres": "postgresql", "mysql": "mysql
 KINDS = ("folder", "database", "database_env", "iceberg", "plugin")
 SECRET_KEY = re.compile(r"(?i)(password|passwd|pwd|secret|token|credential|(access|account|api)[._-]key)s?$")
 NO_PASSWORDS = (
-    "a password may not be written in the settings; name an environment variable in password_env, "
-    "or a Prefect Secret block in password_block"
+    "a password may not be written in the settings; for a database, name an environment variable in password_env or "
+    "a Prefect Secret block in password_block, and for other sources use their library's environment variables"
 )
 
 
@@ -88,9 +88,10 @@ class SourceSettings(Section):
             raise ValueError(f"give exactly one of {', '.join(KINDS)}")
         if self.password_env and self.password_block:
             raise ValueError("give password_env or password_block, not both")
-        for_tables = self.password_env or self.password_block or self.schemas or self.tables or self.exclude
-        if for_tables and (self.folder or self.plugin):
-            raise ValueError("passwords, schemas, tables and exclude are for databases and Iceberg catalogs")
+        if (self.password_env or self.password_block) and not self.is_database:
+            raise ValueError("password_env and password_block are for databases")
+        if (self.schemas or self.tables or self.exclude) and (self.folder or self.plugin):
+            raise ValueError("schemas, tables and exclude are for databases and Iceberg catalogs")
         return self
 
     @property

@@ -3,9 +3,15 @@ from itertools import count
 import pytest
 
 from dlorg import Lake
+from dlorg.lake.access import Access
 from dlorg.lake.owner import OwnerAccess
+from dlorg.lake.sandbox import Sandbox
+from dlorg.lake.views import Views
 from dlorg.pipeline.context import RunContext, make_request
 from dlorg.pipeline.watching import look
+from dlorg.records.people import User
+from dlorg.settings.web import WebSettings
+from dlorg.store.workspace import Workspace
 from tests.databases.servers import PASSWORD, MariaDb, PostgreSql
 from tests.pipeline.running import run_plainly
 from tests.word_counts import SPEC
@@ -88,3 +94,12 @@ def mysql(mysql_server, tmp_path):
 @pytest.fixture(params=["postgresql", "mysql"])
 def shop(request):
     return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def viewer(tmp_path):
+    """Give the access of somebody who is in no team, and sees no personal values."""
+    sandbox = Sandbox(WebSettings(sql_time_limit_s=120))
+    user = User(name="vera", role="viewer")
+    yield lambda: Access(Views(Workspace(tmp_path / ".dlorg")), user, mask_personal=True, sandbox=sandbox)
+    sandbox.close()

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-PASSWORD = "Zq7/marker@pass#word"  # of the user `reader`; it may turn up nowhere
+PASSWORD = "Zq7x/marker@pass#word"  # of the user `reader`; it may turn up nowhere
 READER = "reader"
 
 

@@ -43,7 +43,7 @@ class Server(ABC):
     marks_at_commit: ClassVar[bool]  # a table's marker moves as soon as a change to it is committed
 
     def __init__(self, login: Login, settings: SourceSettings) -> None:
-        self.settings = settings
+        self.settings, self._has_savepoint = settings, False
 
     @abstractmethod
     def close(self) -> None: ...
@@ -99,7 +99,9 @@ class Server(ABC):
     @contextmanager
     def reading(self, relation: Relation) -> Iterator[None]:
         """Read one relation. Its locks are then given back, so that its owners never wait for the other tables."""
-        self.fetch("savepoint dlorg")
+        if not self._has_savepoint:
+            self.fetch("savepoint dlorg")
+            self._has_savepoint = True
         try:
             yield
             refusal: DlorgError | None = None if self.is_as_in_snapshot(relation) else TableBusyError("was rewritten")
@@ -107,7 +109,6 @@ class Server(ABC):
             if not (refusal := self.table_error(error)):
                 raise
         self.fetch("rollback to savepoint dlorg")
-        self.fetch("release savepoint dlorg")
         if refusal:
             raise refusal
 
