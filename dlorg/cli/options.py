@@ -8,8 +8,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from dlorg.errors import DlorgError
-
 if TYPE_CHECKING:
     from dlorg.lake.owner import OwnerAccess
     from dlorg.settings.web import WebSettings
@@ -41,15 +39,10 @@ def web_settings(workspace: Path, config: Path | None) -> "WebSettings":
 
 
 def outside_sources(target: Path, workspace: Path) -> Path:
-    """Return the target, unless it lies in the lake or a named folder, where the next run would offer it to viewers."""
-    from dlorg.records.datasets import source_label
-    from dlorg.store.history import source_folders
+    from dlorg.store.history import refuse_inside_sources
     from dlorg.store.workspace import Workspace
 
-    for name, folder in source_folders(Workspace(workspace)):
-        if target.resolve().is_relative_to(folder):
-            place = source_label(name)
-            raise DlorgError(f"{target} is inside {place}, to which dlorg never writes; choose another place")
+    refuse_inside_sources(Workspace(workspace), target)
     return target
 
 

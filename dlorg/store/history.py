@@ -2,8 +2,10 @@
 
 from contextlib import suppress
 from datetime import UTC, datetime
+from pathlib import Path
 
 from dlorg.errors import DamagedError, DlorgError
+from dlorg.records.datasets import source_label
 from dlorg.records.runs import Request, Run
 from dlorg.settings import Settings, load_settings
 from dlorg.store.registry import Registry
@@ -41,16 +43,19 @@ def last_request(workspace: Workspace) -> Request | None:
     return runs[0].request if runs else None
 
 
-def source_folders(workspace: Workspace) -> list[tuple[str, str]]:
-    """Return the name and folder of each source of the published run, and of those that its settings name by now."""
+def refuse_inside_sources(workspace: Workspace, target: Path) -> None:
+    """Refuse to write into the lake or a named folder, where the next run would offer the file to every viewer."""
     if not (request := last_request(workspace)):
-        return []
+        return
     found = [Settings()]
     with suppress(DlorgError):
-        found += [load_settings(request.config)]
+        found += [load_settings(request.config)]  # it may name a folder that no run has read yet
     with suppress(DlorgError):
         found += [workspace.published().settings]
-    return [place for settings in found for place in settings.folders(request.lake).items()]
+    for name, folder in (place for settings in found for place in settings.folders(request.lake).items()):
+        if target.resolve().is_relative_to(folder):
+            place = source_label(name)
+            raise DlorgError(f"{target} is inside {place}, to which dlorg never writes; choose another place")
 
 
 def begin_draft(workspace: Workspace, base: Snapshot | None, run_id: str = "") -> Draft:

@@ -130,6 +130,8 @@ def test_nothing_is_written_into_a_named_folder(site, dlorg):
     site.run()
     refused = dlorg("backup", site.farm / "backup.zip", "--workspace", site.workspace, check=False)
     assert "inside the source farm" in refused.stderr
+    with pytest.raises(DlorgError, match="inside the source farm"):
+        site.open().export("duckdb", site.farm / "all.duckdb")
     assert [file.name for file in site.farm.iterdir()] == ["hives.csv"]
 
 

@@ -13,8 +13,7 @@ ExportKind = Literal["duckdb", "datapackage", "dcat"]
 def export(access: ExportAccess, kind: ExportKind, out: Path, *, url: str = "", publisher: str = "") -> Exported:
     """Write a file beside `out` and move it there, so that a failure leaves the earlier export whole."""
     out = out.expanduser().resolve()
-    if out.is_relative_to(access.lake_location):
-        raise DlorgError(f"{out} is inside the lake, to which dlorg never writes; choose another place")
+    access.check_target(out)
     if out.is_dir() or not out.parent.is_dir():
         raise DlorgError(f"cannot write {out}; name a file in a folder that exists")
     with TemporaryDirectory(dir=out.parent, prefix=".dlorg-export-") as folder:

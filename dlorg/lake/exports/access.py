@@ -1,7 +1,7 @@
 """What an export may hold. It leaves the workspace, so by default that is what every viewer may see."""
 
 from collections.abc import Iterator, Sequence
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 
 from dlorg.lake.owner import OwnerAccess
@@ -10,6 +10,7 @@ from dlorg.records.base import Record
 from dlorg.records.datasets import Dataset
 from dlorg.records.people import Clearance
 from dlorg.records.tables import Column
+from dlorg.store.history import refuse_inside_sources
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -32,7 +33,10 @@ class ExportAccess(OwnerAccess):
 
     @property
     def lake_name(self) -> str:
-        return PurePosixPath(self.lake_location).name or "lake"
+        return PurePosixPath(self._scope.loaded.snapshot.run.request.lake).name or "lake"
+
+    def check_target(self, out: Path) -> None:
+        refuse_inside_sources(self._views.workspace, out)
 
     @property
     def web_url(self) -> str:
