@@ -72,8 +72,8 @@ def dedup(
 
     Example: dlorg dedup customers.csv --field "name=jaro-winkler*2" --field street --partition postcode
     """
-    from dlorg.ingest.read import read_source
     from dlorg.settings import load_settings
+    from dlorg.sources.named_path import read_path
 
     settings = load_settings(config)
     path, part = locate(file)
@@ -82,7 +82,7 @@ def dedup(
         raise DlorgError("--remove-unsure needs --cleaned")
     with tempfile.TemporaryDirectory(prefix="dlorg-") as folder:
         with _loading_matcher():
-            tables = read_source(path, lake_path(path, settings.read), Path(folder), settings.read)
+            tables = read_path(path, lake_path(path, settings.read), Path(folder), settings.read)
         from dlorg.dedup.cells import open_parquet
         from dlorg.dedup.rows import find_duplicates
         from dlorg.lake.cleaned import read_as_written, read_unparsed_lines, write_cleaned

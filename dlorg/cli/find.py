@@ -48,7 +48,8 @@ def _table_json(dataset: "Dataset", described: list[str], since: datetime | None
     fields = {"id", "path", "status", "reason", "stale", "size", "checksum", "checks", "duplicates", "family"}
     fields |= {"coverage", "origin"}
     fields |= {"members"} if dataset.members else set()
-    table = dataset.table.model_dump(mode="json", include={"format", "rows", "columns", "notes"})
+    of_table = {"format", "rows", "columns", "notes", "sample_rows", "is_count_estimated", "facts"}
+    table = dataset.table.model_dump(mode="json", include=of_table | {"partition_columns", "partitions"})
     notes = dataset.notes.model_dump(mode="json", include={"description", "licence", "publisher", "owner"})
     table["columns"] = [column | {"personal": bool(column["personal"])} for column in table["columns"]]
     role = {"is_descriptor": dataset.is_descriptor, "describes": described}
@@ -62,10 +63,15 @@ def _table_row(dataset: "Dataset", described: list[str], since: datetime | None)
     notes += [f"not refreshed since {since:%Y-%m-%d %H:%M} UTC: its source is out of reach"] if since else []
     notes += [f"a version of {dataset.family.lead}"] if dataset.family and dataset.is_copy else []
     notes += [f"a collection of {len(dataset.members):,} tables"] if dataset.members else []
+    notes += [f"profiled from a sample of {dataset.table.stored_rows:,} rows"] * dataset.table.is_sampled
     if described or dataset.is_descriptor:
         others = f" and {len(described) - 3:,} more" if len(described) > 3 else ""
         notes.append(f"describes {', '.join(described[:3])}{others}" if described else "documentation of no table here")
-    size = (f"{dataset.rows:,}", len(dataset.columns)) if dataset.columns else ("", "")
+    size = (
+        ("~" * dataset.table.is_count_estimated + f"{dataset.rows:,}", len(dataset.columns))
+        if dataset.columns
+        else ("", "")
+    )
     return dataset.path, dataset.status, *size, "; ".join(filter(None, notes))
 
 
@@ -144,7 +150,7 @@ def related(
         return
     print("Joinable:" if found.joinable else "Nothing joinable.")
     for join in found.joinable:
-        rates = f"{join.match_rate:.0%} match, fan-out {join.fan_out:.1f}"
+        rates = f"{join.match_rate:.0%} match, fan-out {join.fan_out:.1f}" + " in a sample" * join.is_sampled
         print_lines([f"  {join.condition} in {join.path} ({rates})", f"      {join.sql}"])
     print("Unionable:" if found.unionable else "Nothing unionable.")
     for union in found.unionable:

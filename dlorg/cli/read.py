@@ -23,7 +23,7 @@ commands = typer.Typer()
 
 @commands.command()
 def read(
-    file: Annotated[str, typer.Argument(metavar="FILE", help="A file, FILE#SHEET, or a partitioned folder.")],
+    file: Annotated[str, typer.Argument(metavar="FILE", help="A file, FILE#SHEET, or the folder of one table.")],
     review: Annotated[bool, typer.Option("--review", help="Print the lines that were kept out of the table.")] = False,
     config: ConfigOption = None,
     as_json: JsonOption = False,
@@ -34,13 +34,13 @@ def read(
 
     Example: dlorg read "budget.xlsx#2025" > budget.csv
     """
-    from dlorg.ingest.read import read_source
     from dlorg.settings import load_settings
+    from dlorg.sources.named_path import read_path
 
     settings = load_settings(config).read
     path, part = locate(file)
     with tempfile.TemporaryDirectory(prefix="dlorg-") as folder:
-        tables = read_source(path, lake_path(path, settings), Path(folder), settings)
+        tables = read_path(path, lake_path(path, settings), Path(folder), settings)
         if as_json:
             print_json(
                 [table.model_dump(exclude={"parquet", "review"}) for table in tables if part in ("", table.part)]

@@ -34,6 +34,8 @@ def scan_table(dataset: Dataset, out: Path, settings: DedupSettings) -> RowDupli
     out.mkdir(parents=True, exist_ok=True)
     if dataset.parquet is None or not dataset.rows or not dataset.columns:
         return RowDuplicates()
+    if dataset.table.is_sampled:
+        return RowDuplicates(note="Duplicates are not looked for, since the table is too large to copy.")
     sketch, hashes = sketch_table(dataset.parquet, [column.name for column in dataset.columns], out)
     (out / SKETCH_FILE).write_bytes(sketch.to_bytes())
     identical = dataset.rows - sketch.distinct_rows

@@ -18,7 +18,8 @@ COLUMNS_WITH_TOKENS = 4
 
 def count_cells(table: Sketched) -> int:
     dataset = table.dataset
-    return table.sketch.distinct_rows * len(dataset.columns) if dataset.rows and dataset.parquet else 0
+    is_sketched = dataset.rows and dataset.parquet and not dataset.table.is_sampled
+    return table.sketch.distinct_rows * len(dataset.columns) if is_sketched else 0
 
 
 def name_version(table: Sketched) -> str:

@@ -16,7 +16,12 @@ WORKBOOKS = ("xlsx", "xls", "ods")
 
 def read_codebook(table: Table, folder: Path, stem: str) -> Document | None:
     """Return what a table says if it may be a codebook. `stem` is its file's name."""
-    if not table.parquet or not 2 <= len(table.columns) <= MOST_COLUMNS or not 0 < table.rows <= MOST_ROWS:
+    if (
+        not table.parquet
+        or table.is_sampled
+        or not 2 <= len(table.columns) <= MOST_COLUMNS
+        or not 0 < table.rows <= MOST_ROWS
+    ):
         return None
     header = [column.name for column in table.columns]
     is_named_so = words.is_named_as_documentation(stem) or words.is_named_as_documentation(table.part)

@@ -15,6 +15,7 @@ from dlorg.documentation.prose import sentences, shorten
 from dlorg.documentation.readme import read_readme
 from dlorg.ingest import read as ingest
 from dlorg.ingest.formats import format_of
+from dlorg.ingest.partition_files import ListedFolder
 from dlorg.quality.free_text import holds_personal_data
 from dlorg.records.tables import PRIVATE_TEXT, PUBLIC_TEXT, Table
 from dlorg.settings.read import ReadSettings
@@ -35,8 +36,12 @@ def recipe(name: str, settings: ReadSettings) -> str:
     return f"{ingest.recipe(name, settings)} {VERSION} {_format(name)} {said}"
 
 
-def read_source(local: Path, name: str, out: Path, settings: ReadSettings) -> list[Table]:
+def read_source(
+    local: Path, name: str, out: Path, settings: ReadSettings, listed: ListedFolder | None = None
+) -> list[Table]:
     """Write a source's tables into `out`, with its text and its passages. A descriptor gives no tables."""
+    if listed:
+        return _with_codebooks(ingest.read_source(local, name, out, settings, listed), name, out)
     kind, problem, tables = _format(name), "", None
     if kind == "txt" and not words.is_readme(name):  # it may hold rows
         tables = ingest.read_source(local, name, out, settings)

@@ -11,7 +11,7 @@ from dlorg.ingest.cells import scratch_file
 from dlorg.ingest.formats import FORMATS, format_of
 from dlorg.ingest.limits import MAX_ARCHIVE_MEMBERS, Unreadable, check_expansion
 from dlorg.ingest.scan import SIDE_FILES
-from dlorg.ingest.sources import logged_tables
+from dlorg.ingest.sources import logged_tables, whole_table
 
 ENCRYPTED = 0x1  # a bit of a member's flags
 
@@ -23,7 +23,9 @@ def archive_members(
     with zipfile.ZipFile(path) as archive:
         members = {member.filename.replace("\\", "/"): member for member in archive.infolist() if not member.is_dir()}
         if logged := logged_tables(members):
-            raise Unreadable(f"holds a folder that {next(iter(logged.values()))}")
+            raise Unreadable(
+                f"holds a folder that {whole_table(next(iter(logged.values())), 'unpack it into the lake')}"
+            )
         wanted = [
             name
             for name in sorted(members)

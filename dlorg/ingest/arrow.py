@@ -66,13 +66,13 @@ def _plain_parquet(path: Path, remarks: Remarks) -> tuple[Path, pa.Schema]:
     with pq.ParquetFile(path, pre_buffer=False) as file:
         schema = file.schema_arrow
         check_width(len(schema))
-        _check_repeated_text(path, file)
-        if not (_unnamed_indexes(schema) or _named_range(schema) or any(map(_needs_spelling, schema))):
+        check_repeated_text(path.stat().st_size, file)
+        if not (unnamed_indexes(schema) or named_range(schema) or any(map(_needs_spelling, schema))):
             return path, schema
         return _write_plain(schema, file.iter_batches(BATCH_ROWS, use_threads=False), remarks), schema
 
 
-def _check_repeated_text(path: Path, file: pq.ParquetFile) -> None:
+def check_repeated_text(size: int, file: pq.ParquetFile) -> None:
     """Refuse a small file whose dictionary repeats long texts into gigabytes. Short ones repeat in any table."""
     footer = file.metadata
     largest = max((footer.row_group(at).total_byte_size for at in range(footer.num_row_groups)), default=0)
@@ -84,8 +84,8 @@ def _check_repeated_text(path: Path, file: pq.ParquetFile) -> None:
     # A few rows at a time, since a batch is expanded in memory.
     batches = islice(file.iter_batches(PROBED_ROWS, columns=texts, use_threads=False), PROBED_ROWS)
     sizes = [(batch.num_rows, sum(_expanded(column).nbytes for column in batch.columns)) for batch in batches]
-    if (mean := sum(size for _, size in sizes) // sum(rows for rows, _ in sizes)) > LONG_ROW_BYTES:
-        check_expansion(path.stat().st_size, mean * footer.num_rows)
+    if (mean := sum(length for _, length in sizes) // sum(rows for rows, _ in sizes)) > LONG_ROW_BYTES:
+        check_expansion(size, mean * footer.num_rows)
 
 
 def _is_text(kind: pa.DataType) -> bool:
@@ -104,11 +104,11 @@ def _stored_json(schema: pa.Schema, key: bytes) -> dict[str, Any]:
     return {}
 
 
-def _unnamed_indexes(schema: pa.Schema) -> list[str]:
+def unnamed_indexes(schema: pa.Schema) -> list[str]:
     return [name for name in schema.names if name.startswith("__index_level_")]
 
 
-def _named_range(schema: pa.Schema) -> dict[str, Any]:
+def named_range(schema: pa.Schema) -> dict[str, Any]:
     """Return a pandas index such as the years 2000 to 2020, of which the file keeps just the name and the ends."""
     indexes = _stored_json(schema, b"pandas").get("index_columns", ())
     named = (index for index in indexes if isinstance(index, dict) and index.get("name") is not None)
@@ -163,7 +163,7 @@ def note_durations(schema: pa.Schema, remarks: Remarks) -> None:
 
 def _row_numbers(first: pa.RecordBatch, schema: pa.Schema) -> str:
     """Return the name of an index that sorting or filtering left behind. One of years or ids has no small numbers."""
-    if len(unnamed := _unnamed_indexes(schema)) != 1 or len(schema) == 1:
+    if len(unnamed := unnamed_indexes(schema)) != 1 or len(schema) == 1:
         return ""
     if not pa.types.is_integer((field := schema.field(unnamed[0])).type) or _frequency(field):
         return ""
@@ -173,11 +173,11 @@ def _row_numbers(first: pa.RecordBatch, schema: pa.Schema) -> str:
 
 def _plain_batch(batch: pa.RecordBatch, schema: pa.Schema, first_row: int, left_out: str) -> pa.RecordBatch:
     columns = []
-    if index := _named_range(schema):
+    if index := named_range(schema):
         values = range(index["start"], index["stop"], index["step"])[first_row : first_row + batch.num_rows]
         if len(values) == batch.num_rows:  # or else another program has added rows, and kept pandas's metadata
             columns.append((str(index["name"]), pa.array(values, pa.int64())))
-    unnamed = _unnamed_indexes(schema)
+    unnamed = unnamed_indexes(schema)
     for field, column in zip(schema, batch.columns, strict=True):
         if not left_out or field.name != left_out:
             columns.append(("index" if field.name in unnamed else field.name, plain_column(field, column)))

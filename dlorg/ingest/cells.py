@@ -9,7 +9,7 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
-from dlorg.records.tables import ColumnType, ForeignKey
+from dlorg.records.tables import ColumnType, ForeignKey, Partition
 from dlorg.sql import literal
 
 SAMPLE_ROWS = 1000
@@ -63,15 +63,15 @@ class Remarks:
         with self.review.open("a", encoding="utf-8", errors="backslashreplace") as file:
             print(json.dumps({"line": line, "why": what, "cells": list(cells)}, ensure_ascii=False), file=file)
 
-    def absorb(self, other: "Remarks", path: str) -> None:
+    def absorb(self, path: str, notes: list[str], rows_set_aside: int, review: Path | None) -> None:
         """Take over the remarks on one file of a partitioned folder."""
-        for text in other.notes:
+        for text in notes:
             if not any(note.endswith(f", {text}") for note in self._notes) or text.startswith("line"):
                 self.note(f"{path}, {text}" if len(self._notes) < MAX_NOTES else "further files have notes too")
-        self.rows_set_aside += other.rows_set_aside
-        if other.review:
+        self.rows_set_aside += rows_set_aside
+        if review:
             self.review = self.review or scratch_file(self.scratch)
-            with other.review.open(encoding="utf-8") as lines, self.review.open("a", encoding="utf-8") as file:
+            with review.open(encoding="utf-8") as lines, self.review.open("a", encoding="utf-8") as file:
                 file.writelines(f'{{"file": {json.dumps(path)}, {line[1:]}' for line in lines)
 
     def add_caption(self, cells: Iterable[str]) -> None:
@@ -119,6 +119,8 @@ class Cells:
     labels: dict[str, Label] = field(default_factory=dict)  # these three use the names as found
     primary_key: tuple[str, ...] = ()
     foreign_keys: tuple[ForeignKey, ...] = ()
+    partition_columns: tuple[str, ...] = ()
+    partitions: tuple[Partition, ...] = ()
 
 
 Part = tuple[str, Callable[[], list[Cells]]]  # the name of a sheet or table, and how to read the tables in it

@@ -52,6 +52,8 @@ def convert_by(plan: ConversionPlan, target: Path) -> Table:
         description=shortened(cells.description),
         primary_key=plan.renamed(cells.primary_key),
         foreign_keys=tuple(plan.foreign_keys()),
+        partition_columns=tuple((plan.renamed([name]) or [name])[0] for name in cells.partition_columns),
+        partitions=cells.partitions,
     )
 
 

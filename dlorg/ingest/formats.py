@@ -39,6 +39,7 @@ LOGGED_FORMATS = ("parquet", "orc", "avro")  # those in which Delta, Iceberg and
 PARTITION_FORMATS = (*TEXT_FORMATS, "parquet", "orc")
 # The extra that a format needs, and the library in it.
 EXTRAS = {"avro": ("avro", "fastavro"), **dict.fromkeys(LABELLED_FORMATS, ("statistics", "pyreadstat"))}
+TABLE_EXTRAS = {"delta": ("delta", "deltalake"), "iceberg": ("iceberg", "pyiceberg")}
 
 
 def format_of(name: str) -> str:
@@ -53,5 +54,5 @@ def format_of(name: str) -> str:
 @cache
 def missing_extra(kind: str) -> str:
     """Return the name of the extra that a format needs, if that is not installed."""
-    extra, library = EXTRAS.get(kind, ("", ""))
+    extra, library = (EXTRAS | TABLE_EXTRAS).get(kind, ("", ""))
     return extra if extra and not find_spec(library) else ""

@@ -1,6 +1,5 @@
 """Stream a large table's rows from where they lie, with the names and types that its sample was given."""
 
-import base64
 import pkgutil
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, suppress
@@ -8,15 +7,19 @@ from pathlib import Path
 from typing import Self
 
 import duckdb
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from dlorg.errors import DlorgError
 from dlorg.ingest.arrow import plain_column
-from dlorg.ingest.limits import Unreadable
+from dlorg.ingest.data_files import decode_schema
+from dlorg.ingest.kept_files import SOURCE_FOLDER
+from dlorg.ingest.limits import MAX_CELL_CHARACTERS, Unreadable
 from dlorg.ingest.typed_tables import Locator, RowSource
 from dlorg.records.base import Record
+from dlorg.records.tables import LARGE_SUFFIX
 from dlorg.sql import connect
 
 FLOAT_DIGITS, INTEGER_DIGITS = 15, 18  # of a decimal that these types hold exactly
@@ -30,7 +33,8 @@ class ColumnRecipe(Record):
     place: int  # that of the cell, which `value` calls c0, c1, ...
     cell: str
     value: str
-    is_unchanged: bool  # so a filter on it means the same in the source
+    is_kept: bool  # it has the source's type and values, but for blank texts and NaN, which become null
+    is_unchanged: bool  # it has none of those either, so a filter on it means the same in the source
     nulls: int | None = None
     minimum: str | None = None
     maximum: str | None = None
@@ -44,11 +48,11 @@ class LargeTable(Record):
     columns: tuple[ColumnRecipe, ...]
 
     def save(self, sample: Path) -> None:
-        sample.with_suffix(".large.json").write_text(self.model_dump_json(), encoding="utf-8")
+        sample.with_suffix(LARGE_SUFFIX).write_text(self.model_dump_json(), encoding="utf-8")
 
     @classmethod
     def beside(cls, sample: Path) -> Self:
-        return cls.model_validate_json(sample.with_suffix(".large.json").read_bytes())
+        return cls.model_validate_json(sample.with_suffix(LARGE_SUFFIX).read_bytes())
 
 
 def plain_for_large(field: pa.Field, column: pa.Array) -> pa.Array:
@@ -65,14 +69,14 @@ def plain_for_large(field: pa.Field, column: pa.Array) -> pa.Array:
 class LargeRows:
     """All rows of the table whose sample is at hand. It has the sample's columns, whatever the source has by now."""
 
-    def __init__(self, name: str, sample: Path, lake: str) -> None:
+    def __init__(self, name: str, sample: Path) -> None:
         self.name = name
         # DuckDB declares a column "not null" if the sample has none.
         self.schema = pa.schema((field.name, field.type) for field in pq.read_schema(sample))
         table = LargeTable.beside(sample)
         self._recipes = {column.name: column for column in table.columns}
-        self._fields = pa.ipc.read_schema(pa.py_buffer(base64.b64decode(table.source_schema)))
-        places = {"lake": lake, "folder": sample.with_name("source")} if table.locator.takes_places else {}
+        self._fields = decode_schema(table.source_schema)
+        places = {"folder": sample.with_name(SOURCE_FOLDER)} if table.locator.takes_folder else {}
         try:
             self._source: RowSource = pkgutil.resolve_name(table.locator.opener)(**table.locator.arguments, **places)
         except Exception as error:  # each source has errors of its own
@@ -114,8 +118,8 @@ class LargeRows:
     def _convert(
         self, db: duckdb.DuckDBPyConnection, sources: dict[int, pa.Array], recipes: list[ColumnRecipe]
     ) -> pa.RecordBatch:
-        done = {one.name: sources[one.source] for one in recipes if one.is_unchanged}
-        if rest := [one for one in recipes if not one.is_unchanged]:
+        done = {one.name: sources[one.source] for one in recipes if _is_ready(one, sources[one.source])}
+        if rest := [one for one in recipes if one.name not in done]:
             given = db.from_arrow(pa.table({f"s{one.source}": sources[one.source] for one in rest}))
             try:
                 done |= _converted(given, rest)
@@ -131,6 +135,21 @@ class LargeRows:
         if isinstance(error, DlorgError | Unreadable):
             return DlorgError(f"{self.name}: {error}")
         return DlorgError(f"{self.name} could not be read where it lies ({type(error).__name__}); try again later")
+
+
+def _is_ready(recipe: ColumnRecipe, column: pa.Array) -> bool:
+    """Tell whether converting would leave these values as they are. That test is several times quicker."""
+    if recipe.is_unchanged or not recipe.is_kept:
+        return recipe.is_unchanged
+    if pa.types.is_float64(column.type):
+        return pc.all(pc.is_finite(column)).as_py() is not False
+    if not pa.types.is_string(column.type) or column.null_count == len(column):
+        return False
+    offsets = np.frombuffer(column.buffers()[1], np.int32)[column.offset : column.offset + len(column) + 1]
+    text, lengths = np.frombuffer(column.buffers()[2] or b"", np.uint8), np.diff(offsets)
+    if np.count_nonzero(lengths) != len(column) - column.null_count or lengths.max() > MAX_CELL_CHARACTERS:
+        return False
+    return bool(text[offsets[:-1][lengths > 0]].min() >= ord("!") and text[offsets[0] : offsets[-1]].all())
 
 
 def _converted(given: duckdb.DuckDBPyRelation, recipes: list[ColumnRecipe]) -> dict[str, pa.Array]:

@@ -3,28 +3,46 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
+from typing import NamedTuple
+
+from pydantic import TypeAdapter
 
 from dlorg.ingest.cells import Cells, Label, Remarks, scratch_file
 from dlorg.ingest.convert import write_table
 from dlorg.ingest.faults import FAULTS, explain
 from dlorg.ingest.formats import format_of
+from dlorg.ingest.kept_files import KeptFiles, link_or_copy
 from dlorg.ingest.limits import Empty, Unreadable
 from dlorg.ingest.plan import ConversionPlan
+from dlorg.records.base import digest
 from dlorg.settings.read import Correction
 
 # The folders and digits by which the files of one feed differ. Other keys, such as a country, may change the spelling.
 TIME_KEY = re.compile(r"(?i)(?:^|/)(?:\w*(?:year|month|week|day|date|hour|time)\w*|dt|ds|[ymdh])=[\d%:. TA-]*(?=/)")
 
 
+class ListedFolder(NamedTuple):
+    """A partitioned folder whose files need not be at hand. One that the version before has read is not read again."""
+
+    checksums: dict[str, str]  # by the path inside the folder
+    fetch: Callable[[str], Path]  # makes one of the files local
+    is_local: bool
+    earlier: Path | None  # the folder into which the version before was read
+
+
 @dataclass
 class PartitionFile:
     path: str  # inside the folder
     parquet: Path
+    rows: int
     names: list[str]
     schema: str  # equal for files that can be scanned together
-    remarks: Remarks
+    notes: list[str]
+    rows_set_aside: int = 0
+    review: Path | None = None
     description: str = ""
     labels: dict[str, Label] = field(default_factory=dict)
     # The rest is known only of files whose types were inferred. Names are in lower case.
@@ -37,7 +55,9 @@ class PartitionFile:
 
 @dataclass
 class FileReader:
-    folder: Path
+    listed: ListedFolder
+    kept: KeptFiles | None  # None where the folder is read only once
+    recipe: str  # all that decides how a file is read, besides its bytes
     correction: Correction
     scratch: Path
     read_cells: Callable[[Path, str], list[Cells]]  # given a file and its format
@@ -48,29 +68,63 @@ class FileReader:
         """Read one file, with the `proofs` of other files, and with the columns in `texts` as they are written."""
         kind = format_of(path)
         try:
-            if not (self.folder / path).stat().st_size:
-                raise Empty("is empty")
-            return self._typed(path, kind) if kind in ("parquet", "orc") else self._inferred(path, kind, proofs, texts)
+            return self._typed(path, kind) if kind in ("parquet", "orc") else self._kept(path, kind, proofs, texts)
         except Empty:
             raise
         except FAULTS as error:
             raise Unreadable(f"{path} {explain(error, kind)}") from None
 
+    def _fetch(self, path: str) -> Path:
+        if not (file := self.listed.fetch(path)).stat().st_size:
+            raise Empty("is empty")
+        return file
+
+    def _kept(self, path: str, kind: str, proofs: frozenset[str], texts: frozenset[str]) -> PartitionFile:
+        """Return the file as the version before read it, or else read it and keep the result."""
+        if not (kept := self.kept):
+            return self._inferred(path, kind, proofs, texts)
+        name, adapter = (
+            digest(self.recipe, kind, self.listed.checksums[path], sorted(proofs), sorted(texts)),
+            _adapter(),
+        )
+
+        def write(target: Path) -> None:
+            file = self._inferred(path, kind, proofs, texts)
+            kept.get(f"{name}.parquet", file.parquet.replace)
+            if file.review:
+                kept.get(f"{name}.jsonl", file.review.replace)
+            target.write_bytes(adapter.dump_json(file))
+
+        file = adapter.validate_json(kept.get(f"{name}.json", write).read_bytes())
+        # Two partitions may have the same bytes, and a row's partition is told by its file's name.
+        link_or_copy(kept.find(f"{name}.parquet") or Path(), parquet := scratch_file(self.scratch))
+        return replace(file, path=path, parquet=parquet, review=kept.find(f"{name}.jsonl"))
+
     def _typed(self, path: str, kind: str) -> PartitionFile:
+        import pyarrow.parquet as pq
+
         from dlorg.ingest.arrow import as_parquet, describe
 
         remarks = Remarks(self.scratch)
-        parquet, schema = as_parquet(self.folder / path, kind, remarks)
+        if self.kept and not self.listed.is_local:
+            copy = self.kept.get(self.listed.checksums[path], lambda target: link_or_copy(self._fetch(path), target))
+            link_or_copy(copy, file := scratch_file(self.scratch).with_suffix(".copy"))
+        else:
+            file = self._fetch(path)
+        parquet, schema = as_parquet(file, kind, remarks)
         said = describe(Cells("", [], [], remarks), schema)
-        layout = repr((parquet.parent == self.scratch, [(one.name, one.type, one.metadata) for one in schema]))
-        return PartitionFile(path, parquet, schema.names, layout, remarks, said.description, said.labels)
+        layout = repr((parquet != file, [(one.name, one.type, one.metadata) for one in schema]))
+        rows = pq.read_metadata(parquet).num_rows
+        return PartitionFile(
+            path, parquet, rows, schema.names, layout, remarks.notes, description=said.description, labels=said.labels
+        )
 
     def _inferred(self, path: str, kind: str, proofs: frozenset[str], texts: frozenset[str]) -> PartitionFile:
-        cells, *others = self.read_cells(self.folder / path, kind)
+        cells, *others = self.read_cells(self._fetch(path), kind)
         if others:
             raise Unreadable("holds several tables; keep one table in each partitioned folder")
         plan = ConversionPlan(cells, self.correction, proofs=proofs, texts=texts)
-        write_table(plan, parquet := scratch_file(self.scratch))
+        rows = write_table(plan, parquet := scratch_file(self.scratch))
         for note in plan.notes():
             cells.remarks.note(note)
         outputs = plan.outputs()
@@ -80,9 +134,12 @@ class FileReader:
         return PartitionFile(
             path,
             parquet,
+            rows,
             [column.name for column in columns],
             repr((types, sorted(empty))),
-            cells.remarks,
+            cells.remarks.notes,
+            cells.remarks.rows_set_aside,
+            cells.remarks.review,
             labels={column.name: Label(column.description, column.unit, column.note) for column in columns},
             types=types,
             empty=empty,
@@ -90,6 +147,11 @@ class FileReader:
             proofs=plan.proofs,
             ambiguous=any(conversion.ambiguous for _, conversion in outputs),
         )
+
+
+@cache
+def _adapter() -> TypeAdapter[PartitionFile]:
+    return TypeAdapter(PartitionFile)
 
 
 def harmonize(files: list[PartitionFile], reader: FileReader) -> list[PartitionFile]:

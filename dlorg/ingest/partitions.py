@@ -1,7 +1,7 @@
 """Read a partitioned folder: each file as it reads alone, with a column for each key in its path."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -14,7 +14,7 @@ from dlorg.ingest.engine import file_literal, open_cursor
 from dlorg.ingest.limits import Empty
 from dlorg.ingest.partition_files import FileReader, PartitionFile, harmonize
 from dlorg.ingest.sources import plain_stem
-from dlorg.records.tables import ColumnType
+from dlorg.records.tables import ColumnType, Partition
 from dlorg.sql import literal, quote
 
 KEY = re.compile(r"([^=/]+)=([^/]*)")
@@ -94,7 +94,7 @@ class FileRun:
 def _read_table(files: list[PartitionFile], reader: FileReader, remarks: Remarks) -> list[Cells]:
     files = harmonize(files, reader)
     for file in files:
-        remarks.absorb(file.remarks, file.path)
+        remarks.absorb(file.path, file.notes, file.rows_set_aside, file.review)
     runs = [_scan(run, remarks) for run in _runs(files)]
     names: dict[str, str] = {}
     for name in (name for run in runs for name in name_columns(run.cells.names)[:-1]):
@@ -102,9 +102,10 @@ def _read_table(files: list[PartitionFile], reader: FileReader, remarks: Remarks
     keys = {key.lower(): key for file in files for key in keys_of(file.path)}
     columns = {name: _merge(runs, key, is_key=key in keys) for key, name in names.items()}
     for key, name in keys.items():
+        keys[key] = names.get(key, name)
         if key in names and any(_disagrees(run, key) for run in runs):
             remarks.note(f"{name}: some files hold other values than their folders' names, which are in {name}_key")
-            name = name_columns([*columns, f"{name}_key"])[-1]
+            keys[key] = name = name_columns([*columns, f"{name}_key"])[-1]
         elif key in names:
             continue
         columns[name] = [run.key(key) for run in runs], None
@@ -119,7 +120,16 @@ def _read_table(files: list[PartitionFile], reader: FileReader, remarks: Remarks
         cells.description = file.description or cells.description
         cells.labels |= {name: label for name, label in file.labels.items() if any(label)}
     cells.corrected = any(file.types for file in files)
+    cells.partition_columns, cells.partitions = tuple(keys.values()), _count_partitions(files, list(keys))
     return [cells]
+
+
+def _count_partitions(files: list[PartitionFile], keys: list[str]) -> tuple[Partition, ...]:
+    counts = Counter[tuple[str | None, ...]]()
+    for file in files if keys else ():
+        values = {key.lower(): value for key, value in keys_of(file.path).items()}
+        counts[tuple(values.get(key) or None for key in keys)] += file.rows
+    return tuple(Partition(values=values, rows=rows) for values, rows in counts.items())
 
 
 def _runs(files: list[PartitionFile]) -> list[list[PartitionFile]]:

@@ -18,8 +18,9 @@ from dlorg.ingest.convert import convert
 from dlorg.ingest.delimited import Delimited
 from dlorg.ingest.faults import FAULTS, explain
 from dlorg.ingest.formats import EXTRAS, FORMATS, LOGGED_FORMATS, UNCERTAIN_FORMATS, format_of, missing_extra
+from dlorg.ingest.kept_files import KeptFiles
 from dlorg.ingest.limits import Skipped, Unreadable
-from dlorg.ingest.partition_files import FileReader
+from dlorg.ingest.partition_files import FileReader, ListedFolder
 from dlorg.ingest.partitions import partition_parts
 from dlorg.ingest.parts import file_parts
 from dlorg.ingest.scan import ignore_rule, partition_files
@@ -28,7 +29,7 @@ from dlorg.ingest.text import unpack
 from dlorg.records.tables import PART_SEPARATOR, Table
 from dlorg.settings.read import Correction, ReadSettings
 
-VERSION = 8
+VERSION = 9
 
 
 def recipe(name: str, settings: ReadSettings) -> str:
@@ -43,14 +44,16 @@ def recipe(name: str, settings: ReadSettings) -> str:
     return json.dumps([VERSION, format_of(name), corrections, extras, ignored, limits], sort_keys=True)
 
 
-def read_source(local: Path, name: str, out: Path, settings: ReadSettings) -> list[Table]:
-    """Write the source's tables into `out`. A bad file gives a quarantined table.
+def read_source(
+    local: Path, name: str, out: Path, settings: ReadSettings, listed: ListedFolder | None = None
+) -> list[Table]:
+    """Write the source's tables into `out`. A bad file gives a quarantined table. A folder's files may be `listed`.
 
     A fault that is not the file's, and so may pass, is raised: as OSError, or as TransientError for a busy database.
     """
     out.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=out, prefix="scratch-") as scratch:
-        tables = SourceReader(name, out, Path(scratch), settings, count()).read(local, format_of(name))
+        tables = SourceReader(name, out, Path(scratch), settings, count(), listed).read(local, format_of(name))
     return [_renamed(tables[0], "")] if len(tables) == 1 else _with_distinct_parts(tables)
 
 
@@ -79,6 +82,7 @@ class SourceReader:
     scratch: Path
     settings: ReadSettings
     numbers: Iterator[int]  # for the files in `out`
+    listed: ListedFolder | None
     member: str = ""  # of the archive, while one is being read
     format: str = ""
 
@@ -87,7 +91,7 @@ class SourceReader:
         stated = self._correction("").format
         self.format = named = stated or named
         try:
-            is_folder = path.is_dir()
+            is_folder = bool(self.listed) or path.is_dir()
             may_be_logged = (is_folder or named in LOGGED_FORMATS) and not self.member
             if may_be_logged and (reason := enclosing_table(path.resolve().as_posix(), os.listdir)):
                 raise Unreadable(reason)
@@ -143,11 +147,16 @@ class SourceReader:
         return tables
 
     def _partitions(self, folder: Path) -> Iterator[Part]:
-        paths = partition_files(folder, self.name, self.settings)
+        paths = sorted(self.listed.checksums) if self.listed else partition_files(folder, self.name, self.settings)
         if not paths:
             raise Unreadable("is a folder, but not one partitioned table; name one of its files")
         self.format = format_of(paths[0])
-        return partition_parts(paths, FileReader(folder, self._correction(""), self.scratch, self._all_cells))
+        listed = self.listed or ListedFolder({}, folder.joinpath, is_local=True, earlier=None)
+        kept = KeptFiles.inside(self.out, listed.earlier) if self.listed else None
+        how = recipe(self.name, self.settings)
+        return partition_parts(
+            paths, FileReader(listed, kept, how, self._correction(""), self.scratch, self._all_cells)
+        )
 
     def _all_cells(self, path: Path, named: str) -> list[Cells]:
         path = unpack(path, self.scratch)

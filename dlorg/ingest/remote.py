@@ -84,6 +84,11 @@ def _describe(fs: "AbstractFileSystem", name: str, path: str, info: Info) -> Fil
     return File(path, int(size), _modified(info), ":".join([str(size), *marks]))
 
 
+def lookup_stamp(info: Info) -> str:
+    """Return a stamp from a lookup of one file. It need not equal that of a listing."""
+    return ":".join(str(info[key]) for key in ("size", *CHECKSUMS, *TIMES) if info.get(key))
+
+
 def _modified(info: Info) -> float:
     when = next((info[key] for key in TIMES if info.get(key)), 0)
     return when.timestamp() if isinstance(when, datetime) else float(when) if isinstance(when, int | float) else 0.0

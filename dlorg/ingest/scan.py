@@ -12,7 +12,15 @@ from typing import TYPE_CHECKING
 from dlorg.errors import DlorgError
 from dlorg.ingest.limits import Unreadable
 from dlorg.ingest.remote import walk_remote
-from dlorg.ingest.sources import Found, enclosing_table, gather, logged_tables, partitioned_folder
+from dlorg.ingest.sources import (
+    LOG_FOLDERS,
+    Found,
+    enclosing_table,
+    gather,
+    logged_tables,
+    partitioned_folder,
+    whole_table,
+)
 from dlorg.records.tables import File, FileSet
 from dlorg.settings.read import ReadSettings, matches
 
@@ -30,7 +38,8 @@ def scan(fs: "AbstractFileSystem", root: str | Path, settings: ReadSettings) -> 
     ignored = ignore_rule(settings)
 
     def skipped(path: str) -> bool:
-        return ignored(path) and not path.endswith(SIDE_FILES)
+        """A Delta log is never ignored, as by `_*`, since its table's files would then pass for plain ones."""
+        return ignored(path) and not path.endswith((*SIDE_FILES, "_delta_log"))
 
     try:
         local = isinstance(fs, LocalFileSystem)
@@ -46,7 +55,7 @@ def scan(fs: "AbstractFileSystem", root: str | Path, settings: ReadSettings) -> 
     sides = {file.path: file for file, _ in found if file.path.endswith(SIDE_FILES) and ignored(file.path)}
     found = sorted(item for item in found if item[0].path not in sides)
     logged = logged_tables(file.path for file, _ in found)
-    if reason := logged.get("", enclosed):
+    if reason := whole_table(logged[""], "name the folder above it as the lake") if "" in logged else enclosed:
         raise DlorgError(f"{root} {reason}")
     gathered = sorted(gather(found, logged))
     return [_with_side_files(one, sides) for one in gathered] if sides else gathered
@@ -58,12 +67,22 @@ def _with_side_files(found: FileSet, sides: dict[str, File]) -> FileSet:
     return found._replace(files=(*found.files, *logs)) if logs else found
 
 
+def logged_folder(folder: Path) -> FileSet | None:
+    """Return the files of a local folder, under its name, if it is a Delta or Iceberg table."""
+    if not any((folder / name).exists() for name, _ in LOG_FOLDERS.values()):
+        return None
+    walked = _walk_local(folder, lambda _: False)
+    found = [(file._replace(path=f"{folder.name}/{file.path}"), problem) for file, problem in walked]
+    kind = logged_tables(file.path for file, _ in found).get(folder.name)
+    return next(gather(found, {folder.name: kind})) if kind else None
+
+
 def partition_files(folder: Path, name: str, settings: ReadSettings) -> list[str]:
     """Return the paths, inside a local folder, of the files that `scan` gathered under the source `name`."""
     ignored = ignore_rule(settings)
     found = list(_walk_local(folder, lambda path: ignored(f"{name}/{path}")))
-    if reason := logged_tables(f"{name}/{file.path}" for file, _ in found).get(name):
-        raise Unreadable(reason)
+    if kind := logged_tables(f"{name}/{file.path}" for file, _ in found).get(name):
+        raise Unreadable(whole_table(kind, "its files may hold deleted rows, so it is read only through its log"))
     return sorted(
         file.path for file, problem in found if not problem and partitioned_folder(f"{name}/{file.path}") == name
     )

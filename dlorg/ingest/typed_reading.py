@@ -1,6 +1,5 @@
 """Write a typed table, or its sample, as Parquet. A sample gets the recipe by which the other rows convert alike."""
 
-import base64
 import math
 import tempfile
 from collections.abc import Iterator
@@ -10,12 +9,15 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from dlorg.errors import TransientError
 from dlorg.ingest.arrow import describe, note_durations, plain_column
 from dlorg.ingest.cells import Remarks, scratch_file
 from dlorg.ingest.columnar import cell_sql, leaves, read_relation
 from dlorg.ingest.convert import convert_by, verified
+from dlorg.ingest.data_files import encode_schema
 from dlorg.ingest.engine import open_cursor, parquet_source
 from dlorg.ingest.faults import FAULTS, explain
+from dlorg.ingest.kept_files import KeptFiles
 from dlorg.ingest.large_tables import ColumnRecipe, LargeTable, plain_for_large
 from dlorg.ingest.limits import Unreadable, check_width
 from dlorg.ingest.plan import ConversionPlan
@@ -23,16 +25,18 @@ from dlorg.ingest.typed_tables import ColumnBounds, LoadRequest, TableScan, Type
 from dlorg.records.tables import Table
 from dlorg.settings.read import Correction, ReadSettings
 
-SOURCE_FOLDER = "source"  # in a reading's folder: what the source keeps there
+MISSING = "lacks a file that belongs to it; if it is still being copied, the next run reads it"
 
 
 def read_typed(scan: TableScan, name: str, out: Path, settings: ReadSettings, earlier: Path | None = None) -> Table:
     """Load a table and write it into `out`. `earlier` is where the version before was written."""
-    (out / SOURCE_FOLDER).mkdir(parents=True, exist_ok=True)
+    kept = KeptFiles.inside(out, earlier)
     with tempfile.TemporaryDirectory(dir=out, prefix="scratch-") as scratch:
-        request = LoadRequest(settings, Path(scratch), out / SOURCE_FOLDER, earlier and earlier / SOURCE_FOLDER)
+        request = LoadRequest(settings, Path(scratch), kept)
         try:
             table = _write(scan.load(request), settings.correction(name), Path(scratch), out / "0.parquet")
+        except FileNotFoundError:
+            raise TransientError(MISSING) from None
         except FAULTS as error:
             return Table(format=scan.format, status="quarantined", reason=explain(error, scan.format))
     return table.replace(format=scan.format)
@@ -50,14 +54,11 @@ def _write(typed: TypedTable, correction: Correction, scratch: Path, target: Pat
     cells = describe(read_relation(staged, remarks), typed.schema)
     cells.description = typed.description or cells.description
     cells.primary_key, cells.foreign_keys = typed.primary_key, typed.foreign_keys
-    table = convert_by(plan := ConversionPlan(cells, correction), target).replace(
-        facts=dict(typed.facts),
-        partition_columns=tuple((plan.renamed([name]) or [name])[0] for name in typed.partition_columns),
-        partitions=typed.partitions,
-    )
+    cells.partition_columns, cells.partitions = typed.partition_columns, typed.partitions
+    table = convert_by(plan := ConversionPlan(cells, correction), target).replace(facts=dict(typed.facts))
     if not typed.locator:
         return table
-    schema = base64.b64encode(typed.schema.serialize()).decode()
+    schema = encode_schema(typed.schema)
     LargeTable(locator=typed.locator, source_schema=schema, columns=tuple(_recipes(typed, staged, plan))).save(target)
     rows = max(typed.rows, table.rows)
     return table.replace(rows=rows, sample_rows=table.rows, is_count_estimated=typed.is_count_estimated)
@@ -105,6 +106,7 @@ def _recipes(typed: TypedTable, staged: str, plan: ConversionPlan) -> Iterator[C
                 place=place,
                 cell=cell_sql(cell, kind),
                 value=value,
+                is_kept=is_kept,
                 is_unchanged=is_kept and _converts_unchanged(typed, field, column.type),
                 nulls=bounds.nulls,
                 minimum=_spelt(bounds.minimum) if has_range else None,
@@ -118,7 +120,9 @@ def _converts_unchanged(typed: TypedTable, field: pa.Field, kind: str) -> bool:
         at = typed.partition_columns.index(field.name)
         values = {partition.values[at] for partition in typed.partitions}
         return bool(values) and all(value is None or (value >= "!" and value.isprintable()) for value in values)
-    return pa.types.is_integer(field.type) or pa.types.is_boolean(field.type)
+    if pa.types.is_timestamp(field.type):
+        return field.type.unit != "ns"
+    return pa.types.is_integer(field.type) or pa.types.is_boolean(field.type) or pa.types.is_date32(field.type)
 
 
 def _spelt(bound: object) -> str | None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
+from dlorg.ingest.kept_files import KeptFiles
 from dlorg.records.base import Record
 from dlorg.records.tables import ForeignKey, Partition
 from dlorg.settings.read import ReadSettings
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 SAMPLE_ROWS = 100_000
 SAMPLE_CELLS = 2_000_000
 SAMPLE_BYTES = 20_000_000
-MIN_SAMPLE_ROWS = 1000
+MIN_SAMPLE_ROWS = 200
 
 
 class Locator(Record):
@@ -24,7 +25,7 @@ class Locator(Record):
 
     opener: str  # `module:function`, which takes `arguments` as keywords and returns a `RowSource`
     arguments: dict[str, Any] = {}  # JSON values
-    takes_places: bool = False  # the opener also takes `lake`, and `folder`, which is `LoadRequest.folder` as kept
+    takes_folder: bool = False  # the opener also takes `folder`, which has the files of `LoadRequest.kept`
 
 
 class RowSource(Protocol):
@@ -61,7 +62,7 @@ class TypedTable:
     description: str = ""
     primary_key: tuple[str, ...] = ()
     foreign_keys: tuple[ForeignKey, ...] = ()
-    facts: Mapping[str, str] = field(default_factory=dict)  # by label; shown to all who may see the dataset
+    facts: dict[str, str] = field(default_factory=dict)  # by label; shown to all who may see the dataset
     notes: tuple[str, ...] = ()  # how it was read
     partition_columns: tuple[str, ...] = ()
     partitions: tuple[Partition, ...] = ()
@@ -71,8 +72,11 @@ class TypedTable:
 class LoadRequest(NamedTuple):
     settings: ReadSettings  # `is_large` says whether to give a sample
     scratch: Path
-    folder: Path  # what is written here is kept with this version of the table
-    earlier: Path | None = None  # that folder of the version that was read before
+    kept: KeptFiles  # what is written there stays with this version of the table
+
+
+class MustCopy(Exception):
+    """Raised in loading large files that turn out to be no single typed table. They are read like any others."""
 
 
 class TableScan(NamedTuple):

@@ -99,13 +99,14 @@ class Access:
         return "" if self.is_anonymous else str(self._views.workspace.root)
 
     def preview(self, dataset_id: str, limit: int) -> "Rows":
-        """Return a table's first rows."""
+        """Return a table's first rows. Those of a large table are the first of its sample."""
         from dlorg.lake.rows import Rows
 
         dataset = self.view.readable(dataset_id)
         with closing(self._batches(dataset, limit)) as batches:
             batch = next(batches)
-        return Rows.of(batch, dataset.rows > len(batch), self._notes([dataset], masks=True))
+        notes = [f"These rows are from a sample of {dataset.path}, not its first ones"] * dataset.table.is_sampled
+        return Rows.of(batch, dataset.rows > len(batch), notes + self._notes([dataset], masks=True))
 
     def download(self, dataset_id: str, kind: Format, version: int | None = None) -> Download:
         """Return the table as dlorg read it, or the file as it was saved. Only an upload has other versions."""
@@ -205,13 +206,22 @@ class Access:
         return Query(text, tables, view.readable_paths if shows_tables(text) else None), datasets
 
     def _batches(self, dataset: Dataset, size: int | None = None) -> "Generator[pa.RecordBatch, None, None]":
+        """Return all rows, or refuse at once. Batches of a given `size` are for a preview, so a sample will do."""
         from dlorg.lake.rows import read_batches
-        from dlorg.lake.stacking import read_stack
+        from dlorg.lake.stacking import check_stack, read_stack
 
         masked = self.view.masked_columns(dataset.id)
         if stack := self._stack(dataset):
-            return read_stack(stack, masked, size)
+            if not size:
+                check_stack(stack)
+            return read_stack(stack._replace(is_preview=bool(size)), masked, size)
         assert dataset.parquet
+        if dataset.table.is_sampled and not size:
+            from dlorg.ingest.large_tables import LargeRows
+            from dlorg.lake.in_place import read_large
+
+            (rows := LargeRows(dataset.path, dataset.parquet)).check()
+            return read_large(rows, masked)
         return read_batches(dataset.parquet, masked, size)
 
     def _stack(self, dataset: Dataset) -> "Stack | None":

@@ -49,6 +49,8 @@ class Originals:
             return "another part of this file is restricted"
         if dataset.is_folder or dataset.origin not in (*self._folders, UPLOADS):
             return "it is a folder" if dataset.is_folder else "its source has no files"
+        if dataset.table.is_sampled:
+            return "it is too large to have been checked whole"
         if not checksum:
             return "it could not be read"
         if dataset.stale and dataset.origin != UPLOADS:

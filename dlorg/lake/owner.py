@@ -50,7 +50,7 @@ class OwnerAccess(Access):
         import pyarrow.parquet as pq
 
         dataset = self.view.readable(dataset_id)
-        if dataset.members:
+        if dataset.members or dataset.table.is_sampled:
             table = pa.Table.from_batches(self._batches(dataset))
         else:
             with pq.ParquetFile(dataset.parquet) as file:

@@ -10,6 +10,7 @@ import duckdb
 from dlorg.errors import DlorgError
 from dlorg.lake.dotted_names import DottedName, add_dotted_names
 from dlorg.lake.stacking import Stack, register_stack
+from dlorg.records.tables import is_sample
 from dlorg.sql import literal, quote
 
 # Comments, quoted names, strings, SHOW TABLES and bare words.
@@ -18,6 +19,7 @@ TOKENS = re.compile(
     r"|(?P<show>show\s+(?:all\s+)?tables\b)|(?P<word>\w+)",
     re.IGNORECASE | re.DOTALL,
 )
+REFUSAL = re.compile(r"\[dlorg: (.*?) :dlorg]", re.DOTALL)
 TABLE_LIST = "dlorg tables"
 
 
@@ -66,6 +68,12 @@ def attach_files(db: duckdb.DuckDBPyConnection, tables: Sequence[SqlTable]) -> N
     for table in tables:
         if table.stack:
             register_stack(db, table.name, table.stack, ())
+        elif is_sample(table.parquet):
+            from dlorg.lake.in_place import open_dataset
+
+            db.register(source := f"{table.name}, in place", dataset := open_dataset(table.name, table.parquet, ()))
+            columns = ", ".join(map(quote, dataset.columns))
+            db.execute(f"CREATE TEMP VIEW {quote(table.name)} AS SELECT {columns} FROM {quote(source)}")
         else:
             db.execute(f"CREATE TEMP VIEW {quote(table.name)} AS FROM read_parquet({literal(table.parquet)})")
         add_dotted_names(db, table.name, table.dotted)
@@ -91,6 +99,11 @@ def _writes(text: str) -> bool:
     return any((token["word"] or "").upper() in ("COPY", "CREATE", "INSERT") for token in TOKENS.finditer(text))
 
 
+def as_refusal(error: DlorgError) -> str:
+    """Mark a message that has to pass through DuckDB, which wraps it in a traceback."""
+    return f"[dlorg: {error} :dlorg]"
+
+
 @contextmanager
 def explained_errors() -> Iterator[None]:
     """Turn DuckDB's errors into one line."""
@@ -98,5 +111,9 @@ def explained_errors() -> Iterator[None]:
         yield
     except duckdb.PermissionException:
         raise DlorgError('no such table; name one by its path in double quotes: FROM "sales/2024.csv"') from None
-    except duckdb.Error as error:
+    except (duckdb.Error, OSError) as error:  # the second comes from a result that is being streamed
+        if refusal := REFUSAL.search(str(error)):
+            raise DlorgError(refusal[1]) from None
+        if isinstance(error, OSError):
+            raise
         raise DlorgError(f"the SQL failed: {' '.join(str(error).partition('LINE ')[0].split())}") from None

@@ -21,6 +21,7 @@ from dlorg.lake.dotted_names import add_dotted_names
 from dlorg.lake.queries import Query, SqlTable, explained_errors, lock_down, select, with_table_list
 from dlorg.lake.stacking import Stack, register_stack
 from dlorg.records.duplicates import MASK
+from dlorg.records.tables import is_sample
 from dlorg.sql import connect, literal, quote
 
 MAX_RESULT_MB = 32
@@ -80,6 +81,11 @@ def _register(db: duckdb.DuckDBPyConnection, number: int, table: SqlTable) -> li
     if table.stack:
         register_stack(db, f"source {number}", stack := Stack(*table.stack), table.masked)
         return list(stack.columns)
+    if is_sample(table.parquet):
+        from dlorg.lake.in_place import open_dataset
+
+        db.register(f"source {number}", dataset := open_dataset(table.name, table.parquet, table.masked))
+        return dataset.columns
     schema = pq.read_schema(table.parquet)
     readable = pa.schema(field for field in schema if field.name not in table.masked) or pa.schema({"_": pa.bool_()})
     db.register(f"source {number}", ds.dataset(table.parquet, readable))

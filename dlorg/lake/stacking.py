@@ -4,11 +4,13 @@ from collections import defaultdict
 from collections.abc import Collection, Generator, Sequence
 from functools import reduce
 from operator import and_
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import duckdb
 
 from dlorg.records.duplicates import MASK
+from dlorg.records.tables import is_sample
 from dlorg.sql import connect, literal, quote
 
 if TYPE_CHECKING:
@@ -23,6 +25,7 @@ class Stack(NamedTuple):
     columns: Sequence[str]  # those that hold what differs in the members' paths come first
     slot_types: Sequence[str]  # of those: integer or text
     files: Sequence[tuple[str, dict[str, str], Sequence[str | int | None]]]  # with its columns' names, and its slots
+    is_preview: bool = False  # so the samples of large members will do
 
 
 def register_stack(db: duckdb.DuckDBPyConnection, name: str, stack: Stack, masked: Collection[str]) -> None:
@@ -35,7 +38,11 @@ def register_stack(db: duckdb.DuckDBPyConnection, name: str, stack: Stack, maske
     kinds = [pa.int64() if kind == "integer" else pa.string() for kind in stack.slot_types]
     slots = [pa.field(column, kind) for column, kind in zip(stack.columns, kinds, strict=False)]
     groups = defaultdict(list)  # files with one schema are one Arrow dataset, however many they are
+    selects: list[str] = []
     for file, names, values in stack.files:
+        if not stack.is_preview and is_sample(file):
+            selects.append(_register_large(db, f"{name}, member {len(selects)}", file, names, masked, slots, values))
+            continue
         fields = tuple((field, names[field.name]) for field in pq.read_schema(file) if names[field.name] not in masked)
         known = [
             ds.field(slot.name) == pa.scalar(v, slot.type)
@@ -43,7 +50,6 @@ def register_stack(db: duckdb.DuckDBPyConnection, name: str, stack: Stack, maske
             if v is not None
         ]
         groups[fields].append((file, reduce(and_, known, ds.scalar(True))))
-    selects = []
     for number, (fields, members) in enumerate(groups.items()):
         files, partitions = map(list, zip(*members, strict=True))
         schema = pa.schema([*slots, *(field for field, _ in fields)] or [pa.field("_", pa.bool_())])
@@ -55,11 +61,49 @@ def register_stack(db: duckdb.DuckDBPyConnection, name: str, stack: Stack, maske
     db.execute(f"CREATE TEMP VIEW {quote(name)} AS SELECT {shown} FROM ({' UNION ALL BY NAME '.join(selects)})")
 
 
+def _register_large(
+    db: duckdb.DuckDBPyConnection,
+    part: str,
+    sample: str,
+    names: dict[str, str],
+    masked: Collection[str],
+    slots: Sequence["pa.Field"],
+    values: Sequence[str | int | None],
+) -> str:
+    """Hand DuckDB a member that is read where it lies, and return the query for its rows."""
+    from dlorg.lake.in_place import open_dataset
+
+    hidden = [own for own, name in names.items() if name in masked]
+    db.register(part, open_dataset(_member_name(values), sample, hidden))
+    columns = [
+        f"{'NULL' if value is None else literal(value)}::{'BIGINT' if slot.type == 'int64' else 'VARCHAR'} "
+        f"AS {quote(slot.name)}"
+        for slot, value in zip(slots, values, strict=True)
+    ]
+    columns += [f"{quote(own)} AS {quote(name)}" for own, name in names.items() if own not in hidden]
+    return f"SELECT {', '.join(columns) or 'NULL::BOOLEAN AS _'} FROM {quote(part)}"
+
+
+def _member_name(values: Sequence[str | int | None]) -> str:
+    return f"the member {' '.join(str(value) for value in values if value is not None)}".strip()
+
+
+def check_stack(stack: Stack) -> None:
+    """Raise if it is known already that the rows of a large member cannot be had."""
+    for file, _, values in stack.files:
+        if is_sample(file):
+            from dlorg.ingest.large_tables import LargeRows
+
+            LargeRows(_member_name(values), Path(file)).check()
+
+
 def read_stack(stack: Stack, masked: Collection[str], size: int | None) -> "Generator[pa.RecordBatch, None, None]":
     """Yield the stacked rows in at least one batch."""
     import pyarrow as pa
 
-    with connect(temp_directory="", threads=1) as db:
+    from dlorg.lake.queries import explained_errors
+
+    with connect(temp_directory="", threads=1) as db, explained_errors():
         register_stack(db, "members", stack, masked)
         columns = ", ".join(f"{literal(MASK)} AS {quote(n)}" if n in masked else quote(n) for n in stack.columns)
         reader = db.sql(f"SELECT {columns} FROM members").to_arrow_reader(size or ROWS_PER_BATCH)

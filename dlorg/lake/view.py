@@ -119,7 +119,15 @@ class View(DatasetView):
         found = self._run.related(dataset_id, wanted, self.clearance.personal)
         joins = [join for join in found.joinable if self.join_verdict(dataset_id, join) is not False]
         joins.sort(key=lambda join: not self.join_verdict(dataset_id, join))
-        return Related(joinable=tuple(joins[:k]), unionable=found.unionable[:k])
+        return Related(joinable=self._with_sampling(dataset_id, joins[:k]), unionable=found.unionable[:k])
+
+    def _with_sampling(self, dataset_id: str, joins: Sequence[Joinable]) -> tuple[Joinable, ...]:
+        summaries = self._snapshot.summaries.many({dataset_id, *(join.id for join in joins)}) if joins else {}
+        large = {key for key, summary in summaries.items() if summary.is_sampled}
+        return tuple(
+            join.replace(is_sampled=True, other_is_sampled=join.id in large) if large & {dataset_id, join.id} else join
+            for join in joins
+        )
 
     def similarity(self, dataset_ids: Sequence[str]) -> "Vectors":
         """Return the cosine of every pair of these tables."""

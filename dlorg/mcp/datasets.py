@@ -28,6 +28,8 @@ ORIGINS = {
 def heading(dataset: Dataset) -> str:
     """Return the name that SQL takes, the title and the size."""
     size = f"{dataset.rows:,} rows" if dataset.has_rows else "no rows to query"
+    size = "about " * dataset.table.is_count_estimated + size
+    size += "; its columns are described from a sample, and SQL reads all rows" * dataset.table.is_sampled
     size += f", stacked from {len(dataset.members):,} tables" if dataset.members else ""
     title = f" {line(dataset.title, 120)}" if dataset.title and dataset.title != dataset.path else ""
     return f"{quote(dataset.path)}{title} ({size})"
@@ -66,6 +68,8 @@ def facts(view: View, dataset: Dataset) -> list[str]:
     keys = keys or list(dataset.profile.keys if dataset.profile else ())
     labelled = {
         "Caption": line(dataset.table.caption, 600),
+        **{label: line(text, 600) for label, text in dataset.table.facts.items()},
+        "Partitioned by": line(", ".join(dataset.table.partition_columns)),
         "Tags": line(", ".join(notes.tags)),
         "Documented in": listing([quote(view.path_of(key)) for key in view.documentation(dataset.id)], 5),
         "Documents": listing([quote(path) for path in view.described_by(dataset.id)], 10),
@@ -98,6 +102,8 @@ def column_lines(view: View, dataset: Dataset, columns: Sequence[Column], *, bri
             values = ""
         elif members:  # the profile is that of one member, so it has examples and no bounds
             values = _examples(column, known, 3)
+        elif dataset.table.is_sampled:
+            values = _sampled_values(column, known, 3 if brief else 8)
         else:
             values = _values(column, known, dataset.rows, 3 if brief else 8)
         unit = f" [{line(column.unit, 40)}]" if column.unit else ""
@@ -110,6 +116,7 @@ def join_line(join: Joinable) -> str:
     on = " AND ".join(f"{quote(column)} = other.{quote(other)}" for column, other in join.on)
     figures = ["declared" if join.declared else "inferred", f"{join.match_rate:.0%} match"]
     figures += [f"{join.fan_out:,.1f} rows there for each here"] if join.fan_out >= 1.05 else []
+    figures += ["as measured in a sample"] * join.is_sampled
     return f"Joins {quote(join.path)} on {on} ({', '.join(figures)})"
 
 
@@ -124,6 +131,15 @@ def _values(column: Column, known: ColumnProfile, rows: int, examples: int) -> s
         parts.append("unique")
     if known.nulls:
         parts.append(f"{known.nulls:,} null")
+    return "; ".join(filter(None, parts))
+
+
+def _sampled_values(column: Column, known: ColumnProfile, examples: int) -> str:
+    """Say of a large table's column only what holds for all rows, or is marked as an estimate."""
+    has_range = column.type != "text" and known.minimum is not None and "minimum" not in known.sampled
+    parts = [f"{known.minimum} to {known.maximum}" if has_range else _examples(column, known, examples)]
+    parts += [f"about {known.distinct:,} distinct"] * (column.type == "text")
+    parts += [f"{'about ' * ('nulls' in known.sampled)}{known.nulls:,} null"] * bool(known.nulls)
     return "; ".join(filter(None, parts))
 
 

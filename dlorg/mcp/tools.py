@@ -83,7 +83,11 @@ class Tools:
         if dataset.has_rows and dataset.rows and not offset and len(dataset.columns) <= SAMPLE_COLUMNS:
             sample = access.preview(dataset.id, SAMPLE_ROWS)
             rows = ([line("" if cell is None else str(cell), 60) for cell in row] for row in sample.rows)
-            lines += ["First rows:", csv_line(sample.columns), *map(csv_line, rows)]
+            lines += [
+                "Some rows:" if dataset.table.is_sampled else "First rows:",
+                csv_line(sample.columns),
+                *map(csv_line, rows),
+            ]
         return "\n".join(lines)
 
     def find_joins(

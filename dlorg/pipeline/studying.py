@@ -76,6 +76,10 @@ def _make_entry(cache: Cache, entry: Path, kind: type | None, make: Callable[[Pa
 
 def _profile(dataset: Dataset, _out: Path) -> TableProfile:
     assert dataset.parquet
+    if dataset.table.is_sampled:
+        from dlorg.quality.sample_profile import profile_sample
+
+        return profile_sample(dataset.parquet, dataset.table)
     return profiling.profile_table(dataset.parquet, dataset.table)
 
 

@@ -129,6 +129,7 @@ class Summary(Record):
     coverage: Coverage = Coverage()
     layout: str  # equal for tables whose columns have the same names and types, and are personal alike
     rows: int
+    is_sampled: bool = False
     usable: bool
     set_aside: bool
     has_warnings: bool
@@ -296,6 +297,7 @@ class Dataset(Record):
             coverage=self.coverage,
             layout=digest([(column.name, column.type) for column in self.columns], self.personal_columns)[:12],
             rows=self.rows,
+            is_sampled=table.is_sampled,
             usable=self.usable,
             set_aside=self.status != "ok",
             has_warnings=not all(check.passed for check in self.checks),

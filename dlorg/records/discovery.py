@@ -51,6 +51,8 @@ class Joinable(Record):
     match_rate: float
     fan_out: float
     sql: str  # tables are named by their quoted paths
+    is_sampled: bool = False  # one of the tables is large, so the two figures are those of its sample
+    other_is_sampled: bool = False  # the other table is, so more rows find a match, and each may find more
 
     @property
     def condition(self) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from pydantic import Field
 
@@ -38,6 +38,14 @@ class Request(Record):
         return self.lake or str(self.workspace)
 
 
+class FileState(NamedTuple):
+    """What is known of one file of a partitioned folder while it keeps its stamp."""
+
+    stamp: str
+    checksum: str = ""
+    rows: int | None = None
+
+
 class Reading(Record):
     """What came of reading one file, or one partitioned folder."""
 
@@ -52,6 +60,8 @@ class Reading(Record):
     is_passing: bool = False  # it failed through a fault of the environment, so the next run tries again
     tables: tuple[Table, ...] = ()
     notes: Notes = Notes()  # what its source says about it
+    files: dict[str, FileState] = {}  # by path; they spare a folder's old files from being opened
+    location: str = ""  # of its source, where the entry names that
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """What scanning a lake and reading its files give."""
 
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 from dlorg.records.base import Record
@@ -12,6 +13,12 @@ SERVER_FORMATS = ("postgresql", "mysql")
 DATABASE_FORMATS = ("sqlite", "duckdb", *SERVER_FORMATS)
 DEFINITION = "Definition"  # the label of a view's query among a table's facts
 PUBLIC_TEXT, PRIVATE_TEXT = "text.txt", "personal.txt"  # a document's paragraphs, without personal data and with
+LARGE_SUFFIX = ".large.json"  # of the file beside a sample, which says where all the table's rows lie
+
+
+def is_sample(parquet: Path | str) -> bool:
+    """Tell whether a Parquet file in the cache holds only a sample of its table."""
+    return Path(parquet).with_suffix(LARGE_SUFFIX).exists()
 
 
 class File(NamedTuple):
@@ -27,6 +34,7 @@ class FileSet(NamedTuple):
     path: str
     files: tuple[File, ...]
     problem: str = ""  # why it will not be read, such as a link that leads out of the lake
+    format: str = ""  # "delta" or "iceberg" where these are the files of such a table
 
 
 class Column(Record):

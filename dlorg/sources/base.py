@@ -18,6 +18,12 @@ class Item(NamedTuple):
     modified: float = 0.0  # seconds since the epoch
     problem: str = ""  # why it will not be read
     files: tuple[File, ...] = ()  # those of a folder's item
+    format: str = ""  # "delta" or "iceberg" where these files are such a table
+
+    @property
+    def is_partitioned(self) -> bool:
+        """Whether it is a folder whose files are the parts of one table, without a log."""
+        return bool(self.files) and not self.format and self.files[0].path.startswith(f"{self.path}/")
 
 
 @runtime_checkable

@@ -5,6 +5,7 @@ from itertools import permutations
 from pathlib import Path
 
 from dlorg.errors import DlorgError
+from dlorg.ingest.formats import missing_extra
 from dlorg.plugins import load_plugin
 from dlorg.records.datasets import LAKE, UPLOADS, source_label
 from dlorg.settings import Settings
@@ -46,6 +47,12 @@ class Sources(Mapping[str, Source]):
             from dlorg.sources.databases.source import Database
 
             return Database(name, named, self._settings.read, self._workspace, is_check=self._is_check)
+        if name in self._settings.sources and (source := self._settings.sources[name]).iceberg is not None:
+            if missing_extra("iceberg"):
+                raise DlorgError("install dlorg[iceberg] to read an Iceberg catalog")
+            from dlorg.sources.iceberg_catalog import IcebergCatalog
+
+            return IcebergCatalog(name, source)
         return Folder(self._folders[name], self._settings.read)
 
 

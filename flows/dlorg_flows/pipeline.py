@@ -9,8 +9,8 @@ from dlorg.pipeline.arrivals import Arrivals
 from dlorg.pipeline.context import RunContext
 from dlorg.pipeline.describing import Descriptions
 from dlorg.pipeline.embedding import check_model, default_embedder, forget_unused, open_embedder
+from dlorg.pipeline.item_reader import Reader
 from dlorg.pipeline.planning import Plan, has_leftovers, has_news
-from dlorg.pipeline.reading import Reader
 from dlorg.pipeline.upgrading import OLD_DESCRIPTIONS, begin_upgrade, finish_upgrade, runs_to_upgrade
 from dlorg.pipeline.watching import attempting
 from dlorg.pipeline.workers import start_worker, stop_workers

@@ -4,10 +4,11 @@ from dlorg.pipeline import arrivals, copying, planning, reading
 from dlorg.pipeline.arrivals import Arrivals
 from dlorg.pipeline.context import RunContext
 from dlorg.pipeline.handover import take_listing
+from dlorg.pipeline.item_reader import Reader
 from dlorg.pipeline.listing import Listing, settle
 from dlorg.pipeline.outages import outages_of
 from dlorg.pipeline.planning import Plan
-from dlorg.pipeline.reading import Reader, ReadItems
+from dlorg.pipeline.reading import ReadItems
 from dlorg.store.registry import Registry
 from dlorg.store.snapshot import Draft
 from dlorg_tasks.base import log, side_by_side, step

@@ -4,6 +4,7 @@ from pathlib import Path
 import boto3
 import fsspec.config
 import pytest
+from moto.s3.models import s3_backends
 from moto.server import ThreadedMotoServer
 
 from dlorg import Lake
@@ -31,6 +32,7 @@ def s3(monkeypatch):
     client = boto3.client("s3", endpoint_url=endpoint)
     client.create_bucket(Bucket="town")
     yield client
+    s3_backends.reset()  # they outlive the server
     server.stop()
 
 

@@ -73,19 +73,20 @@ LOGGED = {
 
 
 @pytest.mark.parametrize("kind", LOGGED)
-def test_a_table_whose_files_hold_deleted_rows_is_refused(listing, tmp_path, kind):
+def test_a_table_whose_files_hold_deleted_rows_is_one_source(listing, tmp_path, kind):
     others = ["wh/metadata/v1.metadata.json", "wh/orders2/report_2024-01-31_20240131120000.parquet"]
     found = listing([*others, *(f"wh/orders/{path}" for path in LOGGED[kind])])
     assert len(found["wh/orders"].files) == len(LOGGED[kind])
-    assert f"{kind} table; export" in found.pop("wh/orders").problem
+    orders = found.pop("wh/orders")
+    assert (orders.format, "table; export" in orders.problem) == (kind.lower(), kind == "Hudi")
     assert [path for path, source in found.items() if not source.problem] == list(found) == others
 
 
 @pytest.mark.parametrize("kind", LOGGED)
-def test_such_a_table_is_not_read_by_its_name_either(tmp_path, kind):
+def test_such_a_table_is_never_read_as_plain_files(tmp_path, kind):
     fsspec.filesystem("file", auto_mkdir=True).pipe({f"{tmp_path}/orders/{path}": b"PAR1" for path in LOGGED[kind]})
     (table,) = read_source(tmp_path / "orders", "orders", tmp_path / "out", ReadSettings())
-    assert f"{kind} table; export" in table.reason
+    assert f"{kind} table; " in table.reason
 
 
 def test_such_a_table_is_no_lake(listing):

@@ -53,7 +53,7 @@ def sampled(tmp_path, table):
     pq.write_table(table, tmp_path / "all.parquet")
     locator = Locator(opener=f"{__name__}:StoredRows", arguments={"file": str(tmp_path / "all.parquet")})
     found = read(tmp_path / "large", TypedTable(table.schema, table[:2].to_batches(), locator, rows=len(table)))
-    return found, LargeRows("orders", tmp_path / "large" / found.parquet, "")
+    return found, LargeRows("orders", tmp_path / "large" / found.parquet)
 
 
 def test_a_whole_table_keeps_what_its_source_says(tmp_path):

@@ -67,7 +67,10 @@ Sketcher = Callable[[Sequence[Dataset]], list[Sketch]]
 def keeps_sketch(dataset: Dataset) -> bool:
     """Tell whether a table is so large that its sketch gets a cache entry, which outlasts a new title or path."""
     profiles = dataset.profile.columns if dataset.profile else ()
-    return dataset.rows * sum(column.lengths[1] if column.lengths else 10 for column in profiles) > LARGE_CHARS
+    return (
+        dataset.table.stored_rows * sum(column.lengths[1] if column.lengths else 10 for column in profiles)
+        > LARGE_CHARS
+    )
 
 
 def load_sketches(datasets: Sequence[Dataset], sketch: Sketcher) -> list[Sketch]:

@@ -70,7 +70,7 @@ class JoinPlanner:
             visited.add(table)
             for join in self._joins_of(table):
                 other = self._stacked.get(join.id, join.id)
-                step = Step(table, other, join, join.fan_out <= LOOKUP and other == join.id, is_unique=False)
+                step = Step(table, other, join, _is_lookup(join) and other == join.id, is_unique=False)
                 if other not in visited:
                     may_multiply = other in joined and not (step.other_is_unique or self._with_reverse(step).is_unique)
                     own = STEP_COST - math.log(join.score) + MULTIPLYING_COST * may_multiply
@@ -84,7 +84,12 @@ class JoinPlanner:
         """Fill in whether the join is a lookup the other way round. Each member of a collection may repeat a key."""
         pairs = {(other, own) for own, other in step.join.on}
         back = (join for join in self._joins_of(step.other) if join.id == step.table and set(join.on) == pairs)
-        return step._replace(is_unique=any(join.fan_out <= LOOKUP for join in back))
+        return step._replace(is_unique=any(_is_lookup(join) for join in back))
+
+
+def _is_lookup(join: Joinable) -> bool:
+    """Tell whether each row finds at most one. A value that a sample has once may be in its table many times."""
+    return join.fan_out <= LOOKUP and not join.other_is_sampled
 
 
 def _only_looks_up(table: str, steps: Sequence[Step]) -> bool:

@@ -4,6 +4,7 @@ The views read copies in the same file. The workspace's Parquet files would not 
 hold the personal columns, and a BI tool may run as another user or on another machine.
 """
 
+from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 
@@ -12,6 +13,7 @@ import pyarrow as pa
 
 from dlorg.errors import DlorgError
 from dlorg.lake.exports.access import ExportAccess, Exported
+from dlorg.lake.queries import REFUSAL, as_refusal
 from dlorg.records.datasets import Dataset
 from dlorg.sql import connect, literal, quote
 
@@ -42,14 +44,27 @@ def write_database(access: ExportAccess, draft: Path, out: Path) -> Exported:
 def _add_view(db: duckdb.DuckDBPyConnection, access: ExportAccess, table: Dataset, name: str) -> None:
     batches, stored, view = access.rows(table), f"{ROWS_SCHEMA}.{quote(table.id)}", quote(name)
     first = next(batches)
-    db.register("dlorg batches", pa.RecordBatchReader.from_batches(first.schema, chain([first], batches)))
+    db.register("dlorg batches", pa.RecordBatchReader.from_batches(first.schema, chain([first], _marked(batches))))
     statements = [f'CREATE TABLE {stored} AS FROM "dlorg batches"', f"CREATE VIEW {view} AS FROM {stored}"]
     comment = "\n".join(filter(None, (table.title or table.path, table.description, *access.remarks(table))))
     statements.append(f"COMMENT ON VIEW {view} IS {_text(comment)}")
     for column in access.columns(table):
         if comment := " ".join(filter(None, (column.description, column.unit and f"[{column.unit}]"))):
             statements.append(f"COMMENT ON COLUMN {view}.{quote(column.name)} IS {_text(comment)}")
-    db.execute("; ".join(statements))
+    try:
+        db.execute("; ".join(statements))
+    except duckdb.Error as error:
+        if refusal := REFUSAL.search(str(error)):
+            raise DlorgError(refusal[1]) from None
+        raise
+
+
+def _marked(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    """A large table is read where it lies, and may be refused halfway."""
+    try:
+        yield from batches
+    except DlorgError as error:
+        raise DlorgError(as_refusal(error)) from None
 
 
 def _text(comment: str) -> str:

@@ -86,6 +86,8 @@ def _field(column: Column) -> dict[str, Any]:
 
 def _holds(table: Dataset, rule: str) -> bool:
     """Tell whether the rows bear out what is declared. A key that they break would make the package invalid."""
+    if table.table.is_sampled:
+        return False
     return {check.passed for check in table.checks if check.rule == rule} == {True}
 
 
