@@ -5,9 +5,9 @@ from dataclasses import replace
 from types import MappingProxyType
 
 from dlorg.pipeline.context import RunContext
+from dlorg.pipeline.item_reader import Reader
 from dlorg.pipeline.listing import Listing, outage_reason, require_something
 from dlorg.pipeline.planning import Plan
-from dlorg.pipeline.reading import Reader
 from dlorg.sources.base import Item, prefix
 from dlorg.sources.databases.server import ServerError
 from dlorg.sources.databases.source import Database

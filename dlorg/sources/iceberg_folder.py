@@ -3,7 +3,7 @@
 import gzip
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NoReturn
 
 from pyarrow.fs import LocalFileSystem
@@ -27,14 +27,18 @@ ASK_CATALOG = "name its catalog as a source in dlorg.toml"
 def load(lake: str, folder: str, files: Mapping[str, File], request: LoadRequest) -> TypedTable:
     """`files` are the listed files of the table, by their paths inside it."""
     storage = FolderStorage(lake, folder)
+
+    def read(path: str) -> dict[str, Any]:
+        return _parse(storage.local_file(path, files[path].stamp, request.kept).read_bytes(), path)
+
     try:
         name, is_certain = _current_file(storage, files)
-        found = _read_json(storage, name)
+        found = read(name)
         if found.get("format-version", 1) > NEWEST_FORMAT:
             raise unsupported(f"format version {int(found['format-version'])}")
         metadata = TableMetadataUtil.parse_raw(json.dumps(found))
         if not is_certain:
-            _check_one_table(storage, files, name, found)
+            _check_one_table(read, files, name, found)
     except (ValidationError, ValueError, TypeError, AttributeError):
         raise Unreadable(BAD_METADATA) from None
     io = FolderIO(storage, metadata.location, request.kept)
@@ -64,23 +68,23 @@ def _current_file(storage: FolderStorage, files: Mapping[str, File]) -> tuple[st
     return newest[0], is_hadoop
 
 
-def _check_one_table(storage: FolderStorage, files: Mapping[str, File], name: str, metadata: dict[str, Any]) -> None:
+def _check_one_table(
+    read: Callable[[str], dict[str, Any]], files: Mapping[str, File], name: str, metadata: dict[str, Any]
+) -> None:
     """Refuse a folder in which a table was dropped and made anew, since the old one may have the higher numbers."""
     known = {name, *(f"metadata/{one['metadata-file'].rpartition('/')[2]}" for one in metadata.get("metadata-log", ()))}
     others = [one for one in filter(None, map(METADATA_FILE.fullmatch, files)) if one.string not in known]
     firsts = [one.string for one in others if int(one["number"]) == 0]
     latest = sorted((one.string for one in others), key=lambda path: files[path].modified)[-1:]
     for path in {*firsts, *latest}:
-        other = _read_json(storage, path)
+        other = read(path)
         if other.get("table-uuid") != metadata.get("table-uuid") and (
             other.get("last-updated-ms", 0) >= metadata.get("last-updated-ms", 0)
         ):
             raise Unreadable(f"holds the metadata of several tables; {ASK_CATALOG}")
 
 
-def _read_json(storage: FolderStorage, path: str) -> dict[str, Any]:
-    with storage.open(path) as file:
-        content = file.read()
+def _parse(content: bytes, path: str) -> dict[str, Any]:
     if ".gz" in path:
         check_expansion(len(content), int.from_bytes(content[-4:], "little"))
         content = gzip.decompress(content)

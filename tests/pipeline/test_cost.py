@@ -3,7 +3,7 @@
 import random
 from collections import Counter
 
-from dlorg.pipeline import collecting, reading, reporting, studying
+from dlorg.pipeline import collecting, item_reader, reporting, studying
 from dlorg.store.versioned import Records
 from dlorg.store.workspace import Workspace
 from tests.pipeline.conftest import Site
@@ -51,7 +51,7 @@ def count_work(folder, tables, change, monkeypatch):
         patch.setattr(collecting, "COMPARED", 3)
         decode = Records._decode
         patch.setattr(Records, "_decode", lambda self, value: counting(f"{self._kind} loaded", decode)(self, value))
-        for module in (reading, studying):
+        for module in (item_reader, studying):
             patch.setattr(module, "in_worker", counting("calls of workers", module.in_worker))
         assert site.run()
     for table in ("records", "links"):

@@ -9,7 +9,7 @@ import pytest
 
 from dlorg.discovery.index.sketch import sketch_tables
 from dlorg.errors import DlorgError
-from dlorg.pipeline import indexing, reading, studying
+from dlorg.pipeline import indexing, item_reader, studying
 from dlorg.sources.folder import Folder
 from tests.word_counts import SPEC
 
@@ -22,10 +22,10 @@ def site(site):
     return site
 
 
-def crash_on_rents(local, name, settings, out):
+def crash_on_rents(local, name, settings, listed, out):
     if name == RENTS:
         os.kill(os.getpid(), signal.SIGSEGV)
-    return reading._parse(local, name, settings, out)
+    return item_reader._parse(local, name, settings, listed, out)
 
 
 def fail_on_bees(make, dataset, out):
@@ -39,7 +39,7 @@ def test_a_file_that_crashes_a_step_is_set_aside_by_name(site, monkeypatch):
     site.append(RENTS, "Riverside,4,1900,2.5\n")
     site.write("bees.csv", BEES)
     site.write("fruit.csv", "fruit\napple\n")
-    monkeypatch.setattr(reading, "_parse", crash_on_rents)
+    monkeypatch.setattr(item_reader, "_parse", crash_on_rents)
     failing = partial(fail_on_bees, studying.PROFILE.make)
     monkeypatch.setattr(
         studying, "PROFILE", studying.Study(**vars(studying.PROFILE) | {"make": failing, "applies": bool})

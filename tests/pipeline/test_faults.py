@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from dlorg.pipeline import listing, reading
+from dlorg.pipeline import item_reader, listing
 from dlorg.pipeline.context import RunContext, make_request
 from dlorg.pipeline.planning import list_lake
 from dlorg.pipeline.reporting import restore_run
@@ -23,7 +23,7 @@ def build_for(site):
 
 def test_a_file_that_grows_while_it_is_read_waits_for_the_next_run(site, monkeypatch):
     site.write("pay.csv", "id,amount\n1,500\n2,12")
-    in_worker = reading.in_worker
+    in_worker = item_reader.in_worker
 
     def read_then_grow(*arguments):
         tables = in_worker(*arguments)
@@ -32,7 +32,7 @@ def test_a_file_that_grows_while_it_is_read_waits_for_the_next_run(site, monkeyp
         return tables
 
     with monkeypatch.context() as patch:
-        patch.setattr(reading, "in_worker", read_then_grow)
+        patch.setattr(item_reader, "in_worker", read_then_grow)
         assert site.run().run.waiting == 1
     assert "pay.csv" not in site.listed()
     site.run()
@@ -95,7 +95,7 @@ def test_many_ticks_during_a_run_make_one_catch_up_run(site):
 
 def run_until_killed(lake, workspace, config, step):
     owner, name = {
-        "reading": (reading, "in_worker"),
+        "reading": (item_reader, "in_worker"),
         "before the pointer moves": (Database, "publish"),
         "after it": (Database, "keep_runs"),
     }[step]

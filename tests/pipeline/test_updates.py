@@ -6,7 +6,7 @@ import pytest
 from dlorg import Lake
 from dlorg.embed.minilm import MiniLm
 from dlorg.errors import DlorgError
-from dlorg.pipeline import checking, reading
+from dlorg.pipeline import checking, item_reader
 from dlorg.pipeline.changes import compare_runs
 from dlorg.pipeline.reporting import restore_run
 from dlorg.store.history import list_runs
@@ -34,7 +34,7 @@ def test_only_the_new_file_is_read_checked_and_embedded(site, monkeypatch):
         original = getattr(owner, name)
         monkeypatch.setattr(owner, name, lambda *a: calls.setdefault(name, []).append(a) or original(*a))
 
-    spy(reading, "_checksum"), spy(checking, "check_datasets"), spy(MiniLm, "embed")
+    spy(item_reader, "_checksum"), spy(checking, "check_datasets"), spy(MiniLm, "embed")
     site.write("bees.csv", BEES)
     report = site.run()
     assert [local.name for local, _ in calls["_checksum"]] == ["bees.csv"]
