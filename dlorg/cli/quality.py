@@ -26,9 +26,7 @@ def fail_if(objections: list[str], level: str) -> None:
 
 @commands.command()
 def quality(
-    docs: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Check the published tables again, and write Data Docs here.")
-    ] = None,
+    docs: Annotated[Path | None, typer.Option(metavar="DIR", help="Write Great Expectations' Data Docs here.")] = None,
     fail_on: FailOnOption = None,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     as_json: JsonOption = False,
@@ -46,8 +44,8 @@ def quality(
     else:
         print("Every check passed.")
     if docs:
-        owner.write_data_docs(outside_sources(docs, workspace))
-        typer.echo(f"Data Docs: {docs / 'index.html'}", err=True)
+        left_out = owner.write_data_docs(outside_sources(docs, workspace))
+        typer.echo(f"Data Docs: {docs / 'index.html'}" + f" (less {left_out:,} tables)" * bool(left_out), err=True)
     if fail_on:
         fail_if(owner.objections(with_warnings=fail_on == "warning"), fail_on)
 

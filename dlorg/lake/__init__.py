@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from dlorg.records.diffs import Diff
+    from dlorg.records.expectations import Suite
 
 
 class Lake:
@@ -100,6 +101,16 @@ class Lake:
         """Return what changed between two versions, by default the newest and the one before, and what that affects."""
         access = self._access()
         return access.diff(access.view.id_of(path), old, new)
+
+    def suite(self, path: str) -> "Suite":
+        """Return what is expected of a table, in plain words, with the verdicts on its newest version."""
+        access = self._access()
+        return access.suite(access.view.id_of(path))
+
+    def export_suite(self, path: str, folder: Path | str) -> list[str]:
+        """Write a table's suite.json and data.parquet for Great Expectations, and return notes on what they lack."""
+        access = self._access()
+        return access.export_suite(access.view.id_of(path), Path(folder))
 
     def processes(self) -> list[Process]:
         return list(self.view.processes.values())

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from dlorg.lake.sandbox import Answer, Sandbox
     from dlorg.lake.stacking import Stack
     from dlorg.records.diffs import Diff
+    from dlorg.records.expectations import Suite
 
 ANONYMOUS = User(name="anonymous", role="viewer")
 
@@ -140,6 +141,25 @@ class Access:
         from dlorg.lake.diffs import Differ
 
         return Differ(self._scope).diff(dataset_id, old, new)
+
+    def suite(self, dataset_id: str) -> "Suite":
+        """Return what is expected of a table, with the verdicts on its newest version."""
+        from dlorg.lake.suites import VisibleSuite
+
+        return VisibleSuite(self._scope, dataset_id).suite
+
+    def download_suite(self, dataset_id: str, kind: Literal["json", "parquet"]) -> Download:
+        """Return the suite as Great Expectations saves one, or the rows that its verdicts are about."""
+        from dlorg.lake.suite_files import rows_file, suite_file
+        from dlorg.lake.suites import VisibleSuite
+
+        visible = VisibleSuite(self._scope, dataset_id)
+        if kind == "json":
+            content, notes = suite_file(visible)
+            return Download("suite.json", iter([content]), notes)
+        self._views.workspace.check_entry(visible.judged.folder, visible.dataset.path)
+        self._log("download", f"{visible.dataset.path} for its suite")
+        return Download("data.parquet", rows_file(visible), [])
 
     def sql(self, text: str) -> "Rows":
         """Run one SELECT in the sandbox, over the tables that this person may see."""

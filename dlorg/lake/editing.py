@@ -18,6 +18,7 @@ class Edits:
     def __init__(self, view: View, user: User, loaded: LoadedSnapshot, curation: Curation) -> None:
         user.require("editor")
         self._view, self._person, self._user = view, user, user.name
+        self._loaded = loaded
         self._workspace, self._snapshot, self._curation = loaded.workspace, loaded.snapshot, curation
 
     def _editing(self, action: str, subject: str) -> AbstractContextManager[sqlite3.Connection]:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from dlorg.errors import DlorgError
 from dlorg.lake.access import Access
 from dlorg.lake.views import Views
-from dlorg.records.people import User
+from dlorg.records.people import Clearance, User
 from dlorg.store.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from dlorg.settings.web import WebSettings
 
 ROWS_PER_BATCH = 2048
+DATA_DOCS_PAGES = 200  # those of tables that failed a check come first, then those with people's own expectations
 
 
 class OwnerResult(NamedTuple):
@@ -91,10 +92,28 @@ class OwnerAccess(Access):
 
         return lines(), self._notes(datasets, masks=False)
 
-    def write_data_docs(self, folder: Path) -> None:
-        from dlorg.pipeline.checking import write_data_docs
+    def export_suite(self, dataset_id: str, folder: Path) -> list[str]:
+        """Write suite.json and data.parquet, and return notes on what they lack."""
+        files = [self.download_suite(dataset_id, "json"), self.download_suite(dataset_id, "parquet")]
+        folder.mkdir(parents=True, exist_ok=True)
+        for file in files:
+            with (folder / file.name).open("wb") as out:
+                out.writelines(file.content)
+        return files[0].notes
 
-        write_data_docs(self._views.workspace, self._scope.loaded.snapshot, folder)
+    def write_data_docs(self, folder: Path) -> int:
+        """Write a page for each table that every viewer may see, and return how many were too many."""
+        from dlorg.quality.expectations.data_docs import write_data_docs
+
+        public = self._cleared(Clearance(teams=frozenset(), personal=False))
+        ranked = sorted(
+            (not failures, not any(c.rule.startswith("expect_") for c in d.checks), d.path, d.id, failures)
+            for d in public.view.datasets(brief=True)
+            if d.parquet
+            for failures in [[check.message for check in d.checks if not check.passed]]
+        )
+        write_data_docs(((public.suite(key), failures) for *_, key, failures in ranked[:DATA_DOCS_PAGES]), folder)
+        return max(0, len(ranked) - DATA_DOCS_PAGES)
 
 
 class OwnerGateway:

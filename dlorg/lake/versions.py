@@ -4,6 +4,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from dlorg.records.datasets import Dataset
+from dlorg.store.curated import read_versions
 from dlorg.store.kept_versions import kept_versions
 
 if TYPE_CHECKING:
@@ -22,8 +23,17 @@ class Versions:
         return [v for v in self._all if teams is None or rules.allows_version(v.id, v.checksum, teams)]
 
     @property
-    def any_hidden(self) -> bool:
-        return len(self.visible) < len(self._all)
+    def is_last_hidden(self) -> bool:
+        return self.visible[-1:] != self._all[-1:]
+
+    @property
+    def was_ever_hidden(self) -> bool:
+        """Whether the reader may not see some earlier version, kept or not."""
+        teams, key = self._view.clearance.teams, self.dataset.id
+        if teams is None or not (rules := self._curation.restrictions).limits(teams):
+            return False
+        versions = read_versions(self._loaded.workspace.registry, key)
+        return not all(rules.allows_version(key, version.checksum, teams) for version in versions)
 
     @cached_property
     def newest_checksum(self) -> str:

@@ -2,10 +2,8 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache, partial
-from pathlib import Path
 from typing import NamedTuple
 
-from dlorg.documentation import checks
 from dlorg.documentation.describing import describe_table
 from dlorg.documentation.lineage import model_key
 from dlorg.documentation.names import folders_above, name_key, stem_key
@@ -18,9 +16,12 @@ from dlorg.parallel import Parallel, batched, map_in_batches
 from dlorg.pipeline.describing import Documented, with_notes
 from dlorg.pipeline.planning import Plan
 from dlorg.pipeline.workers import Fault, in_worker
+from dlorg.quality.expectations import evaluation
+from dlorg.quality.expectations.declared import check_declared, declared_expectations
 from dlorg.records.base import digest
 from dlorg.records.datasets import Dataset, Notes, Summary
 from dlorg.records.documentation import Declared
+from dlorg.records.expectations import SUITE_EDITS, Expectation, SuiteEdits
 from dlorg.records.profiles import Check
 from dlorg.records.runs import ChangeSet
 from dlorg.settings import Settings
@@ -31,11 +32,9 @@ from dlorg.store.versioned import CHUNK
 
 
 class CheckJob(NamedTuple):
-    id: str
-    size: int
-    parquet: Path
-    declared: Declared
-    others: dict[str, Path]
+    dataset: Dataset
+    expectations: list[Expectation]
+    others: dict[str, Dataset]
 
 
 def document_datasets(
@@ -167,36 +166,34 @@ def _checked(
     draft: Draft, datasets: list[Dataset], said: dict[str, Documented], settings: Settings, parallel: Parallel
 ) -> dict[str, Documented]:
     """Add the checks of what is declared. They run again only when that or the rows have changed."""
-    before, jobs, off = draft.records(DOCUMENTED, Documented).many(said), [], {}
+    before, jobs = draft.records(DOCUMENTED, Documented).many(said), []
+    edits = draft.records(SUITE_EDITS, SuiteEdits).many(said)
     for dataset in datasets:
         key, declared = dataset.id, said[dataset.id].declared
-        if not dataset.parquet or not (
-            declared.primary_key or declared.unique or declared.required or declared.references
-        ):
-            continue
-        referred = draft.brief_datasets.many(reference.id for reference in declared.references)
-        others = {other.id: other.parquet for other in referred.values() if other.parquet}
         rules = settings.quality.rules_for(dataset.path, dataset.source)
-        off[key] = sorted(rule for rule, action in rules if action == "off")
-        rows = [file.parts[-2:] for file in (dataset.parquet, *others.values())]
-        checked = digest(checks.VERSION, declared, rows, off[key])
+        if not dataset.parquet or not (expectations := declared_expectations(declared, rules, edits.get(key))):
+            continue
+        others = draft.brief_datasets.many(reference.id for reference in declared.references)
+        rows = [one.parquet.parts[-2:] for one in (dataset, *others.values()) if one.parquet]
+        checked = digest(evaluation.VERSION, expectations, rows)
         if key in before and before[key].checked == checked:
             said[key] = said[key].replace(checked=checked, checks=before[key].checks)
         else:
             said[key] = said[key].replace(checked=checked)
-            jobs.append(CheckJob(key, dataset.size, dataset.parquet, declared, others))
+            jobs.append(CheckJob(dataset, expectations, others))
     work = partial(_check, settings.worker_memory_mb)
-    for job, found in map_in_batches(parallel, work, jobs, lambda job: job.size):
+    for job, found in map_in_batches(parallel, work, jobs, lambda job: job.dataset.size):
+        key = job.dataset.id
         if isinstance(found, Fault):
             failure = Check(rule="declared_key", passed=False, message=f"its keys were not checked: it {found.reason}")
-            said[job.id] = said[job.id].replace(checks=(failure,), checked="")
+            said[key] = said[key].replace(checks=(failure,), checked="")
         else:
-            said[job.id] = said[job.id].replace(checks=tuple(c for c in found if c.rule not in off[job.id]))
+            said[key] = said[key].replace(checks=found)
     return said
 
 
 def _check(memory_mb: int, job: CheckJob) -> tuple[Check, ...] | Fault:
-    return in_worker(partial(checks.check_declared, job.parquet, job.declared, job.others), memory_mb)
+    return in_worker(partial(check_declared, *job), memory_mb)
 
 
 def _store(draft: Draft, said: Mapping[str, Documented]) -> list[str]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from dlorg.errors import DamagedError
 from dlorg.pipeline.context import RunContext
 from dlorg.pipeline.listing import Listing, list_sources
+from dlorg.records.expectations import SUITE_EDITS, SuiteEdits
 from dlorg.store.history import begin_draft, newest_id
 from dlorg.store.snapshot import ENTRIES, Draft, Snapshot
 
@@ -98,7 +99,8 @@ def plan_run(context: RunContext, listing: Listing) -> Plan:
     workspace.request_recheck()  # it stays if this run is killed
     draft = begin_draft(workspace, base)
     accepted = draft.records("accepted", str).assign(context.accepted)
-    again = [*to_retry(base), *(summary.source for summary in draft.summaries.many(accepted).values())]
+    edited = draft.records(SUITE_EDITS, SuiteEdits).assign(context.curation.suite_edits)
+    again = [*to_retry(base), *(summary.source for summary in draft.summaries.many([*accepted, *edited]).values())]
     again = [path for path in again if path in listing.items or path in listing.kept]
     kept = sorted(listing.kept) if base else []
     due = [*listing.items, *kept] if is_whole else sorted({*listing.changed, *again})

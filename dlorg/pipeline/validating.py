@@ -15,7 +15,7 @@ from dlorg.records.profiles import Check
 from dlorg.settings.quality import QualitySettings
 from dlorg.store.snapshot import Draft
 
-EDITED_SECONDS = 120  # for those of a table's edited expectations that Great Expectations must run
+EDITED_SECONDS = 60  # for those of a table's edited expectations that Great Expectations must run
 MEMORY_MB = 3_000  # likewise
 
 
@@ -82,6 +82,7 @@ def _check(outcome: Outcome) -> Check:
     return Check(
         rule=expectation.type,
         column=str(expectation.kwargs.get("column", "")),
+        others=(expectation.values_from.id,) if expectation.values_from else (),
         passed=result.success,
         action="warn" if result.skipped else expectation.action,
         message=said + " (in a sample)" * bool(said and result.sampled),

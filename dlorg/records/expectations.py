@@ -9,7 +9,7 @@ from dlorg.records.documentation import Reference
 ExpectationOrigin = Literal["learnt", "declared", "configured", "edited"]
 
 # The kinds of a run's records, each by dataset id.
-VALIDATIONS, DECLARED_VALIDATIONS, SUITE_EDITS = "validations", "declared validations", "suite edits"
+VALIDATIONS, SUITE_EDITS = "validations", "suite edits"
 
 
 class Expectation(Record):
@@ -33,22 +33,33 @@ class Expectation(Record):
     @property
     def condition_columns(self) -> tuple[str, ...]:
         """The columns by which it picks its rows."""
-        return tuple(dict.fromkeys(_named_columns(self.kwargs.get("row_condition"))))
+        sides = (
+            one.get(side)
+            for one in _comparisons(self.kwargs.get("row_condition"))
+            for side in ("column", "other_column")
+        )
+        return tuple(dict.fromkeys(str(side.get("name")) for side in sides if isinstance(side, dict)))
 
     @property
     def key(self) -> str:
         """What it is about, whatever its limits. It stays the same when they are learnt anew."""
         target = self.values_from.id if self.values_from else ""
-        return digest(self.origin, self.rule, self.type, self.columns, self.condition_columns, target)[:12]
+        rows = (
+            self.condition_columns,
+            [
+                one.get("parameter")
+                for one in _comparisons(self.kwargs.get("row_condition"))
+                if one.get("operator") == "=="
+            ],
+        )
+        return digest(self.origin, self.rule, self.type, self.columns, rows, target)[:12]
 
 
-def _named_columns(condition: Any) -> Iterator[str]:
+def _comparisons(condition: Any) -> Iterator[dict[str, Any]]:
     if isinstance(condition, dict):
-        for side in ("column", "other_column"):
-            if isinstance(column := condition.get(side), dict):
-                yield str(column.get("name"))
+        yield condition
         for part in parts if isinstance(parts := condition.get("conditions"), list) else ():
-            yield from _named_columns(part)
+            yield from _comparisons(part)
 
 
 class Result(Record):
@@ -83,3 +94,28 @@ class SuiteEdits(Record):
 
     added: tuple[Expectation, ...] = ()
     removed: tuple[str, ...] = ()  # the keys of learnt and declared expectations that they deleted or rewrote
+
+
+class SuiteEntry(Record):
+    """An expectation as people read it. It holds no personal value."""
+
+    expectation: Expectation
+    text: str
+    result: Result | None = None  # none until a run has applied an edit
+    finding: str = ""  # the result, in words
+
+    @property
+    def verdict(self) -> Literal["passed", "failed", "skipped", "pending"]:
+        if self.result is None:
+            return "pending"
+        return "skipped" if self.result.skipped else "passed" if self.result.success else "failed"
+
+
+class Suite(Record):
+    """What is expected of a dataset, with the verdicts on its newest version, even if that was set aside."""
+
+    id: str
+    path: str
+    entries: tuple[SuiteEntry, ...] = ()
+    is_edited: bool = False
+    notes: tuple[str, ...] = ()

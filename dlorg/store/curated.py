@@ -12,12 +12,14 @@ from dlorg.records.people import Version
 from dlorg.store.audit import revision, visibility_of
 from dlorg.store.collections import read_choices, read_collection_notes
 from dlorg.store.groupings import read_groupings
+from dlorg.store.identity import accepted_versions
 from dlorg.store.notes import read_typed_notes, read_verdicts
 from dlorg.store.page_names import place_names, read_page_names, with_names
 from dlorg.store.processes import read_processes
 from dlorg.store.registry import Registry
 from dlorg.store.restrictions import Restrictions
 from dlorg.store.snapshot import Snapshot
+from dlorg.store.suite_edits import read_suite_edits
 from dlorg.store.uploads import read_uploads
 
 # The paths that a run may not know: of datasets that have left the lake, are uploads, or figure in people's work.
@@ -44,6 +46,7 @@ class Curation:
             self.page_names = read_page_names(db)
             self.collection_notes = read_collection_notes(db)
             self.collection_choices = read_choices(db)
+            self.suite_edits = read_suite_edits(db)
             self.groupings = read_groupings(db)
             self.processes = read_processes(db)
             self.uploads = read_uploads(db)
@@ -82,6 +85,8 @@ class Curation:
             [name.id for name in self.page_names],
             sorted(self.not_copies),
             self.collection_choices,
+            self.suite_edits,
+            accepted_versions(self._registry),
         )
 
 

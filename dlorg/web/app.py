@@ -49,6 +49,7 @@ def create_app(site: Site) -> FastAPI:
     for part in (find, collections, use, quality, curate, access):
         app.include_router(part.router, prefix="/api")
     app.include_router(curate.upload_router, prefix="/api", max_body_size=site.settings.max_upload_mb * 1_000_000)
+    app.include_router(quality.suite_router, prefix="/api", max_body_size=quality.MAX_SUITE_BYTES)
     app.mount("/static/swagger", StaticFiles(packages=[("fastapi_swagger", "resources")]))
     app.mount("/static", StaticFiles(packages=[("dlorg.web", "static")]))
     for kind in (HTTPException, RequestValidationError, DlorgError):

@@ -155,6 +155,9 @@ def dataset_tab(visit: Viewer, dataset_id: str, tab: Tab, offset: Offset = 0, id
         case "members":
             members = collections.members(visit, dataset_id, MEMBERS_SHOWN, offset)
             values = {"members": members, "offset": offset, "size": MEMBERS_SHOWN}
+        case "quality":
+            has_suite = dataset.columns and dataset.id not in visit.view.pending and dataset.profile
+            values = {"suite": quality.suite(visit, dataset_id) if has_suite else None}
         case "duplicates":
             groups = use.duplicates(visit, dataset_id, GROUPS_SHOWN, offset, identical)
             values = {"groups": groups, "identical": identical, "offset": offset, "size": GROUPS_SHOWN}

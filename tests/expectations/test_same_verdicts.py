@@ -8,7 +8,7 @@ from datetime import date, datetime
 import pytest
 
 from dlorg.quality.expectations import expect
-from dlorg.quality.expectations.arguments import OF_SCHEMA, OF_VALUES, TYPES
+from dlorg.quality.expectations.arguments import OF_SCHEMA, OF_TEXTS, OF_VALUES, TYPES
 from dlorg.quality.expectations.evaluation import evaluate, run_in_gx
 from dlorg.quality.expectations.values import to_json
 from dlorg.records.expectations import Expectation, Result
@@ -16,7 +16,7 @@ from tests.expectations.tables import make_dataset
 
 SEEDS = range(*map(int, os.environ.get("DLORG_TEST_SEEDS", "0 6").split()))
 POOLS = {
-    "text": ["a", "b", "B", "", "NA", "1", "it's", "größe", "e\u0301", "x" * 250, "2024-01-31"],
+    "text": ["a", "b", "B", "", "NA", "1", "it's", "größe", "a\n", "e\u0301", "x" * 250, "2024-01-31"],
     "integer": [0, 1, 2, 3, -7, 10, 2**53 + 1, 2**53 + 2],
     "decimal": [0.0, -0.0, 0.1, 0.2, 0.30000000000000004, 1.0, 2.5, -7.0, 1e-9, float("nan"), float("inf")],
     "boolean": [True, False],
@@ -63,7 +63,9 @@ def random_condition(rng, columns):
 
 def random_expectation(rng, type_, columns, rows):
     name, needed, optional = TYPES[type_]
-    suited = {"length": [NAMES["text"]]} | dict.fromkeys(("median", "mean", "quantiles"), ("n", "price €", "id"))
+    suited = dict.fromkeys(OF_TEXTS, (NAMES["text"],)) | dict.fromkeys(
+        ("median", "mean", "quantiles"), ("n", "price €", "id")
+    )
     column = rng.choice(suited[name] if name in suited and rng.random() < 0.9 else list(columns))
     kind, names = columns[column][0], rng.sample(list(columns), rng.choice([2, 3, len(columns)]))
     quantiles = sorted(rng.sample([0, 0.05, 0.25, 0.5, 0.75, 0.95, 1], 2))
@@ -75,6 +77,7 @@ def random_expectation(rng, type_, columns, rows):
         "value": rng.choice([1, rows, len(columns)]),
         "value_set": [random_value(rng, kind) for _ in range(rng.randint(1, 9))],
         "type_": rng.choice(list(expect.PANDAS_TYPES.values())),
+        "regex": rng.choice([r"^[ab]$", r"\d", r"^\w+$", r"(?i)b", "'", r"^.{2}$", r"^$", r"e\b", r"(?<=a)b"]),
         "type_list": expect.NUMBER_TYPES,
         "quantile_ranges": {
             "quantiles": quantiles,

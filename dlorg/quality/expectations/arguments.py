@@ -9,11 +9,23 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
+import duckdb
+
+from dlorg.ingest.engine import prepared_cursor
 from dlorg.quality.expectations.conditions import condition_sql
-from dlorg.quality.expectations.values import EXACT_FLOATS, TIMES, NeedsGxError, as_time, in_column, is_number
+from dlorg.quality.expectations.values import (
+    EXACT_FLOATS,
+    TIMES,
+    UNWRITABLE,
+    NeedsGxError,
+    all_in_column,
+    as_time,
+    is_number,
+)
 from dlorg.records.documentation import Reference
 from dlorg.records.expectations import Expectation
 from dlorg.records.tables import NUMBERS, ColumnType
+from dlorg.sql import literal
 
 RANGE = ("min_value", "max_value", "strict_min", "strict_max")
 # For each type that dlorg evaluates itself: a short name, the arguments that it needs, and those that it may have.
@@ -36,6 +48,8 @@ TYPES: dict[str, tuple[str, tuple[str, ...], tuple[str, ...]]] = {
     "expect_column_values_to_be_between": ("between", ("column",), (*RANGE, "mostly")),
     "expect_column_value_lengths_to_be_between": ("length", ("column",), (*RANGE[:2], "mostly")),
     "expect_column_value_lengths_to_equal": ("length", ("column", "value"), ("mostly",)),
+    "expect_column_values_to_match_regex": ("matches", ("column", "regex"), ("mostly",)),
+    "expect_column_values_to_not_match_regex": ("not matches", ("column", "regex"), ("mostly",)),
     "expect_column_distinct_values_to_be_in_set": ("distinct in set", ("column", "value_set"), ()),
     "expect_column_distinct_values_to_contain_set": ("distinct contain set", ("column", "value_set"), ()),
     "expect_column_distinct_values_to_equal_set": ("distinct equal set", ("column", "value_set"), ()),
@@ -54,6 +68,7 @@ TYPES: dict[str, tuple[str, tuple[str, ...], tuple[str, ...]]] = {
 }
 OF_SCHEMA = ("exists", "column set", "column list", "column count", "type")
 OF_VALUES = ("between", "min", "max", "median", "mean", "quantiles")  # their bounds are of the column's own type
+OF_TEXTS = ("length", "matches", "not matches")
 WHOLE_BOUNDS = ("row count", "column count", "length")
 IGNORED_ROWS = ("all_values_are_missing", "any_value_is_missing", "never")
 DAY_ENDS = {"min_value": "00:00:00", "max_value": "23:59:59.999999"}
@@ -71,6 +86,10 @@ class Bounds:
             return False
         above = self.low is None or value > self.low or (value == self.low and not self.strict_low)
         return bool(above and (self.high is None or value < self.high or (value == self.high and not self.strict_high)))
+
+    def touch(self, value: float, share: float = 1e-9, least: float = 1e-9) -> bool:
+        """Return whether a number is all but on one of the bounds."""
+        return any(abs(value - end) <= least + share * abs(end) for end in (self.low, self.high) if end is not None)
 
 
 @dataclass(frozen=True, slots=True)
@@ -125,13 +144,14 @@ def criterion(expectation: Expectation, types: Mapping[str, ColumnType]) -> Crit
     _require(is_number(mostly) and 0 <= mostly <= 1 and isinstance(kwargs.get("column", ""), str))
     if name == "unique" and "column_list" in kwargs:
         _require(len(set(columns)) == len(columns) > 1 and kwargs.get("ignore_row_if", "never") in IGNORED_ROWS)
-    _require(name != "length" or kinds == ("text",))
+    _require(name not in OF_TEXTS or kinds == ("text",))
+    _require("regex" not in kwargs or is_plain_pattern(kwargs["regex"]))
     bounds = _bounds(name, kwargs)
     given = kwargs.get("value_set", [])
     _require(isinstance(given, list) and (bool(given) or "value_set" not in kwargs))
     if given and name in ("in set", "not in set"):
         _require(kinds[0] not in TIMES or name == "not in set")  # pandas finds no date in a set of texts
-    held = [in_column(value, kinds[0]) for value in given]
+    held = all_in_column(given, kinds[0]) if given else []
     return Criterion(
         name=name,
         kwargs=kwargs,
@@ -145,6 +165,19 @@ def criterion(expectation: Expectation, types: Mapping[str, ColumnType]) -> Crit
         reference=expectation.values_from,
         misfit=name in OF_VALUES and _is_misfit(name, bounds, kinds[0]),
     )
+
+
+def is_plain_pattern(pattern: object) -> bool:
+    """Return whether a pattern suits both Python and DuckDB, whose RE2 takes linear time."""
+    if not isinstance(pattern, str) or not pattern or UNWRITABLE.search(pattern):
+        return False
+    try:
+        re.compile(pattern)
+        with prepared_cursor(small=True) as cursor:
+            cursor.execute(f"select regexp_matches('', {literal(pattern)})")
+    except (re.error, RecursionError, OverflowError, duckdb.Error):
+        return False
+    return True
 
 
 def quantile_ranges(kwargs: Mapping[str, Any]) -> list[tuple[float, Bounds]]:

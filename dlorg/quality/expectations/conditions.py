@@ -3,7 +3,17 @@
 from collections.abc import Mapping
 from typing import Any
 
-from dlorg.quality.expectations.values import TIMES, NeedsGxError, as_time, cell, in_column, is_in, is_number, to_sql
+from dlorg.quality.expectations.values import (
+    TIMES,
+    NeedsGxError,
+    all_in_column,
+    as_time,
+    cell,
+    in_column,
+    is_in,
+    is_number,
+    to_sql,
+)
 from dlorg.records.tables import NUMBERS, ColumnType
 
 COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
@@ -29,7 +39,7 @@ def condition_sql(condition: Any, types: Mapping[str, ColumnType]) -> str:
 def _comparison(column: str, kind: ColumnType, operator: str, value: Any) -> str:
     if operator in ("IN", "NOT_IN") and isinstance(value, list) and kind not in (*TIMES, "boolean"):
         if all(map(is_number, value)) or all(isinstance(one, str) for one in value):
-            inside = is_in(column, frozenset(in_column(one, kind) for one in value) - {None})
+            inside = is_in(column, frozenset(all_in_column(value, kind)) - {None})
             return f"({'not ' * (operator == 'NOT_IN')}coalesce({inside}, false))"
     elif operator in COMPARISONS:
         if kind in TIMES and as_time(value) and operator not in ("==", "!="):

@@ -66,7 +66,7 @@ def _without_rows(
     if check_form(expectation) == "refers" and (reference := expectation.values_from):
         other = others.get(reference.id)
         if not other or not other.parquet or not {c.name for c in other.columns}.issuperset(reference.other_columns):
-            return Result(success=False, error="the key that it refers to is gone")
+            return Result(success=False, skipped=True, error="the key that it refers to is gone")
         if other.table.is_sampled:
             return Result(success=False, skipped=True, error="the table that it refers to is held as a sample")
     found = criterion(expectation, types)

@@ -14,7 +14,7 @@ from dlorg.records.tables import ColumnType
 def judge(criterion: Criterion, profile: TableProfile, columns: dict[str, ColumnProfile]) -> Result | None:
     """Return None if the rows must be read. `columns` has the profile's columns by name."""
     name, rows = criterion.name, profile.rows
-    if criterion.where or criterion.reference:
+    if criterion.where or criterion.reference or "regex" in criterion.kwargs:
         return None
     if len(criterion.columns) > 1:
         is_key = not profile.sample_rows and any(set(key) <= set(criterion.columns) for key in profile.keys)
@@ -36,7 +36,10 @@ def judge(criterion: Criterion, profile: TableProfile, columns: dict[str, Column
         return _on_extremes(criterion, column, kind, present)
     if name in ("median", "quantiles"):
         return _on_quantiles(criterion, column, present)
-    if name == "mean" or "distinct" in column.sampled or (kind == "decimal" and _may_have_both_zeros(column)):
+    if name == "mean":
+        is_clear = column.mean is not None and not criterion.bounds.touch(column.mean)
+        return verdicts.on_figure(criterion, column.mean, present) if is_clear else None
+    if "distinct" in column.sampled or (kind == "decimal" and _may_have_both_zeros(column)):
         return None
     if name in ("distinct count", "distinct share"):
         return verdicts.on_figure(criterion, column.distinct / present if "share" in name else column.distinct, present)
@@ -67,8 +70,7 @@ def _on_quantiles(criterion: Criterion, column: ColumnProfile, present: int) -> 
         return None
     ranges = quantile_ranges(criterion.kwargs) if criterion.name == "quantiles" else [(0.5, criterion.bounds)]
     for quantile, bounds in ranges:
-        ends = [end for end in (bounds.low, bounds.high) if end is not None]
-        if quantile not in known or any(abs(known[quantile] - end) <= 1e-9 * max(1, abs(end)) for end in ends):
+        if quantile not in known or bounds.touch(known[quantile]):
             return None
     if criterion.name == "median":
         return verdicts.on_figure(criterion, known[0.5], present)

@@ -1,6 +1,7 @@
 """Judge expectations from a table's rows, all in one DuckDB query. One that finds unexpected values asks for a few."""
 
 import math
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -10,7 +11,7 @@ import numpy as np
 
 from dlorg.ingest.engine import parquet_source
 from dlorg.quality.expectations import verdicts
-from dlorg.quality.expectations.arguments import Bounds, Criterion, quantile_ranges
+from dlorg.quality.expectations.arguments import OF_TEXTS, Bounds, Criterion, quantile_ranges
 from dlorg.quality.expectations.values import NeedsGxError, cell, is_in, to_sql
 from dlorg.records.datasets import Dataset
 from dlorg.records.expectations import Result
@@ -61,16 +62,8 @@ class RowJudge:
             return self._unique(criterion, cells, filled)
         if name in ("median", "quantiles"):
             return Measurement([], lambda: self._quantiles(criterion, value, filled))
-        if name in ("in set", "not in set", "between", "length", "refers"):
-            rows = self.unexpected_rows(criterion, filled)
-            bad = (
-                f"(select count(*) from {rows})"
-                if name == "refers"
-                else _count(f"{filled} and not ({_test(criterion, value)})")
-            )
-            return Measurement(
-                [present, bad], lambda n, k: verdicts.on_rows(criterion, n, k, self._examples(cells, rows) if k else ())
-            )
+        if name in ("in set", "not in set", "between", "refers", *OF_TEXTS):
+            return self._each_value(criterion, cells, filled)
         if name.endswith(" set"):
             return self._distinct(criterion, value, filled)
         function = {"min": "min(", "max": "max(", "mean": "avg("}.get(name, "count(distinct ")
@@ -80,16 +73,23 @@ class RowJudge:
             lambda figure, n: decide(criterion, n and figure / n if name == "distinct share" else figure, n),
         )
 
-    def unexpected_rows(self, criterion: Criterion, filled: str) -> str:
-        if not (reference := criterion.reference):
-            value = cell(criterion.columns[0], criterion.types[0])
-            return f"{self.source} where {filled} and not ({_test(criterion, value)})"
-        other = self.others[reference.id]
-        assert other.parquet
-        return (
-            f"(from {self.source} where {filled}) a anti join {parquet_source(other.parquet)} b "
-            f"on {joined(criterion.columns, criterion.types, reference.other_columns, other)}"
-        )
+    def _each_value(self, criterion: Criterion, cells: Sequence[str], filled: str) -> Measurement:
+        if reference := criterion.reference:
+            other = self.others[reference.id]
+            assert other.parquet
+            on = joined(criterion.columns, criterion.types, reference.other_columns, other)
+            rows = f"(from {self.source} where {filled}) a anti join {parquet_source(other.parquet)} b on {on}"
+            unexpected = f"(select count(*) from {rows})"
+        else:
+            test = f"{filled} and not ({_test(criterion, cells[0])})"
+            rows, unexpected = f"{self.source} where {test}", _count(test)
+
+        def decide(present: int, count: int, doubtful: int) -> Result:
+            if doubtful:
+                raise NeedsGxError
+            return verdicts.on_rows(criterion, present, count, self._examples(cells, rows) if count else ())
+
+        return Measurement([_count(filled), unexpected, _count_doubtful(criterion, cells[0], filled)], decide)
 
     def _examples(self, cells: Sequence[str], rows: str, having: str = "true") -> list[tuple[Any, int]]:
         query = (
@@ -147,6 +147,13 @@ def _count(condition: str) -> str:
     return f"count(*) filter ({condition})"
 
 
+def _count_doubtful(criterion: Criterion, value: str, filled: str) -> str:
+    """Count the values that Python's patterns, which pandas follows, may judge otherwise than DuckDB's."""
+    pattern = criterion.kwargs.get("regex", "")
+    doubtful = "[^ -~]" if re.search(r"\\[bBdDsSwW]", pattern) else r"\n" if "$" in pattern else ""
+    return _count(f"{filled} and regexp_matches({value}, '{doubtful}')") if doubtful else "0"
+
+
 def _filled(criterion: Criterion, cells: Sequence[str]) -> str:
     is_compound = criterion.name == "unique" and len(cells) > 1
     ignored = criterion.kwargs.get("ignore_row_if", "all_values_are_missing") if is_compound else ""
@@ -158,6 +165,10 @@ def _test(criterion: Criterion, value: str) -> str:
     """Return what a sound value meets."""
     if criterion.name in ("in set", "not in set"):
         return f"{'not ' * (criterion.name == 'not in set')}({is_in(value, criterion.values)})"
+    if "regex" in criterion.kwargs:
+        return (
+            f"{'not ' * (criterion.name == 'not matches')}regexp_matches({value}, {to_sql(criterion.kwargs['regex'])})"
+        )
     if criterion.name == "length":
         return _within(f"length({value})", criterion.bounds, is_whole=True)
     return _within(value, criterion.bounds, is_whole=criterion.types[0] == "integer")

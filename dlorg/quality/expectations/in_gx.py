@@ -23,8 +23,11 @@ from great_expectations.expectations.registry import get_expectation_impl
 from great_expectations.util import convert_to_json_serializable
 
 from dlorg.errors import DlorgError
+from dlorg.ingest.engine import open_cursor, parquet_source
 from dlorg.quality.expectations.arguments import with_times
+from dlorg.quality.expectations.conditions import condition_sql
 from dlorg.quality.expectations.frames import as_frame
+from dlorg.quality.expectations.values import NeedsGxError
 from dlorg.quality.expectations.verdicts import EXAMPLE_CHARACTERS, EXAMPLES
 from dlorg.records.datasets import Dataset
 from dlorg.records.expectations import Expectation, Result
@@ -46,10 +49,10 @@ def open_context() -> Iterator[AbstractDataContext]:
         yield gx.get_context(project_config=config, mode="ephemeral")
 
 
-def build_expectation(expectation: Expectation, **fields: Any) -> GxExpectation:
+def build_expectation(expectation: Expectation) -> GxExpectation:
     arguments = {name: value for name, value in expectation.kwargs.items() if name != "result_format"}
     try:
-        return get_expectation_impl(expectation.type)(**arguments | fields)
+        return get_expectation_impl(expectation.type)(**arguments)
     except (GreatExpectationsError, ValueError, TypeError) as error:
         raise DlorgError(f"a faulty {expectation.type} ({_reason(error)})") from None
 
@@ -63,7 +66,7 @@ def _reason(error: Exception) -> str:
 def validate_dataset(dataset: Dataset, expectations: Sequence[Expectation]) -> list[Result]:
     assert dataset.parquet
     types = {column.name: column.type for column in dataset.columns}
-    built = [build_expectation(with_times(one, types), meta={"place": at}) for at, one in enumerate(expectations)]
+    built = [build_expectation(_without_edited_condition(with_times(one, types))) for one in expectations]
     names = _needed_columns(expectations, list(types))
     with pq.ParquetFile(dataset.parquet) as file:
         if file.metadata.num_rows * len(names) > MAX_CELLS:
@@ -72,8 +75,33 @@ def validate_dataset(dataset: Dataset, expectations: Sequence[Expectation]) -> l
         frame = as_frame(file.read(names).select(names))
     with open_context() as context:
         asset = context.data_sources.add_pandas("lake").add_dataframe_asset("table")
-        batch = asset.add_batch_definition_whole_dataframe("rows").get_batch({"dataframe": frame})
-        return [_result(batch, one) for one in built]
+        batches = asset.add_batch_definition_whole_dataframe("rows")
+        results = []
+        for expectation, runnable in zip(expectations, built, strict=True):
+            try:
+                rows = frame[_picked(dataset, expectation)] if _has_edited_condition(expectation) else frame
+                results.append(_result(batches.get_batch({"dataframe": rows}), runnable))
+            except NeedsGxError:
+                results.append(Result(success=False, error="its condition does not suit the columns' types"))
+        return results
+
+
+def _has_edited_condition(expectation: Expectation) -> bool:
+    """The library evaluates a condition as Python code. So one that came from the web is applied here, by DuckDB."""
+    return expectation.origin == "edited" and "row_condition" in expectation.kwargs
+
+
+def _without_edited_condition(expectation: Expectation) -> Expectation:
+    kwargs = {name: value for name, value in expectation.kwargs.items() if name != "row_condition"}
+    return expectation.replace(kwargs=kwargs) if _has_edited_condition(expectation) else expectation
+
+
+def _picked(dataset: Dataset, expectation: Expectation) -> Any:
+    assert dataset.parquet
+    test = condition_sql(expectation.kwargs["row_condition"], {column.name: column.type for column in dataset.columns})
+    with open_cursor() as cursor:
+        query = f"select coalesce({test}, false) as picked from {parquet_source(dataset.parquet)}"
+        return cursor.execute(query).fetchnumpy()["picked"]
 
 
 def _needed_columns(expectations: Sequence[Expectation], names: list[str]) -> list[str]:

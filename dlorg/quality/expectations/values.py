@@ -46,6 +46,13 @@ def in_column(value: Any, kind: ColumnType) -> Any:
     return float(value)
 
 
+def all_in_column(values: list[Any], kind: ColumnType) -> list[Any]:
+    is_long = any(is_number(value) and abs(value) >= EXACT_FLOATS for value in values)
+    if is_long and (kind == "decimal" or any(isinstance(value, float) for value in values)):
+        raise NeedsGxError  # pandas rounds a long integer among floats
+    return [in_column(value, kind) for value in values]
+
+
 def from_text(text: str, kind: ColumnType) -> Any:
     """Return a value of a profile as the column holds it."""
     if kind in TIMES:

@@ -5,7 +5,7 @@ from typing import Any
 
 from dlorg.quality.expectations.arguments import Bounds, Criterion, quantile_ranges
 from dlorg.quality.expectations.expect import NUMBER_TYPES, PANDAS_TYPES
-from dlorg.quality.expectations.values import NeedsGxError, to_json
+from dlorg.quality.expectations.values import EXACT_FLOATS, NeedsGxError, to_json
 from dlorg.records.expectations import Result
 from dlorg.records.tables import ColumnType
 
@@ -33,9 +33,9 @@ def on_figure(criterion: Criterion, figure: Any, considered: int) -> Result:
 
 
 def on_mean(criterion: Criterion, mean: float | None, considered: int) -> Result:
-    """The last digits of a mean depend on the order of adding, so one that is all but on a bound is left to GX."""
-    ends = [end for end in (criterion.bounds.low, criterion.bounds.high) if end is not None]
-    if mean is not None and any(abs(mean - end) <= 1e-9 * max(1, abs(end)) for end in ends):
+    """The last digits of a sum of floats depend on the order of adding, so a mean all but on a bound is left to GX."""
+    is_exact = criterion.types == ("integer",) and abs((mean or 0) * considered) < EXACT_FLOATS
+    if mean is not None and not is_exact and criterion.bounds.touch(mean):
         raise NeedsGxError
     return on_figure(criterion, mean, considered)
 
@@ -48,8 +48,7 @@ def on_quantiles(criterion: Criterion, values: Sequence[float | None], considere
 
 def _holds_quantile(bounds: Bounds, value: float | None) -> bool:
     """Great Expectations lets a quantile, and nothing else, miss its range by a ten-thousandth."""
-    ends = [end for end in (bounds.low, bounds.high) if end is not None]
-    return value is not None and (bounds.hold(value) or any(abs(value - end) <= 1e-8 + 1e-4 * abs(end) for end in ends))
+    return value is not None and (bounds.hold(value) or bounds.touch(value, share=1e-4, least=1e-8))
 
 
 def on_distinct(

@@ -203,7 +203,7 @@ def download(visit: Viewer, dataset_id: str, format: Format = "csv", version: in
 
     A `Dlorg-Note` header, percent-encoded, says where rows are masked or are those of the last good version.
     """
-    return _attachment(visit.access.download(dataset_id, format, version), format)
+    return attachment(visit.access.download(dataset_id, format, version), format)
 
 
 @router.post("/sql")
@@ -215,10 +215,10 @@ def sql(visit: Viewer, query: Sql) -> Rows:
 @router.post("/sql.csv", response_class=StreamingResponse)
 def sql_csv(visit: Viewer, query: Sql) -> StreamingResponse:
     """The same, as CSV. A result that the row limit would cut short is refused."""
-    return _attachment(visit.access.sql_csv(query), "csv")
+    return attachment(visit.access.sql_csv(query), "csv")
 
 
-def _attachment(download: Download, kind: Format) -> StreamingResponse:
+def attachment(download: Download, kind: Format) -> StreamingResponse:
     headers = {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(download.name, safe='')}"}
     if download.notes:
         headers["Dlorg-Note"] = quote(". ".join(download.notes)[:MAX_NOTE_CHARS], safe=" /:,;")
