@@ -22,6 +22,7 @@ from benchmarks.index_scale import copies, cpu_ms, question
 from benchmarks.indexes import cache_in
 from benchmarks.lakes import DATASETS
 from dlorg import Lake
+from dlorg.lake.access import Access
 from dlorg.lake.gateway import Gateway
 from dlorg.parallel import batched
 from dlorg.records.catalog import ROOT, StoredPage
@@ -55,16 +56,21 @@ def publish(folder: Path, models: list[Dataset], workspace: Workspace) -> None:
     workspace.create()
     for name in index.entries:
         shutil.copytree(cache_in(folder).root / name, workspace.cache.root / name, copy_function=os.link)
+    publish_datasets(copies(models, range(sum(part.live for part in index.parts))), workspace, {"index": index})
+
+
+def publish_datasets(datasets: Iterable[Dataset], workspace: Workspace, values: dict[str, object]) -> None:
+    """Publish a run of these datasets without reading any, restrict every third folder, and add a viewer."""
     draft = begin_draft(workspace, None)
-    draft.put_datasets(copies(models, range(sum(part.live for part in index.parts))))
+    draft.put_datasets(datasets)
     paths = draft.paths.load()
     draft.records("pages", StoredPage).update(pages_of(sorted(paths, key=paths.__getitem__)))
     unmeasured = {
         name: field.annotation() for name, field in Run.model_fields.items() if field.annotation in (str, int, float)
     }
-    request = Request(lake=str(folder), workspace=workspace.root)
+    request = Request(lake="lake", workspace=workspace.root)
     run = Run(**unmeasured | {"id": draft.id}, published=datetime.now(UTC), request=request, kind="fresh")
-    for name, value in {"index": index, "settings": Settings(), "run": run}.items():
+    for name, value in (values | {"settings": Settings(), "run": run}).items():
         draft.set_value(name, value)
     publish_draft(workspace, draft, keep=1)
     with workspace.registry.write() as db:
@@ -75,13 +81,19 @@ def publish(folder: Path, models: list[Dataset], workspace: Workspace) -> None:
     Accounts(workspace.registry).add(User(name="reader"), os.urandom(16).hex(), by="benchmark")
 
 
-def ask(models: list[Dataset], workspace: Workspace) -> None:
-    site, chance = Site(Gateway(workspace, Settings().web), bool), random.Random(0)
+def visit(workspace: Workspace) -> tuple[Site, Access, TestClient]:
+    """Return the site, with the viewer's access and client."""
+    site = Site(Gateway(workspace, Settings().web), bool)
     secret = Accounts(workspace.registry).issue(User(name="reader"), "benchmark")
     client = TestClient(create_app(site), base_url="http://localhost", headers={"Authorization": f"Bearer {secret}"})
-    print(f"warming up: {cpu_ms(site.warm_up):,.0f} ms")
     access = site.gateway.admit(secret)
     assert access
+    return site, access, client
+
+
+def ask(models: list[Dataset], workspace: Workspace) -> None:
+    (site, access, client), chance = visit(workspace), random.Random(0)
+    print(f"warming up: {cpu_ms(site.warm_up):,.0f} ms")
     paths = dict(access.view.paths)
     print(f"the reader sees {len(paths):,} of {len(workspace.published().paths):,} tables")
     owner = Lake(workspace.root)

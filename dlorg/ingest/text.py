@@ -50,6 +50,9 @@ def unpack(path: Path, scratch: Path) -> Path:
 
 def detect_encoding(path: Path) -> str:
     with path.open("rb") as file:
-        start = file.read(min(DETECTED_BYTES, path.stat().st_size))
+        return encoding_of(file.read(min(DETECTED_BYTES, path.stat().st_size)))
+
+
+def encoding_of(start: bytes) -> str:
     found = chardet.detect(start, max_bytes=DETECTED_BYTES, include_encodings=ENCODINGS, compat_names=False)
     return (found["encoding"] or "utf-8").replace("ascii", "utf-8")

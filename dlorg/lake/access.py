@@ -23,8 +23,10 @@ from dlorg.store.audit import log
 if TYPE_CHECKING:
     import pyarrow as pa
 
+    from dlorg.lake.attention import Attention
     from dlorg.lake.people import Account, Administration
     from dlorg.lake.queries import Query
+    from dlorg.lake.recent import Change
     from dlorg.lake.rows import Rows
     from dlorg.lake.sandbox import Answer, Sandbox
     from dlorg.lake.stacking import Stack
@@ -94,6 +96,18 @@ class Access:
 
         return Administration(self._registry, self.user, lambda: self._scope)
 
+    @cached_property
+    def attention(self) -> "Attention":
+        """The faults of the datasets that this person may see, and the state of their sources."""
+        from dlorg.lake.attention import Attention
+
+        return Attention(self._scope)
+
+    def recent_changes(self) -> "list[Change]":
+        from dlorg.lake.recent import recent_changes
+
+        return recent_changes(self._scope)
+
     @property
     def workspace_folder(self) -> str:
         """Where Python finds the workspace on the server. Anonymous visitors are not told."""
@@ -127,6 +141,13 @@ class Access:
             found = Download(f"{stem}.{kind}", content, self._notes([dataset], masks=True))
         self._log("download", f"{dataset.path} as {kind}")
         return found
+
+    def text(self, dataset_id: str) -> str:
+        """Return the start of a text file, such as a README, if this person could download it; otherwise nothing."""
+        dataset = self.view.dataset(dataset_id)
+        if text := self._originals.text(dataset):
+            self._log("read", dataset.path)
+        return text
 
     def original_refusal(self, dataset_id: str) -> str:
         """Say why this person cannot download the dataset's file itself; empty if they can."""

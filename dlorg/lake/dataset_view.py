@@ -26,6 +26,7 @@ from dlorg.records.datasets import Dataset
 from dlorg.records.documentation import Dependency
 from dlorg.records.duplicates import Group
 from dlorg.records.people import Claim, Clearance, Process
+from dlorg.records.profiles import Check
 from dlorg.records.tables import DEFINITION
 from dlorg.store.curated import Curation
 from dlorg.store.namesakes import told_apart
@@ -42,6 +43,7 @@ class DatasetView:
         self._uploads = pending_uploads(loaded, curation)
         self._pending = {key: dataset for key, dataset in self._uploads.items() if key not in self._run.hidden}
         self._pending_ids = {dataset.path: key for key, dataset in self._pending.items()}
+        self.faults = self._run.faults  # what `Attention` found, kept for all who see the same datasets
         self.paths = LazyMapping(self._find_path, lambda: self._all_paths)
         self.ids = LazyMapping(self._find_id, lambda: self._all_paths.values())
 
@@ -138,6 +140,16 @@ class DatasetView:
         shown = (dataset.without_checks_on(hidden) for dataset in found)
         failing = (d for d in shown if not all(check.passed for check in d.checks))
         return sorted(failing, key=lambda dataset: dataset.path)
+
+    def may_tell(self, check: Check) -> bool:
+        """Tell whether a check's message is about no dataset that is hidden."""
+        return self._run.hidden.isdisjoint(check.others)
+
+    def shown_checks(self, dataset_id: str, checks: list[Check]) -> list[Check]:
+        """Return those of a dataset's checks that `dataset` would show, without loading it where that can be spared."""
+        if dataset_id in self._run.screen.altered or not all(map(self.may_tell, checks)):
+            return list(self.dataset(dataset_id).checks)
+        return checks
 
     def described_by(self, dataset_id: str) -> list[str]:
         """List the paths of the tables that a file describes."""

@@ -102,17 +102,18 @@ class Gateway:
         self._accounts.set_password(user.name, new, by=user.name)
         return self._start_session(user, address)
 
-    def warm_up(self, prepare: Callable[[View], None]) -> None:
-        """Take up a new run, and call `prepare` once on each view that a visitor may need.
+    def warm_up(self, prepare: Callable[[Access], None]) -> None:
+        """Take up a new run, and call `prepare` once for each view that a visitor may need.
 
         Requests are answered from the old run until the new one is ready.
         """
         views = self._views.newest()
         users = [*(user for user in self._accounts.users() if not user.disabled), *[ANONYMOUS] * self.settings.guests]
         try:
-            for view in {self._access(views, user).view for user in users}.difference(self._warm):
-                self._warm.add(view)
-                prepare(view)
+            for access in (self._access(views, user) for user in users):
+                if access.view not in self._warm:
+                    self._warm.add(access.view)
+                    prepare(access)
         finally:
             self._views = views
 

@@ -17,6 +17,7 @@ def _statuses(dataset: Summary) -> list[str]:
         "duplicate rows": dataset.has_duplicate_rows,
         "has copies": dataset.family,
         "personal columns": dataset.has_personal_columns,
+        "documentation": dataset.is_descriptor,
     }
     return [status for status, holds in facts.items() if holds]
 

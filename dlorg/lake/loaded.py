@@ -26,6 +26,7 @@ class LoadedSnapshot:
         self.dataset = lru_cache(maxsize=DATASETS_KEPT)(snapshot.datasets.__getitem__)
         self.open_run, self.restricted_runs, self.placed_names = Memo(2), Memo(2), Memo(2)
         self.comparisons, self.verdicts = Memo(64), Memo(64)  # of versions, and of suites that no run judged
+        self.flagged, self.late_feeds, self.recent_changes = Memo(1), Memo(1), Memo(1)
         if previous and "embedder" in vars(previous) and previous.snapshot.run.embedder == snapshot.run.embedder:
             self.embedder = previous.embedder
 

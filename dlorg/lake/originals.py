@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from dlorg.lake.views import Scope
 
 CHUNK_BYTES = 1 << 20
+TEXT_SUFFIXES = (".md", ".markdown", ".rst", ".txt", ".json", ".yml", ".yaml", ".toml", ".sql", ".py", ".r")
+CHARS_SHOWN = 50_000
 
 
 class VersionEntry(Record):
@@ -70,6 +72,22 @@ class Originals:
         if dataset.origin == UPLOADS:
             return _chunks((self._loaded.workspace.files / checksum).open("rb"))
         return _chunks(self._open_in_lake(dataset))
+
+    def text(self, dataset: Dataset) -> str:
+        """Return the start of a small file of plain text; empty for any other, or where the reader cannot have it."""
+        from dlorg.ingest.text import encoding_of
+
+        is_text = dataset.is_descriptor or dataset.source.lower().endswith(TEXT_SUFFIXES)
+        if dataset.columns or dataset.size > CHUNK_BYTES or not is_text:
+            return ""
+        try:
+            content = b"".join(self.read(dataset, None))
+        except (DlorgError, OSError):  # a download says why
+            return ""
+        text = content.decode(encoding_of(content), errors="replace").removeprefix("\ufeff")
+        if "\0" in text or text.startswith("%PDF"):
+            return ""
+        return text if len(text) <= CHARS_SHOWN else f"{text[:CHARS_SHOWN]}…"
 
     @property
     def _folders(self) -> dict[str, str]:

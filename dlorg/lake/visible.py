@@ -52,6 +52,7 @@ class VisibleRun:
         self.related = lru_cache(maxsize=20_000)(self._related)
         self.collection = lru_cache(maxsize=20_000)(self._find_collection)
         self.tables_at = lru_cache(maxsize=16)(self._tables_at)
+        self.faults = Memo(1)
         self._loaded, self._is_limited = loaded, is_limited
         self._memo, self._name_words, self._index_readers = Memo(1), Memo(1_000), Memo(2)
 

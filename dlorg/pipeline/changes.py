@@ -27,7 +27,7 @@ def compare_runs(old: Snapshot | None, new: Snapshot, hidden: Collection[str] = 
             continue
         if before and after and before.path != after.path:
             found["moved"].append((before.path, after.path))
-        if (kind := _kind(before, after)) and (summary := after or before):
+        if (kind := kind_of_change(before, after)) and (summary := after or before):
             found[kind].append(summary.path)
             edited.add(key)
     if old:
@@ -35,7 +35,8 @@ def compare_runs(old: Snapshot | None, new: Snapshot, hidden: Collection[str] = 
     return Changes(**{kind: tuple(sorted(paths)) for kind, paths in found.items()})
 
 
-def _kind(before: Summary | None, after: Summary | None) -> str:
+def kind_of_change(before: Summary | None, after: Summary | None) -> str:
+    """Return the field of `Changes` under which a dataset belongs, apart from a move; empty if none."""
     if after is None:
         return "removed"
     if after.set_aside != bool(before and before.set_aside):

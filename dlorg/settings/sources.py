@@ -95,6 +95,11 @@ class SourceSettings(Section):
         return self
 
     @property
+    def kind(self) -> str:
+        """What it is, in a word for people."""
+        return "database" if self.is_database else "folder" if self.folder else "plug-in" if self.plugin else "Iceberg"
+
+    @property
     def is_database(self) -> bool:
         return bool(self.database or self.database_env)
 

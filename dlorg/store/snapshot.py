@@ -10,6 +10,7 @@ from dlorg.records.catalog import ROOT, Catalog, Description, StoredPage
 from dlorg.records.collections import Collection
 from dlorg.records.datasets import Dataset, Summary
 from dlorg.records.discovery import IndexManifest
+from dlorg.records.profiles import Check
 from dlorg.records.runs import CatalogResult, Reading, Run
 from dlorg.settings import Settings
 from dlorg.store.cache import Cache
@@ -43,6 +44,12 @@ class BriefDatasets(Datasets):
     SELECTED = """iif(instr(value, '"personal":true'), value, json_remove(value, '$.profile'))"""
 
 
+class Checks(Records[list[Check]]):
+    """Gives only the checks of each dataset."""
+
+    SELECTED = "coalesce(json_extract(value, '$.checks'), '[]')"
+
+
 class DraftDatasets(Datasets, DraftRecords[Dataset]):
     pass
 
@@ -53,6 +60,7 @@ class Snapshot:
         self._database = database
         self.datasets = Datasets(database, self.number, "datasets", cache)
         self.brief_datasets = BriefDatasets(database, self.number, "datasets", cache)
+        self.checks = Checks(database, self.number, "datasets", list[Check])
         self.summaries: Records[Summary] = self.records("summaries", Summary)
         self.paths: Records[str] = self.records("paths", str)  # by dataset id
         self.collections: Records[Collection] = self.records("collections", Collection)

@@ -14,8 +14,9 @@ from starlette.middleware.trustedhost import TrustedHostMiddleware
 
 from dlorg.errors import DlorgError, ForbiddenError, NotFoundError, RemovedError, ThrottledError
 from dlorg.lake.throttle import WINDOW_S
-from dlorg.web import mcp, pages, sign_on
+from dlorg.web import mcp, pages, sign_on, status_pages
 from dlorg.web.api import access, collections, curate, find, quality, use
+from dlorg.web.api import status as status_api
 from dlorg.web.guards import BrowserGuard, UnderBasePath
 from dlorg.web.rendering import own_path, render
 from dlorg.web.site import Site
@@ -44,9 +45,10 @@ def create_app(site: Site) -> FastAPI:
     )
     app.state.site = site
     app.include_router(pages.router)
+    app.include_router(status_pages.router)
     app.include_router(sign_on.router)
     app.include_router(mcp.router)
-    for part in (find, collections, use, quality, curate, access):
+    for part in (find, collections, use, quality, status_api, curate, access):
         app.include_router(part.router, prefix="/api")
     app.include_router(curate.upload_router, prefix="/api", max_body_size=site.settings.max_upload_mb * 1_000_000)
     app.include_router(quality.suite_router, prefix="/api", max_body_size=quality.MAX_SUITE_BYTES)

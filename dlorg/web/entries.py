@@ -33,6 +33,7 @@ class Entry(Link):
     warnings: int  # failed quality checks
     copies: int
     members: int  # where it is a collection
+    is_documentation: bool
 
     @classmethod
     def of(cls, dataset: Dataset, first: tuple[str, ...] = (), **more: object) -> Self:
@@ -54,6 +55,7 @@ class Entry(Link):
             warnings=sum(not check.passed for check in dataset.checks),
             copies=len(dataset.family.members) - 1 if dataset.family else 0,
             members=len(dataset.members),
+            is_documentation=dataset.is_descriptor,
             **more,
         )
 

@@ -8,10 +8,12 @@ from fastapi.responses import HTMLResponse
 
 from dlorg.errors import DlorgError, NotFoundError
 from dlorg.lake.rows import Rows
+from dlorg.lake.view import View
+from dlorg.records.datasets import Notes
 from dlorg.records.filters import NO_FILTER, SearchFilter
 from dlorg.records.people import ROLES
 from dlorg.sql import quote
-from dlorg.web.api import access, collections, curate, find, quality, use
+from dlorg.web.api import access, collections, curate, find, quality, status, use
 from dlorg.web.entries import Entry, trail_to
 from dlorg.web.rendering import render
 from dlorg.web.visits import Administrator, Editor, Member, Offset, Viewer
@@ -34,7 +36,7 @@ def home(visit: Viewer) -> HTMLResponse:
         page=find.page(visit, view.catalog.root),
         datasets=len(view.ids),
         rows=view.rows,
-        statuses=view.groups["Status"],
+        attention=status.attention(visit, limit=0),
         published=view.published,
         pending=[Entry.of(view.dataset(key)) for key in view.pending],
     )
@@ -61,14 +63,17 @@ def search(
         view.matching(where)
     except DlorgError as error:  # it is shown above the form in which to correct it
         where, problem = NO_FILTER, str(error)
+    entries = 0
     if q:
         within = find.members(view, filters, where)
         hits = view.search(q, find.MAX_HITS, find.members(view, filters), where, explained=k)
         counts = find.count_groups(view, frozenset(hit.path for hit in hits))
         found, listed, total = find.shaped(view, hits[:k], shape), [], len(view.ids if within is None else within)
     else:
-        listing = find.datasets(visit, where, filters, PAGE_SIZE, offset)
-        hits, counts, found, listed, total = [], listing.groups, None, listing.datasets, listing.total
+        within = find.members(view, filters, where)
+        hits, counts, found = [], find.count_groups(view, within), None
+        total, paths = len(view.ids if within is None else within), _as_listed(view, within)
+        listed, entries = [Entry.of(view.table(path)) for path in paths[offset : offset + PAGE_SIZE]], len(paths)
         counts["Folder"] = _next_folders(counts["Folder"], total)
     return render(
         visit.request,
@@ -80,12 +85,22 @@ def search(
         found=found,
         listed=listed,
         total=total,
+        entries=entries,
         counted_hits=len(hits),
         facets={grouping: Counter(groups).most_common(GROUPS_LISTED) for grouping, groups in counts.items() if groups},
         groupings=[grouping for grouping in curate.groupings(visit) if not grouping.built_in],
         offset=offset,
         size=PAGE_SIZE,
     )
+
+
+def _as_listed(view: View, within: frozenset[str] | None) -> list[str]:
+    """List paths as people look through them: a collection stands for its members, and documentation comes last."""
+    whole = (item for item in view.catalog.members.items() if within is None or within.issuperset(item[1]))
+    collections = {member: path for path, members in whole for member in members}
+    documentation = view.groups["Status"].get("documentation", frozenset())
+    paths = dict.fromkeys(collections.get(path, path) for path in view.ids if within is None or path in within)
+    return sorted(paths, key=lambda path: path in documentation)
 
 
 def _next_folders(counts: dict[str, int], total: int) -> dict[str, int]:
@@ -114,7 +129,7 @@ def graph(
 def overview(visit: Viewer, dataset_id: str) -> HTMLResponse:
     dataset = use.detail(visit, dataset_id)
     rows = use.preview(visit, dataset_id, _fitting(PREVIEW_ROWS, len(dataset.columns))) if dataset.has_rows else None
-    return _dataset_page(visit, dataset, "overview", rows=rows)
+    return _dataset_page(visit, dataset, "overview", rows=rows, text="" if rows else visit.access.text(dataset_id))
 
 
 def _parameters(where: SearchFilter) -> dict[str, str]:
@@ -147,14 +162,16 @@ def changes(
 def dataset_tab(visit: Viewer, dataset_id: str, tab: Tab, offset: Offset = 0, identical: bool = False) -> HTMLResponse:
     dataset = use.detail(visit, dataset_id)
     values: dict[str, object] = {}
-    if (tab == "members") != bool(dataset.members) and tab not in ("related", "use"):
+    if (tab == "members") != bool(dataset.members) and tab not in ("columns", "related", "use"):
         raise NotFoundError("this dataset has no such tab")
     match tab:
         case "columns":
-            values = {"offset": offset, "size": COLUMNS_SHOWN}
+            values = {"offset": offset, "size": COLUMNS_SHOWN, "shared_origin": _shared_origin(dataset.notes)}
         case "members":
             members = collections.members(visit, dataset_id, MEMBERS_SHOWN, offset)
-            values = {"members": members, "offset": offset, "size": MEMBERS_SHOWN}
+            held = (visit.access.attention.fault("held-out", link.id) for link in dataset.held_out)
+            values = {"held_out": [status.fault_entry(visit, "held-out", fault) for fault in held]}
+            values |= {"members": members, "offset": offset, "size": MEMBERS_SHOWN}
         case "quality":
             has_suite = dataset.columns and dataset.id not in visit.view.pending and dataset.profile
             values = {"suite": quality.suite(visit, dataset_id) if has_suite else None}
@@ -171,9 +188,25 @@ def dataset_tab(visit: Viewer, dataset_id: str, tab: Tab, offset: Offset = 0, id
     return _dataset_page(visit, dataset, tab, **values)
 
 
+def _shared_origin(notes: Notes) -> str:
+    """If all columns' descriptions have one origin, return a name under which the notes keep it."""
+    names = [name for name in notes.origins if name.startswith("columns/")]
+    return names[0] if len({notes.origins[name] for name in names}) == 1 else ""
+
+
 def _dataset_page(visit: Viewer, dataset: use.Detail, tab: str, **values: object) -> HTMLResponse:
     select = f"SELECT *\nFROM {quote(dataset.path)}\nLIMIT 100"
     return render(visit.request, f"dataset/{tab}.html", dataset=dataset, tab=tab, select=select, **values)
+
+
+@router.get("/join")
+def join(visit: Viewer, paths: use.TablePaths = ()) -> HTMLResponse:
+    given, plan, problem = tuple(filter(None, map(str.strip, paths))), None, ""
+    try:
+        plan = use.join(visit, given) if len(given) > 1 else None
+    except DlorgError as error:
+        problem = str(error).removesuffix("; `dlorg tables` lists the paths")
+    return render(visit.request, "join.html", paths=list(given), plan=plan, problem=problem)
 
 
 @router.get("/sql")

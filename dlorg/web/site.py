@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from threading import Event, Thread
 
 from dlorg.errors import DlorgError
+from dlorg.lake.access import Access
 from dlorg.lake.gateway import Gateway
-from dlorg.lake.view import View
 from dlorg.web.graph import relate, unfold_catalog
 
 logger = logging.getLogger(__name__)
@@ -58,7 +58,9 @@ class Site:
             self.gateway.close()
 
 
-def _prepare(view: View) -> None:
+def _prepare(access: Access) -> None:
+    view = access.view
+    _ = access.attention.ids
     _ = view.groups, view.rows, view.search("table", 1), relate(view, unfold_catalog(view, (), set()))
 
 

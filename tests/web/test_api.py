@@ -115,7 +115,17 @@ def test_no_request_loads_the_whole_lake(web, monkeypatch):
         monkeypatch.setattr(Datasets, name, property())
     own = f"/datasets/{web.id(INVOICES)}"
     ok(web.administrator.patch(f"/api{own}", json={"tags": ["money"]}))
-    for url in ("/", "/search", "/search?q=money&shape=catalog", "/groupings", own, f"{own}/related", "/api/graph"):
+    for url in (
+        "/",
+        "/search",
+        "/search?q=money&shape=catalog",
+        "/groupings",
+        "/attention",
+        "/changes",
+        own,
+        f"{own}/related",
+        "/api/graph",
+    ):
         ok(web.administrator.get(url))
 
 

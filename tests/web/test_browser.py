@@ -11,7 +11,7 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
-from tests.lake.town import HOSTILE, INVOICES, MEMBERS, ROUTES, SUPPLIERS, published
+from tests.lake.town import ENROLLMENT, HOSTILE, INVOICES, MEMBERS, ROUTES, SUPPLIERS, published
 from tests.web.visiting import PASSWORD
 
 
@@ -239,24 +239,41 @@ def test_a_query_outlasts_going_back_and_a_login(page):
     expect(page.get_by_role("cell", name="second")).to_be_visible()
 
 
-def test_the_python_snippets_run(page, server, monkeypatch):
+def test_every_snippet_of_the_use_tab_runs(page, server, monkeypatch, tmp_path):
     page.goto("account")
     page.get_by_label("What the token is for").fill("notebook")
     page.get_by_role("button", name="Create a token").click()
     monkeypatch.setenv("DLORG_TOKEN", page.get_by_role("alert").inner_text().split()[-1])
     expect(page.get_by_role("button", name="Revoke")).to_be_visible()
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    visit(page, server, ROUTES, "/use")
-    exec(page.locator("pre").first.inner_text(), found := {})
-    assert found["table"].shape == (10, 4)
-    exec(page.locator("pre").last.inner_text(), found := {})
-    assert found["table"].shape == (10, 4)
+    monkeypatch.chdir(tmp_path)  # where there is no workspace
+    for path, shape in ((ROUTES, (10, 4)), (HOSTILE, (3, 2)), (ENROLLMENT, (129, 6))):
+        visit(page, server, path, "/use")
+        shapes = []
+        for snippet in page.locator("pre").all_inner_texts():
+            if snippet.startswith("import "):
+                exec(snippet, found := {})
+                shapes.append(found["table"].shape)
+            else:
+                subprocess.run(["sh", "-ec", snippet], check=True)
+        assert shapes == [shape] * 3  # pandas, DuckDB on what the shell saved, and dlorg
+
+
+def test_plan_a_join_and_run_it(page, server):
+    visit(page, server, INVOICES, "/related")
+    page.get_by_role("link", name="Join with a table further away").click()
+    expect(page.get_by_label("Table", exact=True).last).to_be_focused()
+    page.keyboard.type(f"{SUPPLIERS}\n")
+    page.get_by_role("link", name="Open in the SQL page").click()
+    page.get_by_role("button", name="Run").click()
+    expect(page.get_by_role("columnheader", name="company_name")).to_be_visible()
 
 
 def test_no_page_is_wider_than_a_phone(page, server):
     page.set_viewport_size({"width": 360, "height": 700})
     own = f"/datasets/{server.town.open().table(HOSTILE).id}"
-    for address in ("/", "/search?q=bus", "/graph", "/sql", "/admin/audit", own, f"{own}/columns", f"{own}/use"):
+    pages = ("/", "/search?q=bus", "/graph", "/sql", "/join", "/attention", "/changes", "/sources", "/admin/audit")
+    for address in (*pages, own, f"{own}/columns", f"{own}/use"):
         page.goto(f".{address}")
         assert page.evaluate("document.documentElement.scrollWidth") <= 360, address
     page.goto("admin")

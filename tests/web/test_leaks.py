@@ -12,7 +12,7 @@ from fastapi.openapi.utils import get_openapi
 
 from dlorg.records.filters import SearchFilter
 from dlorg.store.history import roll_back
-from dlorg.web import pages
+from dlorg.web import pages, status_pages
 from tests.lake.town import (
     DEALS,
     DONORS,
@@ -32,7 +32,7 @@ OPEN_SHEET = "finance/plans.xlsx#Pavement"
 PLANTED = (DEALS, OLD_RENTS, SHEET, OPEN_SHEET, RENTS, INVOICES, MEMBERS, DONORS, ENROLLMENT, "people/broken.json")
 PUBLIC = {"/login", "/login/start", "/login/callback", "/setup", "/api/docs", "/api/session", "/api/setup"}
 VIEWERS_MAY_SEND = {"/sql", "/api/sql", "/api/sql.csv", "/api/me/password", "/api/tokens", "/api/tokens/{token_id}"}
-OPTIONAL = {"k", "limit", "offset", "before", "version", "next", "token", "query", "output", "path", "edges"}
+OPTIONAL = {"k", "kind", "limit", "offset", "before", "version", "next", "token", "query", "output", "path", "edges"}
 OPTIONAL |= {"old", "new"}
 OPTIONAL |= SearchFilter.model_fields.keys()  # tests/titles/test_filters.py tries them on hidden tables
 
@@ -57,7 +57,9 @@ def curate(web):
 
 def operations(web):
     """Every route with its parameters, from the application itself, so that a new one cannot be forgotten."""
-    listed = [route for route in pages.router.routes if setattr(route, "include_in_schema", True) is None]
+    listed = [*pages.router.routes, *status_pages.router.routes]
+    for route in listed:
+        route.include_in_schema = True
     try:
         found = web.app.openapi()["paths"] | get_openapi(title="pages", version="1", routes=listed)["paths"]
     finally:
@@ -84,6 +86,7 @@ def requests(web, planted=PLANTED):
         "shape": ["list", "catalog", "arranged"],
         "open": [list(view.catalog.pages)],
         "folders": [True],
+        "table": [[INVOICES, SUPPLIERS], [MEMBERS, INVOICES]],
         "identical": [False, True],
         "first": [view.ids[INVOICES], view.ids[MEMBERS]],
         "second": [view.ids[DEALS], view.ids[DONORS]],

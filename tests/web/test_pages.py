@@ -4,13 +4,8 @@ import html
 import re
 
 from dlorg.web.rendering import figure
-from tests.lake.town import INVOICES, ROUTES, SUPPLIERS
-from tests.web.visiting import PASSWORD, ok
-
-
-def text_of(response):
-    ok(response)
-    return " ".join(html.unescape(re.sub("<[^>]+>", " ", response.text)).split())
+from tests.lake.town import DEALS, ENROLLMENT, INVOICES, ROUTES, SUPPLIERS
+from tests.web.visiting import PASSWORD, ok, text_of
 
 
 def facets(response):
@@ -43,17 +38,54 @@ def test_inner_folders_years_dashes_and_an_emptied_group(web):
     columns = text_of(web.editor.get(f"/datasets/{web.id('finance/old/cups.csv')}/columns"))
     assert re.search("Median 198[78]", columns) and "Missing 50%" in columns and figure(12345.6) == "12,346"
     assert ok(web.editor.get("/api/groupings"))[0]["groups"] == {"raw": 0}
+    ok(web.editor.post("/api/groupings/members", json={"grouping": "Zone", "group": "raw", "paths": [INVOICES]}))
+    assert ok(web.editor.get("/api/groupings"))[0]["groups"] == {"raw": 1}
 
 
 def test_related_tables_show_their_paths(web):
     assert SUPPLIERS in text_of(web.viewer.get(f"/datasets/{web.id(INVOICES)}/related")).partition("SELECT")[0]
 
 
+def test_documentation_is_listed_last_and_shown_to_those_who_may_download_it(web):
+    readme = "# Buses\n\n`bus_routes.csv` lists the city's <b>routes</b>, with the café stops."
+    (web.town.files / "transport/README.md").write_text(readme, encoding="utf-16")
+    web.run()
+    listed = re.findall(r'class="path">(.*?)<', web.viewer.get("/search").text)
+    assert listed[-1] == "transport/README.md" and ENROLLMENT in listed
+    assert not any(path.startswith("education/enrollment_2") for path in listed)
+    page = f"/datasets/{web.id('transport/README.md')}"
+    assert f'href="{page}"' in web.viewer.get(f"/datasets/{web.id(ROUTES)}").text
+    assert "&lt;b&gt;routes&lt;/b&gt;, with the café stops" in web.editor.get(page).text
+    assert "ask an editor" in (shown := text_of(web.viewer.get(page))) and "# Buses" not in shown
+    assert ok(web.administrator.get("/api/audit"))[0].items() >= {"user": "editor", "action": "read"}.items()
+
+
+def test_a_join_is_found_among_the_tables_that_one_may_see(web):
+    plan = ok(web.viewer.get("/api/join", params={"table": [INVOICES, SUPPLIERS]}))
+    assert len(ok(web.viewer.post("/api/sql", json={"query": plan["sql"]}))["rows"]) > 100
+    assert "JOIN" in text_of(web.treasurer.get("/join", params={"table": [SUPPLIERS, "", DEALS]}))
+    hidden, absent = (web.viewer.get("/join", params={"table": [SUPPLIERS, path]}) for path in (DEALS, "absent.csv"))
+    assert "No table" in absent.text and hidden.text.replace(DEALS, "absent.csv") == absent.text
+
+
 def test_under_a_base_path_every_link_stays_there_whatever_the_proxy_passes_on(open_web):
     web = open_web(base_path="/data/")
     own = f"/datasets/{web.id(INVOICES)}"
     tabs = [f"{own}/{tab}" for tab in ("edit", "columns", "quality", "duplicates", "related", "lineage", "use")]
-    for path in ("/", "/search?q=bus", "/graph?q=bus", "/groupings", "/sql", "/admin/restrictions", own, *tabs):
+    for path in (
+        "/",
+        "/search?q=bus",
+        "/graph?q=bus",
+        "/groupings",
+        "/sql",
+        "/admin/restrictions",
+        "/attention",
+        "/changes",
+        "/sources",
+        "/join",
+        own,
+        *tabs,
+    ):
         for prefix in ("", "/data"):
             ok(reply := web.administrator.get(prefix + path))
             assert all(

@@ -10,8 +10,10 @@ import pytest
 from playwright.sync_api import expect
 
 from dlorg.errors import DlorgError
+from dlorg.lake.owner import OwnerAccess
 from dlorg.lake.provider import groups_in
-from dlorg.records.people import Identity
+from dlorg.lake.throttle import TRIES_PER_ADDRESS
+from dlorg.records.people import Identity, User
 from dlorg.settings import load_settings
 from dlorg.store.accounts import Accounts
 from tests.lake.town import DEALS, published
@@ -89,6 +91,15 @@ def test_log_in_work_and_log_out_behind_the_proxy(browser, site, provider):
         clerk.get_by_role("link", name="Log in with").click()
         expect(clerk.get_by_role("textbox", name="Password")).to_be_visible()  # although the provider still knows them
     assert CLIENT_SECRET not in (site.town.folder / "log").read_text()
+
+
+@pytest.mark.parametrize("site", ["/lake"], indirect=True)
+def test_other_peoples_failed_logins_lock_nobody_out_behind_the_proxy(site, authority):
+    OwnerAccess.of(site.town.workspace).administration.add_user(User(name="local"), PASSWORD)
+    with authority.client(base_url=site.address.replace(HOST, "127.0.0.1")) as client:
+        for number in range(TRIES_PER_ADDRESS + 1):
+            assert client.post("api/session", json={"name": f"typo {number}", "password": "x"}).status_code == 403
+        ok(client.post("api/session", json={"name": "local", "password": PASSWORD}))
 
 
 @pytest.fixture

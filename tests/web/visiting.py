@@ -1,5 +1,7 @@
 """The application without a socket, and a client for each kind of person."""
 
+import html
+import re
 from functools import cache
 
 from fastapi.testclient import TestClient
@@ -71,3 +73,9 @@ class Web:
 def ok(response):
     assert response.is_success, response.text
     return response.json() if response.headers.get("content-type") == "application/json" and response.content else None
+
+
+def text_of(response):
+    """Return the words of a page."""
+    ok(response)
+    return " ".join(html.unescape(re.sub("<[^>]+>", " ", response.text)).split())

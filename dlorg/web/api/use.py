@@ -9,6 +9,7 @@ from fastapi.responses import StreamingResponse
 
 from dlorg.lake.access import Download, Format
 from dlorg.lake.groups import BUILT_IN_GROUPINGS
+from dlorg.lake.joining import plan_join
 from dlorg.lake.originals import VersionEntry
 from dlorg.lake.rows import Rows
 from dlorg.records.base import Record
@@ -27,10 +28,11 @@ router = APIRouter(tags=["use"])
 
 MEDIA_TYPES = {"csv": "text/csv", "parquet": "application/vnd.apache.parquet", "original": "application/octet-stream"}
 
-DESCRIBED_LISTED = 100
+LINKS_LISTED = 100
 MAX_SQL_CHARS = 50_000
 MAX_NOTE_CHARS = 250  # encoded, they must fit the few kilobytes that a proxy allows for headers
 
+TablePaths = Annotated[tuple[str, ...], Query(alias="table", description="A path; repeat it for each table")]
 Sql = Annotated[str, Body(embed=True, max_length=MAX_SQL_CHARS, examples=['SELECT * FROM "sales/2024.csv"'])]
 
 
@@ -48,6 +50,13 @@ class Detail(Link):
     size: int
     modified: datetime
     rows: int
+    is_count_estimated: bool
+    sample_rows: int | None  # where set, the table is large, and its preview and profile are those of a sample
+    facts: dict[str, str]  # what its source says besides, by label
+    partition_columns: tuple[str, ...]
+    partitions: int
+    lateness: str  # says that its next delivery is late
+    held_out: list[Link]  # of a collection: the tables that would be members, but are set aside
     status: Literal["ok", "quarantined"]
     reason: str
     stale: bool  # the newest version was set aside, and this is the last good one
@@ -96,6 +105,12 @@ class RejectedJoin(Record):
     other_column: str
 
 
+class JoinReply(Record):
+    tables: list[Link]  # those asked for and those between them, in the order of the SQL
+    sql: str
+    multiplies_rows: bool
+
+
 class Relations(Record):
     joinable: list[Join] = []
     unionable: list[Union] = []
@@ -108,6 +123,8 @@ def detail(visit: Viewer, dataset_id: str) -> Detail:
     view, dataset = visit.view, visit.view.dataset(dataset_id)
     path, is_published = dataset.path, view.upload_is_published(dataset_id)
     collection = view.collection_of(dataset_id)
+    attention = visit.access.attention
+    held_out = attention.held_out(dataset_id) if dataset.members else []
     return Detail(
         **dict(Link.to(dataset)),
         **dataset.model_dump(include={"size", "modified", "status", "reason", "stale", "origin"}),
@@ -117,6 +134,10 @@ def detail(visit: Viewer, dataset_id: str) -> Detail:
         collection=Link.to(view.dataset(collection.id)) if collection else None,
         format=dataset.table.format,
         rows=dataset.rows,
+        **dataset.table.model_dump(include={"is_count_estimated", "sample_rows", "facts", "partition_columns"}),
+        partitions=len(dataset.table.partitions),
+        lateness=attention.lateness(dataset_id),
+        held_out=[Link.to(view.dataset(key)) for key in held_out[:LINKS_LISTED]],
         is_upload=is_published is not None,
         awaits_run=is_published is False,
         has_rows=dataset.has_rows,
@@ -124,7 +145,7 @@ def detail(visit: Viewer, dataset_id: str) -> Detail:
         declared=dataset.declared.replace(files=()),
         dependencies=view.dependencies(dataset_id),
         is_descriptor=dataset.is_descriptor,
-        describes=[Link.to(view.table(path)) for path in view.described_by(dataset_id)[:DESCRIBED_LISTED]],
+        describes=[Link.to(view.table(path)) for path in view.described_by(dataset_id)[:LINKS_LISTED]],
         documentation=[Link.to(view.dataset(key)) for key in view.documentation(dataset_id)],
         coverage=dataset.coverage,
         groups={
@@ -183,6 +204,14 @@ def related(visit: Viewer, dataset_id: str, k: Annotated[int, Query(ge=1, le=50)
             for claim in view.rejected_joins(dataset_id)
         ],
     )
+
+
+@router.get("/join")
+def join(visit: Viewer, paths: TablePaths) -> JoinReply:
+    """The best way to join several tables, with the tables in between."""
+    plan = plan_join(visit.view, paths)
+    tables = [Link.to(visit.view.table(path)) for path in plan.tables]
+    return JoinReply(tables=tables, sql=plan.sql, multiplies_rows=plan.multiplies_rows)
 
 
 @router.get("/datasets/{dataset_id}/lineage")

@@ -1,0 +1,95 @@
+"""What needs attention, recent changes and sources, for readers who may see more or less."""
+
+import shutil
+
+from dlorg.store.history import roll_back
+from dlorg.web import status_pages
+from tests.lake.town import DEALS, DONORS, ENROLLMENT, INVOICES, RENTS, ROUTES, SECRET
+from tests.pipeline.running import run_plainly
+from tests.web.visiting import ok, text_of
+
+UNREADABLE = ["exports/empty_download.csv", "people/broken.json"]
+
+
+def faults(client, **query):
+    found = ok(client.get("/api/attention", params=query))["faults"]
+    assert all(listed["total"] == len(listed["datasets"]) for listed in found.values())
+    return {kind: {entry["path"]: entry for entry in listed["datasets"]} for kind, listed in found.items()}
+
+
+def test_each_fault_is_listed_once_with_its_next_step(web):
+    members = ["education/enrollment_2025.csv", "education/enrollment_2026.csv"]
+    web.town.write(members[0], *web.town.lines(members[0])[:3])
+    web.town.write(members[1])
+    web.town.write(DEALS, *web.town.lines(DEALS)[:2])
+    web.run()
+    found = faults(web.editor)
+    assert list(found["set-aside"]) == [*UNREADABLE, DONORS] and list(found["held-out"]) == members
+    assert list(found["warnings"]) == [d.path for d in web.view().with_warnings() if d.status == "ok"] != []
+    assert DEALS in faults(web.treasurer)["set-aside"]
+    donors, broken = found["set-aside"][DONORS], found["set-aside"]["people/broken.json"]
+    assert "last good" in donors["in_use"] and donors["next_step"].endswith("is meant, accept it")
+    assert "ask an editor" in faults(web.viewer)["set-aside"][DONORS]["next_step"]
+    assert "repaired" in broken["next_step"] and broken["messages"] == [web.view().table(broken["path"]).reason]
+    assert {entry["collection"]["path"] for entry in found["held-out"].values()} == {ENROLLMENT}
+    for entry in (entry for listed in found.values() for entry in listed.values()):
+        ok(web.viewer.get(f"/datasets/{entry['id']}/{entry['tab']}"))
+
+    assert "3 datasets set aside 2 members held out" in text_of(web.viewer.get("/"))
+    assert "4 datasets set aside" in text_of(web.treasurer.get("/"))
+    assert "2 tables are held out" in text_of(web.viewer.get(f"/datasets/{web.id(ENROLLMENT)}"))
+    assert members[1] in text_of(web.viewer.get(f"/datasets/{web.id(ENROLLMENT)}/members"))
+    assert SECRET not in (web.viewer.get("/attention").text + web.viewer.get("/changes").text).lower()
+
+
+def test_a_long_list_of_faults_comes_in_pages(web, monkeypatch):
+    monkeypatch.setattr(status_pages, "SHOWN_OF_EACH_KIND", 1)
+    monkeypatch.setattr(status_pages, "PAGE_SIZE", 2)
+    first = text_of(web.viewer.get("/attention"))
+    assert UNREADABLE[0] in first and UNREADABLE[1] not in first and "All 3" in first
+    last = text_of(web.viewer.get("/attention?kind=set-aside&offset=2"))
+    assert DONORS in last and UNREADABLE[0] not in last and "3–3 of 3" in last
+
+
+def test_recent_changes_are_those_that_led_to_the_published_run(web):
+    def changes(client):
+        return [(change["change"], change["path"]) for change in ok(client.get("/api/changes"))["changes"]]
+
+    before, earlier = web.workspace.current_id(), changes(web.viewer)
+    assert earlier == [("set_aside", DONORS)]
+    web.town.write("parks.csv", "park,trees", "north,4", "south,9")
+    web.town.write(INVOICES, *web.town.lines(INVOICES)[:-1])
+    web.town.move(RENTS, "housing/leases.csv")
+    for path in (ROUTES, DEALS):
+        (web.town.files / path).unlink()
+    web.run()
+    expected = [("changed", INVOICES), ("moved", "housing/leases.csv"), ("added", "parks.csv"), ("removed", ROUTES)]
+    assert changes(web.viewer) == expected + earlier and ("removed", DEALS) in changes(web.treasurer)
+    assert f"removed {ROUTES}" in text_of(web.viewer.get("/changes"))
+    roll_back(web.workspace, before)
+    web.site.warm_up()
+    assert changes(web.viewer) == earlier
+
+
+def test_a_source_out_of_reach_shows_to_its_readers_and_its_cause_to_administrators(web):
+    def run():
+        run_plainly(web.town.files, web.town.workspace, moves=200, config=config)
+        web.site.warm_up()
+
+    config, farm = web.town.folder / "dlorg.toml", web.town.folder / "farm"
+    farm.mkdir()
+    (farm / "hives.csv").write_text("hive,honey_kg\nnorth,31\nsouth,12\n")
+    config.write_text("[sources.farm]\nfolder = 'farm'\n")
+    run()
+    listed = {source["name"]: source["datasets"] for source in ok(web.administrator.get("/api/sources"))}
+    assert listed == {"lake": len(web.view().ids) - 1, "farm": 1}
+    shutil.rmtree(farm)
+    run()
+    assert "1 source out of reach" in text_of(web.viewer.get("/")) and "farm" in text_of(web.viewer.get("/sources"))
+    assert "Ask an administrator" in text_of(web.viewer.get("/attention"))
+    assert [ok(one.get("/api/attention"))["sources"][0]["reason"] for one in (web.viewer, web.editor)] == ["", ""]
+    assert str(farm) in text_of(web.administrator.get("/attention"))
+    ok(web.administrator.put("/api/restrictions", json={"path": "/farm", "teams": ["treasury"]}))
+    for url in ("/", "/attention", "/sources", "/changes"):
+        assert not {"farm", "reach"} & set(text_of(web.viewer.get(url)).split())
+    assert "Out of reach" in text_of(web.treasurer.get("/attention"))
