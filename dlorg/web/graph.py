@@ -111,7 +111,8 @@ def _links(view: View, dataset_id: str) -> Iterator[tuple[Literal["join", "union
     related, title = view.related(dataset_id), view.dataset(dataset_id).title
     for join in (join for join in related.joinable if join.score >= MIN_STRENGTH["join"]):
         other = view.table(join.path).title
-        why = f"{title} joins {other} on {join.condition}; {join.match_rate:.0%} match."
+        sample = " in a sample" * join.is_sampled
+        why = f"{title} joins {other} on {join.condition}; {join.match_rate:.0%} match{sample}."
         yield "join", join.path, join.score, why
     for union in (union for union in related.unionable if union.score >= MIN_STRENGTH["union"]):
         other = view.table(union.path).title
