@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from dlorg.alerts.notices import Notice
+from dlorg.report.advice import split_code
 
 Markup = Literal["text", "html", "chat"]
 
@@ -16,7 +17,7 @@ SECTIONS = {
     "unreachable": ("Out of reach", "out of reach"),
     "quarantined": ("Set aside", "set aside"),
     "late": ("Late", "late"),
-    "check-failed": ("Failed a check, and still in use", "failed a check"),
+    "check-failed": ("Failed a check", "failed a check"),
     "recovered": ("Recovered", "recovered"),
 }
 MOST_LISTED = 12  # in each section
@@ -25,7 +26,6 @@ LONGEST_REASON = 400
 
 # Apprise turns even an escaped `<!channel>` back into a mention, so look-alikes take the place of what is markup.
 LOOK_ALIKES = str.maketrans("<>*~_@[`", "‹›∗∼＿＠［ˋ")
-CODE_SPAN = re.compile(r"(`[^`]+`)")
 CHAT_MARKUP = re.compile(r"[<>*~\[`]|(?<![^\W_])[_@]|_(?![^\W_])")
 
 
@@ -99,11 +99,8 @@ class _Text:
 
 class _Chat(_Text):
     def text(self, text: str) -> str:
-        parts = CODE_SPAN.split(super().text(text))
-        return "".join(
-            self.code(part[1:-1]) if place % 2 else CHAT_MARKUP.sub(_look_alike, part)
-            for place, part in enumerate(parts)
-        )
+        parts = split_code(super().text(text))
+        return "".join(self.code(part) if is_code else CHAT_MARKUP.sub(_look_alike, part) for part, is_code in parts)
 
     def code(self, text: str) -> str:
         return f"`{re.sub('[<>`]', _look_alike, super().text(text))}`"
@@ -115,7 +112,8 @@ def _look_alike(found: re.Match[str]) -> str:
 
 class _Html(_Text):
     def text(self, text: str) -> str:
-        return CODE_SPAN.sub(lambda span: f"<code>{span[0][1:-1]}</code>", html.escape(super().text(text)))
+        parts = split_code(html.escape(super().text(text)))
+        return "".join(f"<code>{part}</code>" if is_code else part for part, is_code in parts)
 
     def code(self, text: str) -> str:
         return f"<b>{html.escape(super().text(text))}</b>"

@@ -1,5 +1,6 @@
 """What is wrong with a dataset, and what an operator can do about it."""
 
+import re
 import shlex
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
@@ -8,13 +9,30 @@ from dlorg.records.datasets import Dataset
 from dlorg.records.profiles import Check
 
 ASK_THE_SUPPLIER = "ask its supplier for the delivery"
+LATE = "late_delivery"  # the rule
+CODE_SPAN = re.compile(r"`([^`]+)`")
+
+TroubleKind = Literal["quarantined", "late", "check-failed"]
+HEADINGS: dict[TroubleKind, str] = {"quarantined": "Set aside", "late": "Late", "check-failed": "Failed a check"}
+VERBS: dict[TroubleKind, str] = {"quarantined": "was set aside", "late": "is late", "check-failed": "failed a check"}
 
 
 class Trouble(NamedTuple):
-    kind: Literal["quarantined", "check-failed"]
+    kind: TroubleKind
+    path: str
     why: str
     next_step: str
     checks: list[Check]
+
+    def __str__(self) -> str:
+        is_partition = self.kind == "quarantined" and self.checks and all(check.member for check in self.checks)
+        what = f"A part of {self.path}" if is_partition else self.path
+        return f"{what} {VERBS[self.kind]}: {self.why}. Next step: {self.next_step}"
+
+
+def split_code(text: str) -> Iterator[tuple[str, bool]]:
+    """Yield the parts of a message, each with whether it stood between backticks, as commands and names do."""
+    return ((part, place % 2 == 1) for place, part in enumerate(CODE_SPAN.split(text)))
 
 
 def split_failures(dataset: Dataset) -> tuple[list[Check], list[Check]]:
@@ -31,14 +49,18 @@ def split_failures(dataset: Dataset) -> tuple[list[Check], list[Check]]:
 def troubles(dataset: Dataset) -> Iterator[Trouble]:
     """Yield why the dataset or a partition is set aside, and what is doubtful about the rows that are in use."""
     held, warned = split_failures(dataset)
-    accept = f"run `dlorg accept {shlex.quote(dataset.path)}`"
+    late, warned = [c for c in warned if c.rule == LATE], [c for c in warned if c.rule != LATE]
+    path, accept = dataset.path, f"run `dlorg accept {shlex.quote(dataset.path)}`"
     if dataset.status != "ok":
-        yield Trouble("quarantined", dataset.reason, dataset.next_step, [*held, *warned])
-        return
-    if held:
-        yield Trouble("quarantined", _said(held), f"repair that partition, or {accept} if the change is meant", held)
-    if warned:
-        yield Trouble("check-failed", _said(warned), f"check the file; repair it, or {accept} if it is right", warned)
+        yield Trouble("quarantined", path, dataset.reason, dataset.next_step, [*held, *warned])
+    elif held:
+        step = f"repair that partition, or {accept} if the change is meant"
+        yield Trouble("quarantined", path, _said(held), step, held)
+    if warned and dataset.status == "ok":
+        step = f"the table stays in use; repair the file, or {accept} if it is right"
+        yield Trouble("check-failed", path, _said(warned), step, warned)
+    if late:
+        yield Trouble("late", path, _said(late), ASK_THE_SUPPLIER, late)
 
 
 def _said(checks: list[Check]) -> str:

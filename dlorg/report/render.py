@@ -1,5 +1,6 @@
 """The report as one HTML file."""
 
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from dlorg.dedup.table import read_groups
 from dlorg.records.datasets import Dataset
 from dlorg.records.duplicates import Family, Group
+from dlorg.report.advice import HEADINGS, split_code
 from dlorg.report.content import Report
 from dlorg.report.summary import count, summarize
 
@@ -32,6 +34,9 @@ def write_report(report: Report, file: Path) -> None:
         tables=report.tables(),
         numbers=numbers,
         count=count,
+        headings=HEADINGS,
+        split_code=split_code,
+        members=Counter(dataset.collection.id for dataset in report.datasets if dataset.collection),
         families=_families(report.datasets, numbers),
         repeating=repeating,
         groups={dataset.path: _masked_groups(dataset) for dataset in repeating[:TABLES_WITH_GROUPS]},

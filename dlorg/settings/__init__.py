@@ -13,6 +13,7 @@ from dlorg.settings.base import Section
 from dlorg.settings.catalog import CatalogSettings
 from dlorg.settings.dedup import DedupSettings
 from dlorg.settings.llm import LlmSettings
+from dlorg.settings.mistakes import explain
 from dlorg.settings.notify import NotifySettings
 from dlorg.settings.operation import OptimizerSettings, WatchSettings
 from dlorg.settings.quality import QualitySettings
@@ -70,4 +71,4 @@ def load_settings(path: Path | None = None, *, only: str = "") -> Settings:
 
 
 def describe(error: ValidationError) -> str:
-    return "; ".join(f"{'.'.join(map(str, found['loc']))}: {found['msg']}" for found in error.errors())
+    return "; ".join(f"{'.'.join(map(str, found['loc']))}: {explain(found)}" for found in error.errors())

@@ -14,6 +14,7 @@ from starlette.middleware.trustedhost import TrustedHostMiddleware
 
 from dlorg.errors import DlorgError, ForbiddenError, NotFoundError, RemovedError, ThrottledError
 from dlorg.lake.throttle import WINDOW_S
+from dlorg.settings.mistakes import explain
 from dlorg.web import mcp, pages, sign_on, status_pages
 from dlorg.web.api import access, collections, curate, find, quality, use
 from dlorg.web.api import status as status_api
@@ -69,7 +70,7 @@ def _explain(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         status, message, headers = error.status_code, error.detail, error.headers
     elif isinstance(error, RequestValidationError):
-        status, message = 422, "; ".join(f"{_field(found['loc'])}: {found['msg']}" for found in error.errors())
+        status, message = 422, "; ".join(f"{_field(found['loc'])}: {explain(found)}" for found in error.errors())
     else:
         status, message = next((code for kind, code in STATUSES.items() if isinstance(error, kind)), 400), str(error)
         headers = {"Retry-After": str(WINDOW_S)} if status == 429 else None

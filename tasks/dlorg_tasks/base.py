@@ -24,6 +24,15 @@ R = TypeVar("R")
 console = logging.getLogger("dlorg.progress")
 
 
+def _is_worth_logging(record: logging.LogRecord) -> bool:
+    """Prefect logs the end of each task, which the graph shows too. Such lines would bury a run's few warnings."""
+    is_ours = getattr(record, "flow_name", "").startswith("dlorg-")
+    return not (is_ours and str(record.msg).startswith("Finished in state Completed"))
+
+
+logging.getLogger("prefect.task_runs").addFilter(_is_worth_logging)
+
+
 def in_flow() -> bool:
     return FlowRunContext.get() is not None
 

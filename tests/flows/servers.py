@@ -35,15 +35,12 @@ def survivors(processes, timeout_s=20):
     return processes
 
 
-class Server:
-    def __init__(self, process):
-        self.process = process
-        self.address = process.stdout.readline().removeprefix("Prefect UI: ").strip()
-        self.password = Path(process.stdout.readline().removeprefix("Password: in ").strip()).read_text()
+class Api:
+    def __init__(self, address, password=""):
+        self.address, self.password = address, password
         # While its SQLite file is locked, the server answers 503 and drops the connection. This client tries again.
-        self.api = PrefectHttpxSyncClient(
-            base_url=f"{self.address}/api", auth=tuple(self.password.split(":")), timeout=60, raise_on_all_errors=False
-        )
+        login = tuple(password.split(":")) if password else None
+        self.api = PrefectHttpxSyncClient(base_url=f"{address}/api", auth=login, timeout=60, raise_on_all_errors=False)
 
     def post(self, path, body):
         response = self.api.post(path, json=body)
@@ -55,6 +52,13 @@ class Server:
 
     def of_run(self, kind, flow_run):
         return self.list(kind, flow_runs={"id": {"any_": [flow_run["id"]]}})
+
+
+class Server(Api):
+    def __init__(self, process):
+        self.process = process
+        address = process.stdout.readline().removeprefix("Prefect UI: ").strip()
+        super().__init__(address, Path(process.stdout.readline().removeprefix("Password: in ").strip()).read_text())
 
     def interrupt(self, timeout_s=20):
         """Press Ctrl-C, and return the processes that outlive it."""

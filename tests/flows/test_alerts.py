@@ -131,6 +131,15 @@ def test_a_lake_that_vanishes_is_told_of_once(home, run, server, hook):
     (home / "lake" / "empty.csv").unlink()
     assert run("run", "--fail-on", "warning").returncode == 0
     assert subjects(hook) == ["2 recovered"]
+    latest = server.post("/artifacts/latest/filter", {"artifacts": {"key": {"any_": ["set-aside"]}}})
+    assert [artifact["data"] for artifact in latest] == ["Nothing is set aside."]
+
+
+def test_a_deep_search_that_gains_nothing_leaves_its_artifacts_and_no_tag(run, server):
+    assert "(updated)" in run("run", "--deep", "--moves", 100).stdout
+    deep = server.list("flow_runs", sort="START_TIME_DESC")[0]
+    assert (deep["name"], deep["tags"]) == ("Optimize lake", [])
+    assert {"summary", "restarts", "success-probability"} < {one["key"] for one in server.of_run("artifacts", deep)}
 
 
 def test_a_run_that_is_killed_is_told_of_by_the_next(home, variables, run, server, hook):

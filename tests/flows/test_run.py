@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -57,6 +58,22 @@ def test_a_later_ui_has_every_task_and_artifact(server):
     assert set(pairwise(chain)) <= edges
     keys = {artifact["key"] for artifact in server.of_run("artifacts", run)}
     assert {"summary", "set-aside", "quality", "changes", "restarts", "convergence", "success-probability"} < keys
+
+
+def test_a_runs_page_says_which_file_why_and_the_next_step(server):
+    (run,) = server.list("flow_runs", flow_runs={"name": {"any_": ["Reorganize lake"]}})
+    lines = server.list("logs", logs={"flow_run_id": {"any_": [run["id"]]}})
+    (warning,) = [line["message"] for line in lines if "empty_download" in line["message"] and line["level"] == 30]
+    (summary,) = [artifact["data"] for artifact in server.of_run("artifacts", run) if artifact["key"] == "summary"]
+    assert re.fullmatch(r"exports/empty_download.csv was set aside: .+\. Next step: repair the file.*", warning)
+    assert re.search(r"empty\\_download.csv\*\*: .+\n  Next step: repair", summary)
+    assert run["tags"] == ["needs-attention"]
+    others = [line["message"] for line in lines if line["level"] < 30]
+    assert len(others) < 15 and [line for line in others if re.search(r"\w\(\w+=| object at ", line)] == []
+
+
+def test_notification_blocks_can_be_saved_in_the_ui(server):
+    assert {"slack-webhook", "custom-webhook", "secret"} < {kind["slug"] for kind in server.list("block_types")}
 
 
 def test_the_server_refuses_strangers_and_other_sites(server):

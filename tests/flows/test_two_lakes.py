@@ -13,9 +13,11 @@ import psutil
 import pytest
 
 from dlorg import Lake
+from dlorg.alerts.outbox import Outbox
 from dlorg.store.workspace import Workspace
+from tests.alerts.loopback import http_server
 from tests.flows.servers import eventually, serving, survivors
-from tests.flows.tiny import ROOT, environment, make_lake
+from tests.flows.tiny import ROOT, environment, make_lake, proxied_to
 
 
 @pytest.fixture(scope="module")
@@ -27,10 +29,10 @@ def folder(tmp_path_factory):
 def watches(folder):
     """Both lakes have one name. No check is due for an hour, so a run that nobody asks for is due to a file event."""
     with ExitStack() as stack:
-        started = []
+        started, proxy = [], stack.enter_context(http_server()).address
         for owner in ("north", "south"):
             lake = make_lake(folder / owner, settings="watch.interval_s = 3600")
-            options = {"cwd": folder / owner, "env": environment()}
+            options = {"cwd": folder / owner, "env": environment(**proxied_to(proxy))}
             started.append(stack.enter_context(serving("watch", lake, **options)))
             eventually(lambda lake=lake: ended_runs(started[0], lake))
         yield started
@@ -112,6 +114,11 @@ def test_a_file_events_run_that_is_cancelled_or_killed_is_recorded_so(folder, se
         server.post(f"/flow_runs/{run['id']}/set_state", {"state": {"type": "CANCELLING"}})
     eventually(lambda: server.api.get(f"/flow_runs/{run['id']}").json()["state_type"] == ending, timeout_s=60)
     assert survivors([process]) == []
+
+    run_to_end(server, deployment(server, "check", lake))
+    with Outbox(Workspace(folder / "south" / ".dlorg"), None).ledger() as ledger:
+        failures = [problem.link for problem in ledger.after(0) if problem.kind == "failed"]
+    assert failures == [f"{server.address}/runs/flow-run/{run['id']}"] * (ending == "CRASHED")
 
 
 def test_housekeeping_deletes_only_this_workspaces_ended_runs(folder, server):

@@ -40,6 +40,11 @@ def environment(**variables):
     return os.environ | {"PYTHONPATH": str(ROOT)} | {name: str(value) for name, value in variables.items()}
 
 
+def proxied_to(address):
+    """Keep a server on this machine. When a work pool is made, Prefect's asks GitHub for the kinds of workers."""
+    return {"HTTPS_PROXY": address, "https_proxy": address, "NO_PROXY": "127.0.0.1", "no_proxy": "127.0.0.1"}
+
+
 def recorded(query, prefect_home=None):
     """Ask the database of dlorg's own server."""
     file = Path(prefect_home or os.environ["PREFECT_HOME"], "dlorg", "prefect.db")

@@ -50,7 +50,7 @@ def test_the_report_has_every_file_and_no_personal_value(empty_site, sample_lake
     empty_site.write("empty.csv", "")
     tables = empty_site.run().tables()
     report = (empty_site.workspace / "report.html").read_text()
-    assert all(f"<td>{table.path}</td>" in report for table in empty_site.open().tables())
+    assert all(f">{table.path}</td>" in report for table in empty_site.open().tables())
     assert [row["path"] for row in tables["set-aside"].rows] == ["empty.csv"]
     assert "<mark>" in report  # the suppliers that were entered twice
     assert "accounts@" not in report + str(tables)

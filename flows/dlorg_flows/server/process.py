@@ -12,6 +12,7 @@ import time
 import zlib
 from contextlib import closing, suppress
 from pathlib import Path
+from typing import Any
 
 import uvicorn
 from starlette.applications import Starlette
@@ -23,6 +24,17 @@ from dlorg_flows.server.files import DATABASE, lock, try_lock
 
 FOLDER = Path()  # the process is started in the server's folder
 PARENT_PIPE = 1  # standard output; a byte on it tells the parent not to wait
+NOTIFICATION_BLOCKS = (
+    "SlackWebhook",
+    "MicrosoftTeamsWebhook",
+    "MattermostWebhook",
+    "DiscordWebhook",
+    "PagerDutyWebHook",
+    "OpsgenieWebhook",
+    "TwilioSMS",
+    "SendgridEmail",
+    "CustomWebhookNotificationBlock",
+)
 STALLED_AFTER_S = 10  # a message that failed, or whose reader left, is never counted as consumed
 
 
@@ -79,6 +91,21 @@ async def migrate() -> None:
             db.execute(f"PRAGMA user_version = {version}")
 
 
+async def offer_block_types() -> None:
+    """Let people save notification blocks and secrets in the UI. Prefect's own way imports every integration."""
+    from prefect.blocks import notifications
+    from prefect.blocks.system import Secret
+    from prefect.blocks.webhook import Webhook
+    from prefect.server.database import provide_database_interface
+    from prefect.server.models.block_registration import register_block_schema, register_block_type
+
+    named: list[Any] = [getattr(notifications, name) for name in NOTIFICATION_BLOCKS]
+    async with provide_database_interface().session_context(begin_transaction=True) as session:
+        for block in (*named, Secret, Webhook):
+            type_id = await register_block_type(session, block._to_block_type())
+            await register_block_schema(session, block._to_block_schema(block_type_id=type_id))
+
+
 async def finish_recording(app: SameSiteOnly) -> None:
     """Wait for the server's queues to empty. Task runs arrive through them, and Prefect drops what is left on exit."""
     from prefect.server.utilities.messaging.memory import METRICS
@@ -95,6 +122,8 @@ async def finish_recording(app: SameSiteOnly) -> None:
 
 async def serve(app: Starlette, listener: socket.socket, is_shared: bool, parent_left: threading.Event) -> None:
     await migrate()
+    if is_shared:
+        await offer_block_types()
     guarded = SameSiteOnly(app)
     # Uvicorn only answers requests, and Prefect's services are started and stopped here, which spares its pauses.
     server = uvicorn.Server(uvicorn.Config(guarded, log_level="warning", lifespan="off", timeout_graceful_shutdown=3))
