@@ -1,6 +1,7 @@
 # The deployments of `dlorg watch`, for a work pool whose workers have dlorg installed and share the workspace's disk:
 #
 #   export DLORG_LAKE=/data/lake DLORG_WORKSPACE=/data/workspace DLORG_WORK_POOL=dlorg
+#   export DLORG_CONFIG=/data/dlorg.toml  # if you have settings; the workers must see it at this path
 #   prefect --no-prompt deploy --prefect-file deployments/prefect.yaml --all
 #
 # Do this once for each lake. Each gets deployments and triggers of its own.
@@ -11,6 +12,8 @@ build:
       id: this
       lake: "{{ $DLORG_LAKE }}"
       workspace: "{{ $DLORG_WORKSPACE }}"
+  - dlorg_deployments.naming.find_settings:
+      id: settings
 
 pull:
   - prefect.deployments.steps.set_working_directory:
@@ -22,6 +25,7 @@ definitions:
   where: &where
     lake: "{{ this.lake }}"
     workspace: "{{ this.workspace }}"
+    config: "{{ settings.config }}"
 
 deployments:
   - name: "check-{{ this.name }}"

@@ -1,7 +1,6 @@
 """`prefect.yaml` on a work pool of a server that the user started with Prefect's own command."""
 
 import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -58,7 +57,9 @@ def server(lake, hook):
         PREFECT_WORKER_QUERY_SECONDS=1,
         DLORG_LAKE=lake,
         DLORG_WORKSPACE=folder / ".dlorg",
+        DLORG_CONFIG="dlorg.toml",
         DLORG_WORK_POOL="pool",
+        STALL_NOTE=folder / "stalled",
     )
     options, server = {"cwd": folder, "env": variables}, Api(f"http://127.0.0.1:{port}")
 
@@ -66,7 +67,8 @@ def server(lake, hook):
         with suppress(httpx.HTTPError):
             return httpx.get(f"{server.address}/api/health").is_success
 
-    shutil.copy(ROOT / "deployments" / "prefect.yaml", folder)
+    deployments = (ROOT / "deployments" / "prefect.yaml").read_text()
+    (folder / "prefect.yaml").write_text(deployments.replace("interval: 60", "interval: 30"))
     with in_background("server", "start", "--host", "127.0.0.1", "--port", str(port), **options):
         eventually(is_up)
         subprocess.run([*PREFECT, "work-pool", "create", "pool", "--type", "process"], check=True, **options)

@@ -154,9 +154,11 @@ def test_prefect_yaml_gives_each_lake_deployments_and_a_trigger_of_its_own(serve
     subprocess.run([*prefect, "work-pool", "create", "pool", "--type", "process"], env=variables, check=True)
     for lake in (east, west):
         place = {"DLORG_LAKE": f"{lake}/", "DLORG_WORKSPACE": str(lake.parent / ".dlorg")}
+        place |= {"DLORG_CONFIG": str(lake.parent / "dlorg.toml")} if lake == east else {}
         subprocess.run([*prefect, "deploy", "--all"], cwd=tmp_path, env=variables | place, check=True)
         # Or the worker would run its checks.
         server.api.delete(f"/deployments/{deployment(server, 'check', lake)['id']}").raise_for_status()
+    assert deployment(server, "reorganize", west)["parameters"]["config"] is None
     assert deployment(server, "optimize", east)["name"] != deployment(server, "optimize", west)["name"]
 
     event = {"id": str(uuid.uuid4()), "occurred": datetime.now(UTC).isoformat(), "event": "dlorg.lake.changed"}

@@ -17,7 +17,7 @@ class WordCounts:
 
     def embed(self, texts):
         if any("zzzz" in text.lower() for text in texts):  # gives a test the time to stop the run
-            Path("stalled").write_text(str(os.getpid()))
+            Path(os.environ.get("STALL_NOTE", "stalled")).write_text(str(os.getpid()))
             time.sleep(300)
         vectors = np.zeros((len(texts), 64))
         for vector, text in zip(vectors, texts, strict=True):
