@@ -16,7 +16,7 @@ from dlorg.errors import DlorgError
 from dlorg.ingest.arrow import plain_column
 from dlorg.ingest.data_files import decode_schema
 from dlorg.ingest.kept_files import SOURCE_FOLDER
-from dlorg.ingest.limits import MAX_CELL_CHARACTERS, Unreadable
+from dlorg.ingest.limits import MAX_CELL_CHARACTERS, Unreadable, oversized
 from dlorg.ingest.typed_tables import Locator, RowSource
 from dlorg.records.base import Record
 from dlorg.records.tables import LARGE_SUFFIX
@@ -162,7 +162,9 @@ def _converted(given: duckdb.DuckDBPyRelation, recipes: list[ColumnRecipe]) -> d
 def _check_fit(given: duckdb.DuckDBPyRelation, recipe: ColumnRecipe) -> None:
     try:
         _converted(given, [recipe])
-    except (duckdb.ConversionException, duckdb.InvalidInputException, duckdb.OutOfRangeException):
+    except (duckdb.ConversionException, duckdb.InvalidInputException, duckdb.OutOfRangeException) as error:
+        if str(oversized("it")) in str(error):
+            raise oversized(recipe.name) from None
         raise DlorgError(
             f"a value of {recipe.name} outside the sample does not fit the column's type; "
             'leave the column out, or set its type to "text" in dlorg.toml'

@@ -40,7 +40,8 @@ def recipe(name: str, settings: ReadSettings) -> str:
     kind = settings.correction(name).format or format_of(name)
     extras = [missing_extra(one) for one in (EXTRAS if kind == "zip" else [kind])]
     ignored = [settings.ignore, settings.also_ignore] if kind == "zip" else []
-    limits = settings.copy_max_rows, settings.copy_max_mb
+    is_always_copied = kind in FORMATS.values() and kind != "parquet"
+    limits = [] if is_always_copied else [settings.copy_max_rows, settings.copy_max_mb]
     return json.dumps([VERSION, format_of(name), corrections, extras, ignored, limits], sort_keys=True)
 
 

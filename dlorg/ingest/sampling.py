@@ -27,6 +27,7 @@ SCANNED_BYTES = 1_500_000_000
 BATCH_BYTES = 4_000_000
 MAX_BATCH_ROWS = 131_072
 REQUESTS_AT_ONCE = 8
+OPEN_COLUMNS = 100  # in all threads together, since each holds a page and a dictionary
 ENOUGH = 0.75  # of the rows that are wanted of a group; with fewer in the last sample, it is read again
 DRAWN = "drawn.arrows"
 
@@ -61,13 +62,15 @@ def sample_files(
         known = earlier.get(draw.key)
         return known if known is not None and len(known) >= ENOUGH * draw.rows else read(draw)
 
-    with ThreadPoolExecutor(REQUESTS_AT_ONCE) as pool:
+    threads = min(2 if storage.is_local else REQUESTS_AT_ONCE, max(1, OPEN_COLUMNS // len(schema)))
+    with ThreadPoolExecutor(threads) as pool:
         batches = [_thinned(batch, draw) for draw, batch in zip(draws, pool.map(take, draws), strict=True)]
     keys = {"keys": json.dumps([draw.key for draw in draws])}
     options = pa.ipc.IpcWriteOptions(compression="zstd")
     with pa.ipc.new_stream(str(request.kept.folder / DRAWN), schema.with_metadata(keys), options=options) as stream:
         for batch in batches:
             stream.write_batch(batch)
+    pa.default_memory_pool().release_unused()
     return batches
 
 

@@ -118,8 +118,11 @@ def _converts_unchanged(typed: TypedTable, field: pa.Field, kind: str) -> bool:
     """Tell whether every value of a column stays as it is. A blank text would become null, as would a NaN."""
     if kind == "text" and field.name in typed.partition_columns and pa.types.is_string(field.type):
         at = typed.partition_columns.index(field.name)
-        values = {partition.values[at] for partition in typed.partitions}
-        return bool(values) and all(value is None or (value >= "!" and value.isprintable()) for value in values)
+        values = {partition.values[at] for partition in typed.partitions} - {None}
+        # Files from before the table was partitioned so have values that no partition shows.
+        unknown = sum(partition.rows for partition in typed.partitions if partition.values[at] is None)
+        are_all = typed.bounds.get(field.name, ColumnBounds()).nulls == unknown or (bool(values) and not unknown)
+        return are_all and all(value and value >= "!" and value.isprintable() for value in values)
     if pa.types.is_timestamp(field.type):
         return field.type.unit != "ns"
     return pa.types.is_integer(field.type) or pa.types.is_boolean(field.type) or pa.types.is_date32(field.type)
@@ -128,4 +131,6 @@ def _converts_unchanged(typed: TypedTable, field: pa.Field, kind: str) -> bool:
 def _spelt(bound: object) -> str | None:
     if isinstance(bound, datetime) and bound.tzinfo:
         bound = bound.astimezone(UTC).replace(tzinfo=None)
-    return None if bound is None or (isinstance(bound, float) and not math.isfinite(bound)) else str(bound)
+    if isinstance(bound, float):
+        return str(bound + 0.0) if math.isfinite(bound) else None  # a footer gives a minimum of 0 as -0
+    return None if bound is None else str(bound)

@@ -60,7 +60,20 @@ def load(lake: str, folder: str, files: Mapping[str, File], request: LoadRequest
         file.replace(partition=values, constants=dict(zip(names, values, strict=True)))
         for file, values in zip(listed.files, partitions, strict=True)
     )
-    return load_files(listed.replace(files=tuple(placed)), schema, names, storage, storage.locator, request)
+    listed = listed.replace(files=tuple(placed))
+    if any(_disagrees(listed, file, schema.field(name)) for file in listed.files for name in names):
+        raise MustCopy  # which gives the folders' values a column of their own
+    return load_files(listed, schema, names, storage, storage.locator, request)
+
+
+def _disagrees(listed: FileList, file: DataFile, key: pa.Field) -> bool:
+    """Tell whether a file's footer shows that its own column of a key's name has other values than its folder."""
+    nulls, low, high = listed.bounds(file, key)
+    if (value := file.constants[key.name]) is None or low == high == value:
+        return False
+    with suppress(pa.ArrowException):
+        return bool(nulls) or len(set(pa.array([value, low or value, high or value]).cast(key.type).to_pylist())) > 1
+    return True
 
 
 def _common_schema(listed: FileList) -> pa.Schema:

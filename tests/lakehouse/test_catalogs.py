@@ -6,8 +6,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
 import pytest
+from pyiceberg.catalog.sql import SqlCatalog
 
 from dlorg.errors import DlorgError
+from dlorg.pipeline.workers import stop_workers
 from dlorg.settings.sources import SourceSettings
 from dlorg.sources.iceberg_catalog import IcebergCatalog
 from tests.lakehouse.writing import numbered, open_catalog
@@ -66,6 +68,21 @@ def test_a_sql_catalog(both, house):
     before = both.item("shop/sales").version
     house.load_table("shop.sales").append(numbered(7, 8))
     assert (both.item("shop/sales").version != before, both.ids("shop/sales")[-1]) == (True, 7)
+
+
+def test_a_catalog_whose_files_lie_in_an_object_store(both, s3, tmp_path):
+    properties = {
+        "uri": f"sqlite:///{tmp_path}/catalog.db",
+        "s3.endpoint": s3.meta.endpoint_url,
+        "s3.region": "us-east-1",
+    }
+    catalog = SqlCatalog("house", warehouse="s3://town/warehouse", **properties)
+    catalog.create_namespace("shop")
+    catalog.create_table("shop.sales", numbered(0, 1).schema).append(numbered(0, 3))
+    both.source = IcebergCatalog("house", SourceSettings(iceberg=properties))
+    stop_workers()  # those that are waiting lack the store's keys
+    assert both.ids("shop/sales") == [0, 1, 2]
+    stop_workers()
 
 
 def test_a_missing_catalog_is_not_created(tmp_path):

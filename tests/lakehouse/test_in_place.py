@@ -2,6 +2,7 @@
 
 import io
 import json
+import shutil
 
 import duckdb
 import pyarrow as pa
@@ -136,6 +137,17 @@ def test_whatever_comes_from_the_sample_says_so(site, viewer, dlorg):
     listed = {one["path"]: one for one in json.loads(dlorg("tables", "--json", "--workspace", site.workspace).stdout)}
     assert (listed["sales"]["rows"], listed["sales"]["sample_rows"]) == (ROWS, dataset.table.sample_rows)
     assert (listed["sales"]["facts"]["Version"], len(listed["sales"]["partitions"])) == ("0", 40)
+
+
+def test_a_restricted_large_table_and_its_copy_are_hidden(tmp_path, viewer_of):
+    site = plant(tmp_path)
+    site.open().edit.restrict("sales", ["finance"])
+    shutil.copytree(site.lake / "sales", site.lake / "backup")
+    site.run()
+    for name in ("sales", "backup"):
+        assert len(site.open().read(name)) == ROWS
+        with pytest.raises(DlorgError):
+            viewer_of(site).sql(f"SELECT count(*) FROM {name}")
 
 
 def test_a_newer_version_shows_only_after_a_run(tmp_path, viewer_of):

@@ -64,6 +64,14 @@ def test_files_that_are_not_one_typed_table_are_copied(large):
     assert "k=2/p.parquet is damaged" in large.reason("t")
 
 
+def test_a_key_that_the_files_store_too(large):
+    write(large, "t/m=01/p.parquet", numbered(0, 900, m=1))
+    write(large, "t/m=02/p.parquet", numbered(900, 1800, m=2))
+    assert (large.rows("t")[-1], large.table("t").is_sampled) == ({"id": 1799, "m": 2}, True)
+    write(large, "t/m=03/p.parquet", numbered(1800, 1801, m=7))
+    assert list(large.rows("t")[-1]) == ["id", "m", "m_key"]
+
+
 def test_the_sample_is_spread_over_the_table_and_the_footers_are_exact(large):
     for number in range(1, 7):
         write(large, f"t/m={number}/p.parquet", month(number, 2000 * number), row_group_size=500)
