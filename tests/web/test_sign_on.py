@@ -77,6 +77,10 @@ def test_log_in_work_and_log_out_behind_the_proxy(browser, site, provider):
         clerk.get_by_role("button", name="Upload").click()
         clerk.wait_for_url("**/datasets/*/edit")
 
+        clerk.goto(f"{site.address}/sql?query=SELECT getenv('DLORG_SIGN_ON_SECRET')")
+        clerk.get_by_role("button", name="Run").click()
+        expect(clerk.get_by_role("alert")).to_contain_text("getenv")
+
         lead.goto(f"{site.address}/admin")
         log_in_at_provider(lead, "lead")
         expect(lead.locator(".entry", has_text="clerk")).to_contain_text("treasury")

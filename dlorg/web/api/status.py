@@ -89,7 +89,7 @@ def fault_entry(visit: Visit, kind: Kind, fault: Fault) -> FaultEntry:
     if kind == "late":
         in_use, step = "", "Ask its supplier for the delivery"
     elif kind == "warnings":
-        in_use, step, tab = "", f"Have the data corrected or, if it is right, {accept}", "quality"
+        in_use, step = "", f"Have the data corrected or, if it is right, {accept}"
     elif not is_set_aside:
         in_use, step = "The other partitions are in use", f"Have the partition sent again or, if it is right, {accept}"
     elif all(check.passed for check in dataset.checks):
