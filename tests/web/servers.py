@@ -99,6 +99,10 @@ def serving(town, port, authority):
     return listening([*command, "--config", "dlorg.toml"], port, town.folder / "log", cwd=town.folder, env=environment)
 
 
+def new_key():
+    return RSAKey.generate_key(2048, {"alg": "RS256", "kid": "first"})
+
+
 class Glewlwyd:
     """The provider behind HTTPS, set up through its administration API. It insists on PKCE."""
 
@@ -111,10 +115,10 @@ class Glewlwyd:
             users["parameters"]["data-format"][name] = {"multiple": multiple, "read": True, "write": True}
         self._call("PUT", "mod/user/database", **users)
         self._call("PUT", "mod/user/database/reset")
-        key = RSAKey.generate_key(2048, {"alg": "RS256", "kid": "first"}).as_dict(private=True)
+        self.key = new_key()
         parameters = {
             "iss": self.issuer,
-            "jwks-private": json.dumps({"keys": [key]}),
+            "jwks-private": json.dumps({"keys": [self.key.as_dict(private=True)]}),
             "auth-type-code-enabled": True,
             "access-token-duration": 3600,
             "allowed-scope": SCOPES,

@@ -7,6 +7,8 @@ import tomllib
 from types import SimpleNamespace
 
 import pytest
+from authlib.integrations.httpx_client import OAuth2Client
+from joserfc import jwt
 from playwright.sync_api import expect
 
 from dlorg.errors import DlorgError
@@ -255,6 +257,28 @@ def test_a_code_of_another_attempt_is_refused(open_site, provider, place, compla
     kept[place] = "x" * len(kept[place])
     answer = web.client(Cookie=f"{name}={base64.urlsafe_b64encode(json.dumps(kept).encode()).decode()}").get(callback)
     assert answer.status_code == 502 and complaint in answer.text and web.site.cookie not in answer.cookies
+
+
+def test_an_id_token_must_be_the_providers_for_this_client_and_may_leave_the_rest_to_the_user_info(
+    open_site, provider, monkeypatch
+):
+    def log_in_with(key=provider.key, **changes):
+        def reissued(*arguments, **options):
+            token = fetch_token(*arguments, **options)
+            claims = jwt.decode(token["id_token"], provider.key).claims | changes
+            kept = {name: value for name, value in claims.items() if value is not None}
+            return token | {"id_token": jwt.encode({"alg": "RS256", "kid": key.kid}, kept, key)}
+
+        monkeypatch.setattr(OAuth2Client, "fetch_token", reissued)
+        return log_in(web, provider, "owner")[0].get("/api/me")
+
+    web, fetch_token = open_site(), OAuth2Client.fetch_token
+    provider.person("owner", "data-stewards")
+    me = ok(log_in_with(groups=None, preferred_username=None, email=None))
+    assert (me["name"], me["role"]) == ("owner", "editor")
+    faults = [{"key": servers.new_key()}, {"iss": "https://other.example"}, {"aud": "other"}, {"exp": 1}]
+    faults += [{"nonce": None}, {"sub": "somebody else", "groups": None}]
+    assert [log_in_with(**fault).status_code for fault in faults] == [401] * len(faults)
 
 
 def test_the_return_address_stays_on_the_site(open_site, provider):
