@@ -1,43 +1,43 @@
-"""Time the batch of automatic quality rules as the lake grows.
+"""Time the checking step for each table: at first sight, as a member of a series, and as a new version.
 
-    python benchmarks/checking.py LAKE
+    python -m benchmarks.checking LAKE
 
-The CSV files of LAKE are read and profiled once, and repeated to make lakes of 1,000 and 10,000 tables. Each is checked
-at first sight, and as a new version of the next table, which fails many rules.
+The first 100 CSV files of LAKE are read and profiled once. Each is then delivered alone, as a sixth monthly file, and
+as a new version, with another row left out each time.
 """
 
+import csv
 import sys
 import tempfile
-import time
-from itertools import cycle, islice, pairwise
 from pathlib import Path
 
-from dlorg.ingest.read import read_source
-from dlorg.quality.checks import check_datasets
-from dlorg.quality.profile import profile_table
-from dlorg.records.datasets import Dataset
-from dlorg.settings import Settings
+from benchmarks.feed_series import File
+from benchmarks.feeds import Replay
+from dlorg.store.cache import Cache
 
-SETTINGS = Settings()
+MONTHS = 6
 
 
-def load(path: Path) -> Dataset:
-    with tempfile.TemporaryDirectory() as out:
-        [table] = read_source(path, path.name, Path(out), SETTINGS.read)
-        profile = profile_table(Path(out, table.parquet), table)
-    names = dict.fromkeys(("id", "path", "source"), path.name)
-    return Dataset(**names, size=0, modified=0, checksum="", table=table, folder=Path(out), profile=profile)
-
-
-def time_checks(label: str, pairs: list[tuple[Dataset, Dataset | None]]) -> None:
-    start = time.perf_counter()
-    found = check_datasets(pairs, SETTINGS.quality)
-    seconds = time.perf_counter() - start
-    print(f"{len(pairs):,} {label}: {seconds:.2f} s, {sum(not c.passed for cs in found for c in cs):,} failures")
+def milliseconds(replay: Replay, paths: list[str], table: list[list[str]]) -> float:
+    """Deliver a table under each path, and time the last delivery."""
+    header, *rows = table
+    for number, path in enumerate(paths):
+        replay.seconds = 0
+        replay.deliver(File(path, header, [*rows[:number], *rows[number + 1 :]]))
+    return 1000 * replay.seconds
 
 
 if __name__ == "__main__":
-    datasets = [load(path) for path in sorted(Path(sys.argv[1]).rglob("*.csv"))[:100]]
-    for count in 1000, 10_000:
-        time_checks("tables at first sight", [(dataset, None) for dataset in islice(cycle(datasets), count)])
-        time_checks("new versions", list(islice(pairwise(cycle(datasets)), count)))
+    files = sorted(Path(sys.argv[1]).rglob("*.csv"))[:100]
+    tables = [list(csv.reader(file.read_text(encoding="utf-8", errors="replace").splitlines())) for file in files]
+    forms = {
+        "At first sight": ["table.csv"],
+        "As a member of a series": [f"table_2020-{month:02}.csv" for month in range(1, MONTHS + 1)],
+        "As a new version": ["table.csv"] * 2,
+    }
+    with tempfile.TemporaryDirectory() as scratch:
+        cache = Cache(Path(scratch), Path(scratch))
+        print("| A table | Median CPU-ms |\n|---|---|")
+        for name, paths in forms.items():
+            times = sorted(milliseconds(Replay(Path(scratch), cache), paths, table) for table in tables)
+            print(f"| {name} | {times[len(times) // 2]:.1f} |")

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from dlorg.errors import DlorgError
+from dlorg.feeds.lateness import late_feeds
 from dlorg.lake.editing import Edits
 from dlorg.records.expectations import SuiteEdits
 from dlorg.store.identity import accept_version
@@ -19,7 +20,7 @@ class QualityEdits(Edits):
         dataset = self._view.table(path)
         if dataset.status != "ok" and not dataset.checks:
             raise DlorgError(f"{path} cannot be read ({dataset.reason}); repair the file, or correct it in dlorg.toml")
-        if all(check.passed for check in dataset.checks):
+        if all(check.passed for check in dataset.checks) and dataset.id not in late_feeds(self._snapshot):
             raise DlorgError(f"{path} failed no check, so there is nothing to accept")
         newest = self._snapshot.readings[dataset.source].checksum
         if checksum not in (None, newest):

@@ -30,6 +30,10 @@ class Suites:
         """Return what must be part of `Dataset.checked`, so that an edit has the dataset judged again."""
         return digest(evaluation.VERSION, self._edits.get(dataset.id))
 
+    def removed(self, dataset: Dataset) -> tuple[str, ...]:
+        """Return the keys of the learnt expectations that people have deleted or rewritten."""
+        return self._edits[dataset.id].removed if dataset.id in self._edits else ()
+
     def validate(
         self,
         dataset: Dataset,

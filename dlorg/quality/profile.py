@@ -30,9 +30,12 @@ COLUMNS_PER_PASS = 40  # each holds a hash table of its distinct values
 SEARCHED_IN_MEMORY = 10_000  # distinct values of a column; DuckDB is quicker at searching more
 
 
-def profile_table(parquet: Path, table: Table) -> TableProfile:
-    """Describe a table's columns and what holds between them, and say which are personal."""
-    personal_caption = caption_holds_personal_data(table.caption)
+def profile_table(parquet: Path, table: Table, whole: TableProfile | None = None) -> TableProfile:
+    """Describe a table's columns and what holds between them, and say which are personal.
+
+    If the rows are a part of a table with the profile `whole`, that says what the columns mean.
+    """
+    personal_caption = whole.personal_caption if whole else caption_holds_personal_data(table.caption)
     if not table.columns:
         return TableProfile(rows=table.rows, columns=(), personal_caption=personal_caption)
     wanted = max(MIN_SAMPLE_ROWS, min(SAMPLE_ROWS, SAMPLE_CELLS // len(table.columns)))
@@ -50,7 +53,7 @@ def profile_table(parquet: Path, table: Table) -> TableProfile:
             del facts[-1]["values"]
     if stride > 1:
         _measure_whole(source, table, facts, stride)
-    hashes, profiles = np.stack(hashed), _describe(source, table, facts)
+    hashes, profiles = np.stack(hashed), _like(whole, table, facts) if whole else _describe(source, table, facts)
     keys: list[tuple[str, ...]] = [
         (column.name,)
         for column, found in zip(table.columns, facts, strict=True)
@@ -120,6 +123,12 @@ def _complete(found: Facts, whole: Facts, rows: int) -> None:
         rows if found["unique"] else min(max(whole["different"], found.get("different", 0)), whole["present"])
     )
     found |= whole
+
+
+def _like(whole: TableProfile, table: Table, facts: list[Facts]) -> list[ColumnProfile]:
+    known = {column.name: column.model_dump(include={"name", "meaning", "personal"}) for column in whole.columns}
+    pairs = zip(table.columns, facts, strict=True)
+    return [ColumnProfile(**known[column.name], **_figures(column, found, table.rows)) for column, found in pairs]
 
 
 def _describe(source: str, table: Table, facts: list[Facts]) -> list[ColumnProfile]:

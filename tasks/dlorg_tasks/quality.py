@@ -14,9 +14,12 @@ def profile_columns(arrivals: Arrivals, memory_mb: int) -> Arrivals:
 
 
 @step("Check quality")
-def check_quality(arrivals: Arrivals, settings: Settings, accepted: Mapping[str, str]) -> Arrivals:
+def check_quality(
+    arrivals: Arrivals, settings: Settings, accepted: Mapping[str, str], choices: Mapping[str, str]
+) -> Arrivals:
     versions.remember_versions(arrivals, settings.keep_versions)
-    judged = checking.validate(arrivals, settings.quality, settings.read, accepted)
+    judged = checking.validate(arrivals, settings.quality, settings.read, accepted, choices)
     # A last good version that stands in may have been profiled under other corrections, or by an earlier dlorg.
+    # A table of which a partition is held out has other rows than were profiled.
     studying.PROFILE.run(judged.only_stale(), side_by_side("Profile batch"), settings.worker_memory_mb)
     return judged

@@ -1,0 +1,152 @@
+"""Replay real series delivery by delivery, and count the false alarms and the planted faults that are caught.
+
+    python -m benchmarks.feeds DATA [--held-out] [--start 0.5] [--cache DIR] [--verbose]
+
+Each delivery goes through reading, profiling and the pipeline's own checking and collecting steps, without the
+embedding model or Prefect. Nothing is ever accepted. The first delivery of a series has nothing to be judged by, and
+is not counted. Faults are planted in the second, the fourth and the last but one, and then taken back. One is caught if
+it fails a check that the sound delivery does not.
+"""
+
+import argparse
+import csv
+import io
+import random
+import tempfile
+import time
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from benchmarks.feed_faults import FAULTS, Victim
+from benchmarks.feed_series import File, Series, all_series
+from dlorg.ingest.read import VERSION, read_source
+from dlorg.pipeline.arrivals import open_arrivals
+from dlorg.pipeline.checking import validate
+from dlorg.pipeline.collecting import update_collections
+from dlorg.quality.profile import profile_table
+from dlorg.records.base import digest
+from dlorg.records.datasets import Dataset
+from dlorg.records.profiles import Check, TableProfile
+from dlorg.records.runs import ChangeSet, Reading
+from dlorg.records.tables import Table
+from dlorg.settings import Settings
+from dlorg.store.cache import Cache
+from dlorg.store.database import Database
+from dlorg.store.snapshot import Draft
+
+SETTINGS = Settings()
+PLANTED_AT = (1, 3, -2)
+
+
+class TakenBackError(Exception):
+    pass
+
+
+class Replay:
+    """One series' lake, as a draft that is never published."""
+
+    def __init__(self, folder: Path, cache: Cache) -> None:
+        database = Database(Path(tempfile.mkdtemp(dir=folder), "records.sqlite"))
+        database.create()
+        self.draft, self.seconds = Draft("1", database, cache), 0.0
+
+    def deliver(self, file: File) -> list[Check]:
+        """Return the checks that the file fails."""
+        draft, dataset = self.draft, self._read(file)
+        draft.readings[file.path] = Reading(path=file.path, stamp="", size=0, modified=0)
+        arrivals = open_arrivals(draft, (dataset.id,), ())
+        arrivals.store([dataset])
+        start = time.process_time()
+        arrivals = validate(arrivals, SETTINGS.quality, SETTINGS.read, {}, {})
+        self.seconds += time.process_time() - start
+        changed = draft.put_datasets(one for batch in arrivals.batches() for one in batch)
+        update_collections(draft, ChangeSet(tuple(changed)), {})
+        unread = [Check(rule="unreadable", passed=False, action="quarantine")] * (dataset.status != "ok")
+        return [*unread, *(check for check in draft.datasets[dataset.id].checks if not check.passed)]
+
+    @contextmanager
+    def taken_back(self) -> Iterator[None]:
+        with suppress(TakenBackError), self.draft.transaction():
+            yield
+            raise TakenBackError
+
+    def _read(self, file: File) -> Dataset:
+        cache, text = self.draft.cache, io.StringIO()
+        csv.writer(text).writerows([file.header, *file.rows])
+        checksum = digest(text.getvalue())
+
+        def read(out: Path) -> tuple[Table, TableProfile | None]:
+            (source := cache.scratch / "delivery.csv").write_text(text.getvalue(), encoding="utf-8")
+            table = read_source(source, source.name, out, SETTINGS.read)[0]
+            return table, profile_table(out / table.parquet, table) if table.parquet else None
+
+        entry = cache.entry("read", checksum, VERSION)
+        table, profile = cache.fill(entry, tuple[Table, TableProfile | None], read)
+        names = dict.fromkeys(("id", "path", "source"), file.path)
+        studied = {"table": table, "folder": entry, "profile": profile, "profile_folder": entry}
+        status = "ok" if table.status == "ok" else "quarantined"
+        return Dataset(**names, **studied, size=0, modified=0, checksum=checksum, status=status)
+
+
+def victims(series: Series, place: int) -> Iterator[tuple[str, File]]:
+    """Yield each fault that can be planted in a delivery. In a growing file, half of them touch only the new rows."""
+    for number, fault in enumerate(FAULTS):
+        chance, file = random.Random(f"{series.name} {place} {fault.__name__}"), series.files[place]
+        for first in (file.old_rows, 0) if (number + place // 2) % 2 else (0,):
+            if (broken := fault(Victim(series, place, first, chance))) and broken != file:
+                yield fault.__name__.replace("_", " ") + " (new rows)" * bool(first), broken
+                break
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("data", type=Path, help="the folder with fivethirtyeight/ and mixed/")
+    parser.add_argument("--held-out", action="store_true", help="replay the third that the design has not seen")
+    parser.add_argument("--start", type=float, default=0.5, help="where in each series to begin, from 0 to 1")
+    parser.add_argument("--sound-only", action="store_true", help="plant no faults")
+    parser.add_argument("--cache", type=Path, help="keep what was read here, for the next time")
+    parser.add_argument("--verbose", action="store_true", help="list the false alarms and the misses")
+    options = parser.parse_args()
+    sound, faults, seconds = defaultdict(Counter), defaultdict(Counter), 0.0
+    with tempfile.TemporaryDirectory() as scratch:
+        cache = Cache(options.cache or Path(scratch, "cache"), Path(scratch))
+        cache.root.mkdir(parents=True, exist_ok=True)
+        for series in (one for one in all_series(options.data, options.start) if one.is_held_out == options.held_out):
+            replay = Replay(Path(scratch), cache)
+            places = () if options.sound_only else {place % len(series.files) for place in PLANTED_AT} - {0}
+            for place, file in enumerate(series.files):
+                planted = []
+                for name, broken in victims(series, place) if place in places else ():
+                    with replay.taken_back():
+                        planted.append((name, replay.deliver(broken)))
+                failed, where = replay.deliver(file), f"{series.name} ({series.form}) {place}"
+                if place:
+                    is_set_aside = any(check.action == "quarantine" for check in failed)
+                    sound[series.form].update(deliveries=1, warned=bool(failed), quarantined=is_set_aside)
+                    for check in failed[:3] if options.verbose else ():
+                        print(f"ALARM {where}: {check.action} {check.rule}: {check.message}")
+                usual = {(check.rule, check.column) for check in failed}
+                for name, checks in planted:
+                    news = [check for check in checks if (check.rule, check.column) not in usual]
+                    for row in (name.removesuffix(" (new rows)"), "all", *["all, from one delivery"] * (place == 1)):
+                        faults[row].update(planted=1, caught=bool(news), once=len(news) == 1)
+                    if options.verbose:
+                        verdict = {0: "MISS", 1: "CAUGHT"}.get(len(news), "SEVERAL")
+                        print(f"{verdict} {where} {name}: {' | '.join(check.message for check in news)}")
+            seconds += replay.seconds
+    print("| Sound deliveries | Replayed | Raised a warning | Quarantined |\n|---|---|---|---|")
+    for form, counts in (*sound.items(), ("all", total := sum(sound.values(), Counter()))):
+        share = counts["warned"] / counts["deliveries"]
+        print(f"| {form} | {counts['deliveries']} | {counts['warned']} ({share:.1%}) | {counts['quarantined']} |")
+    print("\n| Fault | Planted | Caught | With one message |\n|---|---|---|---|")
+    for name, counts in sorted(faults.items(), key=lambda item: (item[0].startswith("all"), item[0])):
+        share = counts["caught"] / counts["planted"]
+        print(f"| {name} | {counts['planted']} | {counts['caught']} ({share:.1%}) | {counts['once']} |")
+    judged = total["deliveries"] + faults["all"]["planted"]
+    print(f"\nChecking took {1000 * seconds / judged:.1f} CPU-ms for each delivery.")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,101 @@
+"""Judge the rows that were appended to a growing table, in which a fault would vanish among the older rows."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import date, timedelta
+from pathlib import Path
+
+from dlorg.feeds import wording
+from dlorg.feeds.column_causes import Cause
+from dlorg.feeds.column_learning import FEW_ROWS
+from dlorg.feeds.deliveries import Baseline, Delivery, describe
+from dlorg.feeds.judging import Verdict, judge, with_causes
+from dlorg.feeds.learning import grows
+from dlorg.feeds.slices import cut
+from dlorg.quality.expectations import expect
+from dlorg.quality.expectations.conditions import condition_sql
+from dlorg.quality.expectations.evaluation import evaluate
+from dlorg.records.datasets import Dataset
+from dlorg.records.expectations import Expectation, Outcome, Validation
+from dlorg.settings.quality import Rules
+
+WINDOWS = 3  # earlier periods of the same length, which the new one is compared with
+MOST_REVISITED = 3
+
+
+def with_appended(verdict: Verdict, dataset: Dataset, rules: Rules, scratch: Path, removed: Sequence[str]) -> Verdict:
+    """Add what is wrong with the new rows, and with those of earlier versions that were faulty and are still there.
+
+    `removed` has the keys of the expectations that people deleted.
+    """
+    baseline, new = verdict.baseline, verdict.delivery
+    if not baseline or not grows(baseline, new) or new.is_set_aside or not new.is_usable:
+        return verdict
+    assert new.timeline and baseline.last.timeline
+    periods = list(baseline.last.faulty_periods[-MOST_REVISITED:])
+    if new.timeline.last > baseline.last.timeline.last and new.rows - baseline.last.rows >= FEW_ROWS:
+        periods.append((baseline.last.timeline.last, new.timeline.last))
+    causes: dict[str, Cause] = {}
+    outcomes, faulty = list(verdict.validation.outcomes), list[tuple[date, date]]()
+    explained = {name for cause in verdict.causes for name in cause.faulty}
+    for after, until in periods:
+        before = min([after, *(start for start, _ in faulty)])
+        if found := _judge_period(dataset, verdict, (before, after, until), rules, scratch, removed):
+            outcomes += found.validation.outcomes
+            own = [cause for cause in found.causes if explained.isdisjoint(cause.faulty)]
+            causes = {cause.column: cause for cause in own} | causes
+            faulty += [(after, until)] * any(cause.is_lasting for cause in own)
+    verdict = replace(verdict, validation=verdict.validation.replace(outcomes=tuple(outcomes)))
+    verdict = with_causes(verdict, causes.values())
+    return replace(verdict, delivery=verdict.delivery.replace(faulty_periods=tuple(faulty)))
+
+
+def _judge_period(
+    dataset: Dataset, whole: Verdict, days: tuple[date, date, date], rules: Rules, scratch: Path, removed: Sequence[str]
+) -> Verdict | None:
+    """Judge the rows between two days by those up to a first, since which all may be faulty."""
+    (sound_until, after, until), line = days, whole.delivery.timeline
+    assert line and whole.baseline
+    types = {column.name: column.type for column in dataset.columns}
+
+    def condition(start: date, end: date) -> dict[str, object]:
+        following = [day + timedelta(1) for day in (start, end)]
+        if types[line.column] in ("integer", "decimal"):
+            ends: list[object] = [day.year + (day.timetuple().tm_yday > 1) for day in following]
+        else:
+            ends = [day.isoformat() for day in following]
+        return expect.all_of(expect.where(line.column, ">=", ends[0]), expect.where(line.column, "<", ends[1]))
+
+    def rows_of(start: date, end: date) -> Dataset:
+        return cut(dataset, condition_sql(condition(start, end), types), scratch)
+
+    part = rows_of(after, until)
+    windows = [describe(rows_of(*ends)) for ends in _windows(line.first, sound_until, until - after)]
+    windows = [one.replace(label="the rows before") for one in reversed(windows) if one.rows >= FEW_ROWS]
+    if part.rows < FEW_ROWS or not windows:
+        return None
+
+    def validate(learnt: Sequence[Expectation]) -> Validation:
+        stated = [one.replace(kwargs=one.kwargs | {"row_condition": condition(after, until)}) for one in learnt]
+        kept = [(one, whole) for one, whole in zip(learnt, stated, strict=True) if whole.key not in removed]
+        results = evaluate(part, [one for one, _ in kept])
+        return Validation(
+            outcomes=tuple(Outcome(expectation=w, result=r) for (_, w), r in zip(kept, results, strict=True))
+        )
+
+    new = describe(part)
+    baseline = Baseline("appended", windows, may_set_aside=False, whole=whole.baseline.last)
+    verdict = judge(baseline, new, rules, validate)
+    return replace(verdict, causes=[replace(c, message=f"{_subject(new)}, {c.message}") for c in verdict.causes])
+
+
+def _windows(first: date, end: date, length: timedelta) -> Iterator[tuple[date, date]]:
+    for _ in range(WINDOWS):
+        if end < first or end.toordinal() <= length.days + 1:
+            return
+        yield end - length, end
+        end -= length
+
+
+def _subject(rows: Delivery) -> str:
+    return f"in the {wording.rows(rows.rows)}" + (f" of {wording.period(rows.timeline)}" if rows.timeline else " added")

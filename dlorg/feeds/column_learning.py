@@ -1,0 +1,270 @@
+"""Learn what to expect of each column. Limits are wide while little is known, and where a feed has varied."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
+from typing import Any
+
+from dlorg.feeds.deliveries import Baseline, Delivery, Figures
+from dlorg.feeds.learning import MIN_ROWS, RECENT, by_evidence, grows, has_clear_layout, is_replaced, learnt, rows_of
+from dlorg.quality.expectations import expect
+from dlorg.records.expectations import Expectation
+from dlorg.settings.quality import Rules
+
+WIDER_TYPES = {"integer": "decimal", "date": "timestamp"}  # one late fraction or time of day is no change of type
+FEW_ROWS = 5  # from which a column's being empty or constant is no accident
+MANY = 30
+# The factor by which a column's level may move, by the number of deliveries that are known.
+LEVEL_OF_A_VERSION, LEVEL_OF_A_SIBLING = (3, 2.5, 2), (5, 4, 3, 2.5)
+LEVEL_OF_IDS = 20
+WIDEST_LEVEL = 60  # so that a change of unit by 100 is caught in a column that has never moved much
+OLD_ROWS_DRIFT = 0.25  # by which the rows that a growing table already had may be revised
+
+
+def family(column: Figures) -> str:
+    return WIDER_TYPES.get(column.type, column.type)
+
+
+def rounded(value: float, way: Callable[[float], int]) -> float:
+    """Round a limit to three digits, up or down."""
+    if not value or not math.isfinite(value):
+        return 0.0
+    unit = 10.0 ** max(-300, math.floor(math.log10(abs(value))) - 2)
+    return float(f"{way(value / unit) * unit:.3g}")
+
+
+def between(low: float, high: float) -> dict[str, Any]:
+    return {"min_value": rounded(min(low, high), math.floor), "max_value": rounded(max(low, high), math.ceil)}
+
+
+def learn_columns(baseline: Baseline, new: Delivery, rules: Rules) -> Iterator[Expectation]:
+    """`new` only tells which kind of feed this is, and which columns are personal. It is never learnt from."""
+    learner = ColumnLearner(baseline, new, rules)
+    for name, column in new.by_name.items():
+        if known := [one for one in baseline.of(name) if one.rows]:
+            yield from learner.learn(known, personal=column.personal or any(one.personal for one in known))
+
+
+class ColumnLearner:
+    def __init__(self, baseline: Baseline, new: Delivery, rules: Rules) -> None:
+        self.baseline, self.new, self.rules = baseline, new, rules
+        self.keeps_rows = baseline.kind == "versions" and not is_replaced(baseline, new)
+        self.grows = grows(baseline, new)
+        self.is_exact = not any(one.is_sampled for one in (*baseline.deliveries, new))
+        # Tables of different places or subjects differ in every way, until several show that they do not.
+        self.fewest = RECENT if baseline.kind == "unordered" else 1
+
+    def learn(self, known: Sequence[Figures], *, personal: bool) -> Iterator[Expectation]:
+        filled = [one for one in known if one.present]
+        if len(known) >= self.fewest or self.new.rows >= MIN_ROWS <= min(one.present for one in known):
+            yield from self._nulls(known)
+        if not filled or not self.new.by_name[known[0].name].present:
+            return
+        if self.baseline.kind != "appended":
+            yield from self._type(filled)
+        filled = [one for one in filled if family(one) == family(self.new.by_name[one.name])]
+        if len(filled) < self.fewest:
+            return
+        yield from self._variety(filled)
+        yield from self._length(filled)
+        if personal:
+            return
+        if all(one.values for one in filled) and self.is_exact:
+            yield from self._categories(filled)
+        if all(one.is_measure for one in filled) and self.new.by_name[known[0].name].is_measure:
+            yield from self._old_rows(filled) if self.grows and self.is_exact else self._level(filled)
+            if self.is_exact and self.baseline.kind in ("versions", "ordered") and not self.baseline.is_first_sight:
+                yield from self._range(filled)
+        elif all(one.meaning == "id" and one.quantiles and one.present >= 2 * MIN_ROWS for one in filled):
+            yield from self._size_of_ids(filled)
+
+    def _type(self, known: Sequence[Figures]) -> Iterator[Expectation]:
+        last, now = known[-1], self.new.by_name[known[-1].name]
+        warn = False
+        if self.baseline.kind != "versions":
+            if len({family(one) for one in known}) > 1 or sum(one.present for one in known) < FEW_ROWS:
+                return
+            # Texts that are all digits in one file are no fault, and nor are dates that are ambiguous in one file.
+            if (last.type == "text" and (now.present < MIN_ROWS or last.is_unclear)) or (
+                last.is_time and now.is_unclear
+            ):
+                return
+            warn = not has_clear_layout(self.baseline) or now.is_unclear
+        rule = "gained_type" if last.type == "text" else "lost_type"
+        yield expect.of_type(last.name, last.type, rule=rule, action="warn" if warn else "quarantine")
+
+    def _nulls(self, known: Sequence[Figures]) -> Iterator[Expectation]:
+        name, shares, rows = known[-1].name, [one.null_share for one in known], self.new.rows
+        seen, worst = sum(one.rows for one in known), max(shares)
+        if seen < MIN_ROWS or rows < FEW_ROWS:
+            return
+        if worst < 0.5 and (worst == 0 or rows >= MIN_ROWS):
+            warn = rows < MIN_ROWS or not (self.keeps_rows or (worst < 0.1 and has_clear_layout(self.baseline)))
+            name_of_type = "column_proportion_of_non_null_values_to_be_between"
+            yield learnt("emptied_column", name_of_type, warn=warn, column=name, min_value=0, strict_min=True)
+        allowed = worst + self.rules.max_null_rise
+        if not self.keeps_rows and worst:
+            chance = math.sqrt(worst * (1 - worst) * (1 / rows + 1 / seen))
+            allowed += 2 * chance + (worst - min(shares) if len(known) > 1 else 0.1)
+        if allowed < 1 and len(known) >= self.fewest:
+            mostly = math.floor((1 - allowed) * 10_000 + 1e-6) / 10_000
+            yield learnt("null_share", "column_values_to_not_be_null", column=name, mostly=mostly)
+
+    def _variety(self, known: Sequence[Figures]) -> Iterator[Expectation]:
+        """Expect a column that always varied not to hold a single value, such as zero."""
+        last, present = known[-1], self.new.by_name[known[-1].name].present
+        if last.is_time and not self.keeps_rows:
+            return
+        sameness = max(one.commonest / one.present for one in known)
+        least = 2 if self.keeps_rows else 4 if len(known) >= RECENT else 6
+        is_varied = min(one.distinct for one in known) >= least and sum(one.present for one in known) >= MIN_ROWS
+        if is_varied and present >= FEW_ROWS and sameness ** min(present, MANY) < 0.001:
+            yield learnt("constant_column", "column_unique_value_count_to_be_between", column=last.name, min_value=2)
+
+    def _length(self, known: Sequence[Figures]) -> Iterator[Expectation]:
+        """Expect codes of one length to keep it."""
+        lengths = {end for one in known for end in (one.lengths or (0, 0, 1))[::2]}
+        if len(lengths) == 1 and max(one.distinct for one in known) >= MIN_ROWS and not known[-1].is_unclear:
+            length = lengths.pop()
+            bounds = {"min_value": length, "max_value": length, "mostly": 0.5}
+            yield learnt("text_length", "column_value_lengths_to_be_between", column=known[-1].name, **bounds)
+
+    def _categories(self, known: Sequence[Figures]) -> Iterator[Expectation]:
+        """Expect the values that are always there, and few others where the set has proved to be closed."""
+        last, count, present = known[-1], len(known), self.new.by_name[known[-1].name].present
+        shared = [value for value in last.values if all(value in one.values for one in known)]
+        seen = {value for one in known for value in one.values}
+        if (whole := self.baseline.whole) and last.name in whole.by_name:
+            if not whole.by_name[last.name].values:
+                return
+            seen.update(whole.by_name[last.name].values)
+        is_fixed = count > 1 and len(shared) == len(seen)
+        repeats = last.present >= 3 * last.distinct and last.present >= MIN_ROWS
+        if self.keeps_rows:
+            is_steady = all(a.values.keys() <= b.values.keys() for a, b in pairwise(known))
+            always = [v for v in shared if last.values[v] >= (1 if self.grows else 8 - 5 * is_steady) or is_fixed]
+            always = always if repeats or is_fixed or self.grows else []
+            always = always if len(seen) > 1 or count >= RECENT or self.grows else []
+        else:
+            always = shared if len(shared) == len(seen) and _is_panel(known) else _sure_to_come(known, shared, present)
+        if always and present >= min(FEW_ROWS, last.present):
+            values = sorted(always)
+            yield learnt("lost_category", "column_distinct_values_to_contain_set", column=last.name, value_set=values)
+        if self.baseline.is_first_sight or not (is_fixed or repeats) or (len(seen) == 1 and count < RECENT):
+            return
+        # The values that came only once tell how many are still to come.
+        total = sum(one.present for one in known)
+        singles = sum(sum(one.values.get(value, 0) for one in known) <= 2 for value in seen)
+        newcomers = max((_share_of_new(known[at], known[:at]) for at in range(1, count)), default=0)
+        allowed = (
+            3 * (singles + 1) / total + 3 * newcomers + by_evidence((0.2, 0.1, 0.05, 0.02), count + self.keeps_rows)
+        )
+        if allowed < 0.7 and (is_fixed or count >= RECENT or singles <= 1):
+            values, mostly = sorted(seen), round(1 - allowed, 3)
+            yield learnt(
+                "new_category", "column_values_to_be_in_set", column=last.name, value_set=values, mostly=mostly
+            )
+
+    def _old_rows(self, known: Sequence[Figures]) -> Iterator[Expectation]:
+        """Expect the rows that a growing table already had to stay much as they were."""
+        last = known[-1]
+        delivery = next(one for one in reversed(self.baseline.deliveries) if one.by_name.get(last.name) is last)
+        if not (condition := rows_of(delivery, self.new)) or last.present < FEW_ROWS:
+            yield from self._level(known)
+            return
+        assert last.mean is not None
+        if room := OLD_ROWS_DRIFT * abs(last.mean) + 2 * last.deviation / last.present**0.5 * (last.quantiles[0] < 0):
+            bounds = between(last.mean - room, last.mean + room)
+            yield learnt(
+                "value_range", "column_mean_to_be_between", column=last.name, row_condition=condition, **bounds
+            )
+
+    def _size_of_ids(self, known: Sequence[Figures]) -> Iterator[Expectation]:
+        medians = [one.quantiles[2] for one in known]
+        if min(medians) > 0 and self.baseline.kind != "unordered":
+            room = LEVEL_OF_IDS * max(medians) / min(medians) * max(1, self.new.rows / known[-1].rows)
+            bounds = between(min(medians) / room, max(medians) * room)
+            yield learnt("value_range", "column_median_to_be_between", column=known[-1].name, **bounds)
+
+    def _level(self, known: Sequence[Figures]) -> Iterator[Expectation]:
+        """Expect the median, or the mean if that is steadier, within a factor of what it has been."""
+        if sum(one.present for one in known) < 4 or min(one.distinct for one in known) < min(3, known[-1].present):
+            return
+        choices = [found for name in ("median", "mean", "top") if (found := self._level_limits(known, name))]
+        if not choices:
+            return
+        _, name, low, high = min(choices)
+        column, bounds = known[-1].name, between(low, high)
+        if name == "top":
+            ranges = {"quantiles": [0.95], "value_ranges": [list(bounds.values())]}
+            bounds = {"quantile_ranges": ranges, "allow_relative_error": "linear"}
+        name = "quantile_values" if name == "top" else name
+        yield learnt("value_range", f"column_{name}_to_be_between", column=column, **bounds)
+
+    def _level_limits(self, known: Sequence[Figures], name: str) -> tuple[float, str, float, float] | None:
+        """Return the width of the limits on a figure, its name, and the limits, unless it says nothing of scale."""
+        present = self.new.by_name[known[-1].name].present
+        levels, errors = [], []
+        for one in known:
+            bottom, lower, middle, upper, top = one.quantiles
+            if name == "median" and lower * upper > 0:
+                level, error = middle, abs(math.log(upper / lower))
+            elif name == "mean" and one.mean and float(one.minimum) * float(one.maximum) >= 0:
+                level, error = one.mean, 1.5 * one.deviation / abs(one.mean)
+            elif name == "top" and bottom < 0 < top:
+                level, error = top, 2 * (top - bottom) / top
+            else:
+                return None
+            levels.append(level)
+            errors.append(error / math.sqrt(min(one.present, present)))
+        if min(levels) * max(levels) <= 0:
+            return None
+        sign, sizes = math.copysign(1, levels[0]), list(map(abs, levels))
+        pairs = [(min(sizes), max(sizes))] if self.baseline.kind == "unordered" else pairwise(sizes)
+        step = max((max(pair) / min(pair) for pair in pairs), default=1)
+        chance = math.exp(min(10, 3 * max(errors) / len(known)))
+        base = by_evidence(LEVEL_OF_A_VERSION if self.keeps_rows else LEVEL_OF_A_SIBLING, len(known))
+        base *= 3 if self.baseline.kind == "unordered" else 1
+        factor = min(base * chance, WIDEST_LEVEL if name == "median" else math.inf) * min(step, 1e6) ** 1.5
+        # What is zero on most days, such as rain, may be so for a whole month.
+        at_zero = [one for one in known if not one.quantiles[0] or not float(one.minimum)]
+        is_rare = any(one.distinct < MIN_ROWS or (not one.quantiles[2] and one.distinct < MANY) for one in at_zero)
+        low = 0 if is_rare and not self.keeps_rows else min(sizes) / factor
+        return factor * max(sizes) / min(sizes), name, sign * low, sign * max(sizes) * factor
+
+    def _range(self, known: Sequence[Figures]) -> Iterator[Expectation]:
+        """Expect no value far outside the range so far. A long tail, a trend and few rows each widen it."""
+        last, seen = known[-1], max(one.present for one in known)
+        low, high = min(float(one.minimum) for one in known), max(float(one.maximum) for one in known)
+        bulk = max(one.quantiles[3] for one in known) - min(one.quantiles[1] for one in known)
+        if seen < MIN_ROWS or not bulk > 0 or not math.isfinite(high - low):
+            return
+        width = (high - low) * max(1, min((high - low) / (2.5 * bulk), 1e3)) ** 2
+        if not self.keeps_rows or self.new.rows > 1.05 * last.rows:
+            width = max(width, abs(low), abs(high)) * by_evidence((5, 3, 2), len(known))
+        room = self.rules.max_range_growth * width
+        yield learnt("value_range", "column_values_to_be_between", column=last.name, **between(low - room, high + room))
+
+
+def _is_panel(known: Sequence[Figures]) -> bool:
+    """Return whether each delivery has every value equally often, as where each country has a row for each day."""
+    is_even = all(len(set(one.values.values())) == 1 for one in known)
+    last = known[-1]
+    if len(known) == 1:  # the weeks of one month are as even, but are not the next month's
+        has_digits = any(char.isdigit() for value in last.values for char in value)
+        return is_even and last.distinct >= 4 and last.present >= 3 * last.distinct and not has_digits
+    return is_even and (last.distinct > 1 or len(known) >= RECENT)
+
+
+def _sure_to_come(known: Sequence[Figures], shared: Sequence[str], rows: int) -> list[str]:
+    """Return the values that are so frequent in every delivery that so many rows are all but sure to have them."""
+    if known[-1].distinct == 1 and len(known) < RECENT:
+        return []
+    share, count = by_evidence((0.2, 0.1, 0.05), len(known)), by_evidence((10, 8, 6), len(known))
+    least = {value: min(one.values[value] / one.present for one in known) for value in shared}
+    return [v for v in shared if least[v] >= share and least[v] * min(rows, known[-1].present) >= count]
+
+
+def _share_of_new(column: Figures, earlier: Sequence[Figures]) -> float:
+    new = (rows for value, rows in column.values.items() if all(value not in one.values for one in earlier))
+    return sum(new) / column.present

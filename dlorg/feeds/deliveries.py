@@ -1,0 +1,253 @@
+"""What is remembered of each delivery of a feed, and the baseline that the next one is judged by."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from functools import cached_property
+from itertools import pairwise
+from statistics import median_low
+from typing import Any, Literal
+
+from dlorg.discovery.titles.periods import column_period
+from dlorg.feeds.calendar import Named
+from dlorg.ingest.engine import open_cursor, parquet_source, prepared_cursor
+from dlorg.quality.statistics import VALUE_CHARACTERS
+from dlorg.records.base import Record
+from dlorg.records.datasets import Dataset
+from dlorg.records.profiles import ColumnProfile, Meaning
+from dlorg.records.tables import NUMBERS, Column, ColumnType
+from dlorg.sql import quote
+
+MOST_CATEGORIES = 60
+SMALL_ROWS = 20_000
+SOUND_KEPT, FAULTY_KEPT = 6, 3
+WHOLE = ""  # among a delivery's faults, stands for the table rather than a column
+_CALENDAR = re.compile(r"(\d{4})(?:-(\d\d)(?:-(\d\d))?)?(?:[ T].*|\.0)?")
+
+
+class Figures(Record):
+    """One column of one delivery. Of a personal column it holds counts and lengths only."""
+
+    name: str
+    type: ColumnType
+    is_unclear: bool = False  # it stayed text because it is ambiguous or mixed
+    is_time: bool = False
+    personal: bool = False
+    meaning: Meaning = ""
+    rows: int
+    present: int
+    distinct: int
+    commonest: int = 0  # the rows of the most frequent value
+    values: dict[str, int] = {}  # all of them, where they are a few texts
+    minimum: str = ""
+    maximum: str = ""
+    mean: float | None = None
+    deviation: float = 0
+    quantiles: tuple[float, ...] = ()  # at 5, 25, 50, 75 and 95%
+    lengths: tuple[int, float, int] | None = None
+
+    @property
+    def null_share(self) -> float:
+        return 1 - self.present / self.rows if self.rows else 0
+
+    @property
+    def is_measure(self) -> bool:
+        """Whether it holds numbers that are no ids or times."""
+        return bool(self.quantiles) and self.mean is not None and not self.is_time and self.meaning != "id"
+
+
+class Timeline(Record):
+    """The days that a delivery's rows are of. A year or a month counts as its first day."""
+
+    column: str
+    first: date
+    last: date
+    days: int
+    precision: int = 1  # the fewest days that a value stands for
+    usual_step: int = 0  # in days
+    longest_step: int = 0
+    longest_after: date | None = None
+
+
+class Delivery(Record):
+    """A version of a table, a member of a series, or a partition."""
+
+    id: str = ""  # of its dataset
+    label: str = ""  # what a message calls it
+    content: str = ""  # equal for equal files
+    modified: float = 0
+    name: Named | None = None  # its place in its series
+    rows: int
+    is_sampled: bool = False  # then only its columns and its count of rows are exact
+    columns: tuple[Figures, ...]
+    keys: tuple[tuple[str, ...], ...] = ()
+    repeated: int = 0  # rows that have an identical other
+    surplus: int = 0  # those of them that are not the first
+    timeline: Timeline | None = None
+    faults: tuple[str, ...] = ()  # the columns of which nothing is learnt from it, or `WHOLE`
+    faulty_periods: tuple[tuple[date, date], ...] = ()  # of appended rows: after the first day, up to the second
+    has_changed: bool = False  # in a way that was reported once
+    is_judged: bool = False
+    is_set_aside: bool = False
+    is_accepted: bool = False
+    is_watched: bool = False  # it came after its feed was first seen
+
+    @cached_property
+    def by_name(self) -> dict[str, Figures]:
+        return {column.name: column for column in self.columns}
+
+    @property
+    def is_usable(self) -> bool:
+        return not self.is_set_aside and WHOLE not in self.faults
+
+    @property
+    def is_sound(self) -> bool:
+        return not (self.is_set_aside or self.faults or self.has_changed)
+
+    @property
+    def fits_its_name(self) -> bool:
+        """Whether its name is a period in which all its rows lie."""
+        name, line = self.name, self.timeline
+        return bool(name and line and name.unit != "number" and name.start <= line.first and line.last <= name.end)
+
+    def with_columns(self, columns: Iterable[Figures]) -> "Delivery":
+        return Delivery(**{name: getattr(self, name) for name in Delivery.model_fields} | {"columns": tuple(columns)})
+
+
+Kind = Literal["versions", "ordered", "unordered", "appended"]
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """The deliveries that say what is normal, the nearest last."""
+
+    kind: Kind
+    deliveries: Sequence[Delivery]
+    is_first_sight: bool = False  # they came together with the one to be judged, so only clear evidence counts
+    may_set_aside: bool = True
+    may_be_partial: bool = False  # the one to be judged may hold only a part of its period so far
+    copy_of: Delivery | None = None  # the earlier delivery that it repeats
+    whole: Delivery | None = None  # the version that appended rows were added to
+
+    def only_warning(self) -> "Baseline":
+        return replace(self, may_set_aside=False)
+
+    @property
+    def last(self) -> Delivery:
+        return self.deliveries[-1]
+
+    def of(self, name: str) -> list[Figures]:
+        """Return a column in each delivery where it was sound."""
+        return [one.by_name[name] for one in self.deliveries if name in one.by_name and name not in one.faults]
+
+
+def worth_keeping(deliveries: Sequence[Delivery]) -> list[Delivery]:
+    """Return the latest deliveries. Faulty ones never push out the sound ones, so a fault does not become normal."""
+    sound = [at for at, one in enumerate(deliveries) if one.is_usable and not one.faults][-SOUND_KEPT:]
+    others = [at for at, one in enumerate(deliveries) if one.faults or not one.is_usable][-FAULTY_KEPT:]
+    return [deliveries[at] for at in sorted([*sound, *others]) if at >= min(sound, default=0)]
+
+
+def describe(dataset: Dataset, label: str = "") -> Delivery:
+    """Return a dataset as a delivery: from its profile, and from one query for what that lacks."""
+    profile, table = dataset.profile, dataset.table
+    assert profile
+    columns = [_figures(*pair, profile.rows) for pair in zip(dataset.columns, profile.columns, strict=True)]
+    is_exact = not table.is_sampled and not profile.sample_rows
+    timed = next((c for c in columns if c.is_time and c.null_share < 0.5 and day_of(c.minimum)), None)
+    unlisted = [c for c in columns if _is_listable(c) and not c.values and not table.is_sampled]
+    asked = {f"values {c.name}": f"histogram({quote(c.name)})" for c in unlisted}
+    source = parquet_source(dataset.parquet) if dataset.parquet else ""
+    if timed and timed.distinct > 1 and not table.is_sampled:
+        asked["days"] = f"list(distinct left({quote(timed.name)}::varchar, 10))"
+    if columns and not table.is_sampled and not (is_exact and _has_key(dataset)):
+        cells = ", ".join(quote(column.name) for column in columns)
+        rows = f"select count(*) as n from {source} group by hash({cells}) having count(*) > 1"
+        asked["repeats"] = f"(select [coalesce(sum(n), 0), count(*)] from ({rows}))"
+    is_at_hand = table.rows and dataset.parquet and dataset.parquet.exists()
+    found = _measure(source, asked, table.rows) if is_at_hand else {}
+    repeated, groups = found.get("repeats", (0, 0))
+    return Delivery(
+        id=dataset.id,
+        label=label,
+        content=f"{dataset.checksum} {table.part}",
+        modified=dataset.modified,
+        rows=table.rows,
+        is_sampled=table.is_sampled,
+        columns=tuple(c.replace(values=found[key]) if (key := f"values {c.name}") in found else c for c in columns),
+        keys=() if table.is_sampled else profile.keys,
+        repeated=repeated,
+        surplus=repeated - groups,
+        timeline=_timeline(timed, found.get("days", [timed.minimum]))
+        if timed and is_at_hand and not table.is_sampled
+        else None,
+    )
+
+
+def day_of(text: str) -> date | None:
+    """Return the first day of a year, a month or a date in ISO's spelling."""
+    found = _CALENDAR.fullmatch(text)
+    try:
+        return date(int(found[1]), int(found[2] or 1), int(found[3] or 1)) if found else None
+    except ValueError:
+        return None
+
+
+def _figures(column: Column, profile: ColumnProfile, rows: int) -> Figures:
+    figures = Figures(
+        name=column.name,
+        type=column.type,
+        is_unclear=bool(column.note),
+        is_time=column.type in ("date", "timestamp") or column_period(profile, column.type) is not None,
+        personal=profile.personal,
+        meaning=profile.meaning,
+        rows=rows,
+        present=rows - profile.nulls,
+        distinct=profile.distinct,
+        commonest=profile.top_values[0][1] if profile.top_values else 0,
+        lengths=profile.lengths,
+    )
+    if profile.personal:
+        return figures
+    is_listed = _is_listable(figures) and len(profile.top_values) == profile.distinct and not profile.sampled
+    has_order = column.type != "text" or figures.is_time
+    return figures.replace(
+        values=dict(profile.top_values) if is_listed else {},
+        minimum=profile.minimum or "" if has_order else "",
+        maximum=profile.maximum or "" if has_order else "",
+        mean=profile.mean if column.type in NUMBERS else None,
+        deviation=profile.deviation or 0,
+        quantiles=profile.quantiles,
+    )
+
+
+def _is_listable(column: Figures) -> bool:
+    is_short = not column.lengths or column.lengths[2] < VALUE_CHARACTERS
+    is_open = column.type == "text" and not column.personal and not column.is_time
+    return is_open and is_short and 0 < column.distinct <= MOST_CATEGORIES
+
+
+def _has_key(dataset: Dataset) -> bool:
+    profile = dataset.profile
+    return bool(profile and (profile.keys or any(column.distinct == dataset.rows for column in profile.columns)))
+
+
+def _measure(source: str, asked: dict[str, str], rows: int) -> dict[str, Any]:
+    if not asked:
+        return {}
+    with prepared_cursor(small=True) if rows <= SMALL_ROWS else open_cursor() as cursor:
+        found = cursor.execute(f"select {', '.join(asked.values())}, count(*) from {source}").fetchall()[0]
+    return dict(zip(asked, found, strict=False))
+
+
+def _timeline(column: Figures, texts: Sequence[str | None]) -> Timeline | None:
+    days = sorted({day for text in texts if text and (day := day_of(text))})
+    if not days:
+        return None
+    precision = {4: 365, 7: 28}.get(len(column.minimum.removesuffix(".0")), 1)
+    timeline = Timeline(column=column.name, first=days[0], last=days[-1], days=len(days), precision=precision)
+    if not (steps := [((later - earlier).days, earlier) for earlier, later in pairwise(days)]):
+        return timeline
+    usual, (longest, after) = median_low(step for step, _ in steps), max(steps)
+    return timeline.replace(usual_step=usual, longest_step=longest, longest_after=after)

@@ -1,0 +1,48 @@
+"""Put names, figures and dates into a message."""
+
+from collections.abc import Sequence
+from datetime import date
+
+from dlorg.feeds.deliveries import Timeline
+
+NAMED = 3  # in a list; more are counted
+VALUE_CHARACTERS = 40
+
+
+def named(text: str) -> str:
+    """Return a column's name or a value between backticks, on one line."""
+    text = " ".join(text.split())
+    return f"`{text[:VALUE_CHARACTERS]}…`" if len(text) > 2 * VALUE_CHARACTERS else f"`{text}`"
+
+
+def listed(texts: Sequence[str]) -> str:
+    if len(texts) > NAMED + 1:
+        return f"{', '.join(texts[:NAMED])} and {len(texts) - NAMED:,} more"
+    return " and ".join(filter(None, (", ".join(texts[:-1]), *texts[-1:])))
+
+
+def number(value: float) -> str:
+    return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.4g}"
+
+
+def span(low: float, high: float) -> str:
+    first, last = number(low), number(high)
+    return first if first == last else f"{first} to {last}"
+
+
+def rows(count: int) -> str:
+    return f"{count:,} row{'s' * (count != 1)}"
+
+
+def day(value: date, timeline: Timeline) -> str:
+    """Return a day as exactly as the timeline's days differ: as a year, a month or a date."""
+    ends = (timeline.first, timeline.last, value)
+    if timeline.days > 1 and timeline.usual_step >= 365 and all((end.month, end.day) == (1, 1) for end in ends):
+        return str(value.year)
+    is_monthly = timeline.days > 1 and timeline.usual_step >= 28 and all(end.day == 1 for end in ends)
+    return value.isoformat()[: 7 if is_monthly else 10]
+
+
+def period(timeline: Timeline) -> str:
+    first, last = day(timeline.first, timeline), day(timeline.last, timeline)
+    return first if first == last else f"{first} to {last}"
