@@ -39,7 +39,7 @@ class Server:
     def __enter__(self):
         subprocess.run(self.initializing(), check=True, capture_output=True, cwd=self.folder, **self.user)
         self.start()
-        self.execute(None, self.creating_reader)
+        self.execute(None, *self.preparations)
         return self
 
     def __exit__(self, *_):
@@ -76,14 +76,14 @@ class Server:
 
 class PostgreSql(Server):
     engine, stopping = "postgresql", signal.SIGINT
-    creating_reader = f"create user {READER} password '{PASSWORD}'"
+    preparations = (f"create user {READER} password '{PASSWORD}'",)
 
     def find_programs(self):
         self.programs = Path(program("initdb", *Path("/usr/lib/postgresql").glob("*/bin"))).resolve().parent
 
     def initializing(self):
         (rules := self.folder / "hba.conf").write_text(
-            "host all admin 127.0.0.1/32 trust\nhost all all 127.0.0.1/32 scram-sha-256\n"
+            "host all,replication admin 127.0.0.1/32 trust\nhost all all 127.0.0.1/32 scram-sha-256\n"
         )
         rules.chmod(0o644)
         return [self.programs / "initdb", "-D", "data", "-U", "admin", "-E", "UTF8", "--no-locale", "--no-sync"]
@@ -108,9 +108,22 @@ class PostgreSql(Server):
         return "public"
 
 
+class Standby(PostgreSql):
+    preparations = ("select 1",)
+
+    def __init__(self, primary):
+        super().__init__()
+        self.primary = primary
+
+    def initializing(self):
+        shutil.copy(self.primary.folder / "hba.conf", self.folder)
+        origin = ["-h", "127.0.0.1", "-p", str(self.primary.port), "-U", "admin"]
+        return [self.programs / "pg_basebackup", *origin, "-D", "data", "-R", "--checkpoint=fast", "--no-sync"]
+
+
 class MariaDb(Server):
     engine, stopping = "mysql", signal.SIGTERM
-    creating_reader = f"create user {READER}@'127.0.0.1' identified by '{PASSWORD}'"
+    preparations = (f"create user {READER}@'127.0.0.1' identified by '{PASSWORD}'",)
 
     def find_programs(self):
         self.server, self.installer = program("mariadbd", "/usr/sbin"), program("mariadb-install-db")

@@ -6,6 +6,7 @@ from dlorg.errors import DlorgError
 from dlorg.settings import load_settings
 from dlorg.sources.databases import copies, versions
 from dlorg.sources.databases.server import connected
+from tests.databases.servers import Standby
 from tests.flows.servers import eventually
 
 
@@ -150,3 +151,39 @@ def test_a_server_that_is_down_leaves_all_its_tables_as_they_were(bank, monkeypa
     assert (report.changes.changed, report.changes.removed, balances(bank)) == (("fruit.csv",), (), [50, 50])
     assert [(outage.source, outage.since) for outage in report.run.outages] == [("shop", first.published)]
     assert (bank.run(lake).run.outages, balances(bank)) == ((), [40, 60])
+
+
+def test_markers_move_with_a_cascade_and_with_a_write_to_a_partition(shop):
+    by_hash = "create table sales (year int) partition by hash (year)"
+    parts = "; create table sales_0 partition of sales for values with (modulus 1, remainder 0)"
+    shop.execute(
+        "create table owners (id int primary key)",
+        "create table pets (owner int, foreign key (owner) references owners (id) on update cascade)",
+        by_hash + (parts if shop.is_postgresql else " partitions 2"),
+        *(f"insert into {table} values (1)" for table in ("owners", "pets", "sales")),
+    )
+    settings = load_settings(shop.config).sources["shop"]
+
+    def markers():
+        with connected(settings) as server:
+            return server.markers()
+
+    for statement, table in (("update owners set id = 2", "pets"), ("update sales set year = 3", "sales")):
+        eventually(lambda: markers() == markers())  # a recent write gives a marker that equals no other
+        before = markers()[path := f"{shop.schema}/{table}"]
+        shop.execute(statement)
+        eventually(lambda before=before, path=path: markers()[path] != before, timeout_s=60)
+
+
+def test_a_standby_is_followed_though_it_counts_no_writes(postgresql):
+    shop, primary = postgresql, postgresql.server
+    shop.execute("create table tills as select 1 as cash")
+    with Standby(primary) as standby:
+        shop.server = standby
+        shop.configure()
+        shop.run()
+        assert shop.run() is None and not shop.is_due()
+        primary.execute(shop.database, "update tills set cash = 2")
+        eventually(shop.is_due)
+        shop.run()
+    assert shop.rows("tills") == [{"cash": 2}]
