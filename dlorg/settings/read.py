@@ -24,7 +24,8 @@ UNFINISHED = ("*.part", "*.partial", "*.filepart", "*.crdownload", "*.download",
 def matches(pattern: str, path: str) -> bool:
     """Whether a path or glob of the settings names this path. One without "/" names a file in any folder."""
     subject = path if "/" in pattern else path.rpartition("/")[2]
-    pattern = pattern.removeprefix("./").strip("/")
+    root = "/" if pattern.startswith("/") and path.startswith("/") else ""  # both name a source
+    pattern = root + pattern.removeprefix("./").strip("/")
     return subject == pattern or any(fnmatchcase(subject, glob) for glob in {pattern, pattern.replace("**/", "")})
 
 

@@ -56,8 +56,9 @@ def test_a_password_from_a_block_or_the_environment_turns_up_nowhere(postgresql,
     sources = "password_block = 'shop-password'\n[sources.stock]\ndatabase_env = 'STOCK_URL'"
     shop.configure(sources, "read.copy_max_rows = 100\nweb.guests = true\nweb.sql_time_limit_s = 120", EMBEDDER)
     assert "2 added" in command("run", "--moves", 100).stdout
-    assert command("sql", "select sum(id) from shop.visits").stdout.split()[-1] == "45150"
     [outage] = json.loads(command("run", "--json", password=WRONG).stdout)["outages"]
+    shop.execute("delete from visits where id = 150")  # which only a query in place can know
+    assert command("sql", "select sum(id) from shop.visits").stdout.split()[-1] == "45000"
     assert outage["source"] == "stock" and "Access denied" in outage["reason"]
     command("tables", "--json")
     command("backup", shop.folder / "backup.zip")
@@ -71,7 +72,7 @@ def test_a_password_from_a_block_or_the_environment_turns_up_nowhere(postgresql,
         httpx.Client(base_url=f"http://127.0.0.1:{port}", trust_env=False, timeout=180) as web,
     ):
         answer = web.post("/api/sql", json={"query": "select sum(id) from shop.visits"})
-        assert answer.json()["rows"] == [[45150]], answer.text
+        assert answer.json()["rows"] == [[45000]], answer.text
         for table in shop.open().tables():
             pages = [f"/datasets/{table.id}{tab}" for tab in ("", "/columns", "/lineage", "/use")]
             said += [web.get(page).raise_for_status().text for page in ("/", f"/api/datasets/{table.id}", *pages)]

@@ -55,6 +55,13 @@ def test_search_joins_sql_documentation_collections_and_restrictions_span_the_so
     assert "/farm/hives.csv" in visible_to(site, "keepers")
 
 
+def test_a_setting_names_a_sources_files_by_their_paths(site):
+    correction = "[[read.corrections]]\npath = '/farm/h*s.csv'\nnames = ['hive']"
+    site.config.write_text(site.config.read_text() + correction)
+    assert site.run().run.warnings == ()
+    assert site.open().table("/farm/hives.csv").columns[0].name == "hive"
+
+
 def test_a_catalog_needs_no_lake_if_sources_are_named(site):
     assert run_plainly("", site.workspace, config=site.config).changes.added == ("/farm/hives.csv",)
     assert run_plainly("", site.workspace, config=site.config) is None
