@@ -62,6 +62,8 @@ def test_an_update_is_noticed_and_a_value_that_the_sample_lacked_is_never_change
     correction = "read.corrections = [{ path = '/shop/*/visits', types = { day = 'text' } }]"
     large.configure(general=f"read.copy_max_rows = 5000\n{correction}")
     large.run()
+    large.owner().edit.accept(large.path("visits"))  # the new type
+    large.run()
     assert large.open().sql("select day from shop.visits where id = 2").iloc[0, 0] == odd
 
 

@@ -8,6 +8,7 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 import mysql.connector
 from mysql.connector import errorcode
+from mysql.connector.connection import MySQLConnection
 
 from dlorg.errors import DlorgError
 from dlorg.records.tables import ForeignKey
@@ -83,9 +84,15 @@ class MySql(Server):
     def __init__(self, login: Login, settings: SourceSettings) -> None:
         super().__init__(login, settings)
         options = _options(login.url) | {"password": login.password or ""}
-        # The default collation is one that MariaDB lacks.
-        self._connection = mysql.connector.connect(
-            charset="utf8mb4", collation="utf8mb4_general_ci", autocommit=True, allow_local_infile=False, **options
+        # The C extension cannot drop a result without fetching all of it, and loads only beside a recent OpenSSL.
+        self._connection = MySQLConnection(
+            charset="utf8mb4",
+            collation="utf8mb4_general_ci",  # MariaDB lacks the default one
+            autocommit=True,
+            allow_local_infile=False,
+            connection_timeout=CONNECT_TIMEOUT_S,
+            read_timeout=2 * STATEMENT_TIMEOUT_S,
+            **options,
         )
         self._definitions: dict[tuple[str, str], str] = {}
         others = "table_schema not in ('information_schema', 'mysql', 'performance_schema', 'sys')"
@@ -111,9 +118,9 @@ class MySql(Server):
     def stream(self, sql: str, width: int) -> "Generator[pa.RecordBatch, None, None]":
         import pyarrow as pa
 
-        cursor, count = self._connection.cursor(raw=True), 10
-        cursor.execute(sql)
-        while rows := cursor.fetchmany(count):
+        self._connection.cmd_query(sql)  # a cursor would fetch the rows one by one
+        count = 10
+        while self._connection.unread_result and (rows := self._connection.get_rows(count, raw=True)[0]):
             columns = [pa.array(column, pa.binary()).cast(pa.string()) for column in zip(*rows, strict=True)]
             yield (batch := pa.record_batch(columns, names=[f"c{place}" for place in range(width)]))
             count = max(1, min(10 * count, len(rows) * BATCH_BYTES // 4 // batch.nbytes))
@@ -224,4 +231,4 @@ def _options(url: str) -> dict[str, Any]:
         raise ServerError(f"its URL may have only the options {', '.join((*PATH_OPTIONS, *SWITCHES))}")
     options = {key: value if key in PATH_OPTIONS else value.lower() in ("1", "true") for key, value in given.items()}
     login = {"user": unquote(parts.username or ""), "database": unquote(parts.path[1:])}
-    return place | login | options | {"connection_timeout": CONNECT_TIMEOUT_S}
+    return place | login | options
