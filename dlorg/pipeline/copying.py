@@ -32,14 +32,29 @@ def _copy_database(context: RunContext, plan: Plan, reader: Reader, name: str) -
     is_smaller = any(path.startswith(start) for path in plan.listing.gone)
     if not is_smaller and not any(is_needed(plan.listing.items[path]) for path in due if path.startswith(start)):
         return plan
-    outages = dict(plan.listing.outages)
+    outages, accepted = dict(plan.listing.outages), _just_accepted(context, plan, reader, start)
     try:
-        found, busy = database.copy(is_needed)
+        found, busy = database.copy(lambda item: item.path not in accepted and is_needed(item))
     except ServerError as error:
         found, busy, outages[name] = [], set(), outage_reason(error)
     items = {path: item for path, item in plan.listing.items.items() if not path.startswith(start)}
-    items |= {start + item.path: item for item in found}
+    items |= {start + item.path: accepted.get(item.path, item) for item in found}
     return _replanned(context, plan, items, outages, {start + path for path in busy})
+
+
+def _just_accepted(context: RunContext, plan: Plan, reader: Reader, start: str) -> dict[str, Item]:
+    """Return the versions that people accepted since the last run. This run publishes them, and the next goes on.
+
+    A table in use has changed again by now, and its newest version would be set aside like the one that they saw.
+    """
+    before = plan.base.records("accepted", str).load() if plan.base else {}
+    found = {}
+    for key, summary in plan.draft.summaries.stream(k for k, one in context.accepted.items() if before.get(k) != one):
+        known = plan.draft.readings.get(summary.source) if summary.source.startswith(start) else None
+        if known and summary.set_aside and known.checksum == context.accepted[key]:
+            item = Item(known.path.removeprefix(start), known.stamp, known.size, known.modified)
+            found |= {item.path: item} if reader.is_current(known, item) else {}
+    return found
 
 
 def _replanned(

@@ -107,6 +107,17 @@ def test_every_kind_of_change_is_noticed_at_once_and_nothing_else_is(bank):
     assert bank.run().changes.removed == (bank.path("current"),)
 
 
+def test_a_new_layout_can_be_accepted_though_the_table_keeps_changing(bank):
+    bank.run()
+    bank.execute("alter table savings drop id")
+    assert bank.run().changes.set_aside == (bank.path("savings"),)
+    bank.owner().edit.accept(bank.path("savings"))
+    transfer(bank)
+    assert bank.run().changes.repaired == (bank.path("savings"),)
+    bank.run()
+    assert (bank.table("savings").status, balances(bank)) == ("ok", [40, 60])
+
+
 def test_a_check_scans_only_the_tables_that_were_written_to(bank, monkeypatch):
     bank.run()
     scanned, scan = [], versions.Survey._scan
