@@ -23,8 +23,8 @@ class Login:
 def login_for(settings: SourceSettings) -> Login:
     url, password = settings.database, None
     if name := settings.database_env:
-        url, password = _split_password(_variable(name).strip())
-        if not engine_of(url) or holds_secret(url):
+        url, password = _split_password(written := _variable(name).strip())
+        if not engine_of(url) or holds_secret(url) or "password=" in written:
             raise DlorgError(f"write {name} as postgresql://USER:PASSWORD@HOST:PORT/DATABASE, or with mysql://")
     if settings.password_env:
         password = _variable(settings.password_env)
