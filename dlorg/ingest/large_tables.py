@@ -35,6 +35,7 @@ class ColumnRecipe(Record):
     value: str
     is_kept: bool  # it has the source's type and values, but for blank texts and NaN, which become null
     is_unchanged: bool  # it has none of those either, so a filter on it means the same in the source
+    is_cleared: bool = False  # a correction says that it is not personal
     nulls: int | None = None
     minimum: str | None = None
     maximum: str | None = None

@@ -108,6 +108,7 @@ def _recipes(typed: TypedTable, staged: str, plan: ConversionPlan) -> Iterator[C
                 value=value,
                 is_kept=is_kept,
                 is_unchanged=is_kept and _converts_unchanged(typed, field, column.type),
+                is_cleared=column.personal is False,
                 nulls=bounds.nulls,
                 minimum=_spelt(bounds.minimum) if has_range else None,
                 maximum=_spelt(bounds.maximum) if has_range else None,

@@ -180,7 +180,8 @@ class Access:
             return Download("suite.json", iter([content]), notes)
         self._views.workspace.check_entry(visible.judged.folder, visible.dataset.path)
         self._log("download", f"{visible.dataset.path} for its suite")
-        return Download("data.parquet", rows_file(visible), [])
+        notes = [f"These rows are a sample of {visible.dataset.path}"] * visible.judged.table.is_sampled
+        return Download("data.parquet", rows_file(visible), notes)
 
     def sql(self, text: str) -> "Rows":
         """Run one SELECT in the sandbox, over the tables that this person may see."""
@@ -241,7 +242,14 @@ class Access:
         keys = dict.fromkeys(key for key, quoted in named if quoted or view.dataset(key).has_rows)
         datasets = [view.readable(key) for key in keys]
         tables = [
-            SqlTable(d.path, str(d.parquet or ""), view.masked_columns(d.id), self._stack(d), dotted.get(d.path, ()))
+            SqlTable(
+                d.path,
+                str(d.parquet or ""),
+                view.masked_columns(d.id),
+                self._stack(d),
+                dotted.get(d.path, ()),
+                not self._clearance.personal,
+            )
             for d in datasets
         ]
         return Query(text, tables, view.readable_paths if shows_tables(text) else None), datasets
@@ -258,10 +266,9 @@ class Access:
             return read_stack(stack._replace(is_preview=bool(size)), masked, size)
         assert dataset.parquet
         if dataset.table.is_sampled and not size:
-            from dlorg.ingest.large_tables import LargeRows
-            from dlorg.lake.in_place import read_large
+            from dlorg.lake.in_place import open_rows, read_large
 
-            (rows := LargeRows(dataset.path, dataset.parquet)).check()
+            (rows := open_rows(dataset.path, dataset.parquet, is_screened=not self._clearance.personal)).check()
             return read_large(rows, masked)
         return read_batches(dataset.parquet, masked, size)
 
@@ -272,7 +279,8 @@ class Access:
             return None
         members = zip(collection.files, collection.members, strict=True)
         files = [(str(file), names, list(member.values.values())) for (file, names), member in members]
-        return Stack([column.name for column in dataset.columns], [c.type for c in collection.slot_columns], files)
+        columns, slot_types = [c.name for c in dataset.columns], [c.type for c in collection.slot_columns]
+        return Stack(columns, slot_types, files, is_screened=not self._clearance.personal)
 
     def _notes(self, datasets: list[Dataset], *, masks: bool) -> list[str]:
         """Say where rows are not those of the lake's files."""

@@ -13,6 +13,7 @@ from dlorg.errors import DlorgError
 from dlorg.ingest.large_tables import LargeRows
 from dlorg.ingest.projection import named_in
 from dlorg.lake.queries import as_refusal
+from dlorg.quality.streamed_text import shows_personal_data
 from dlorg.records.duplicates import MASK
 
 # To count rows, DuckDB reads the first column. This one costs nothing, and no table has one of its name.
@@ -48,9 +49,25 @@ class LargeDataset(ds.Dataset):
             raise DlorgError(as_refusal(error)) from None
 
 
-def open_dataset(name: str, sample: Path | str, masked: Collection[str]) -> LargeDataset:
-    """Return all rows of the table whose sample is given, without its masked columns."""
-    return LargeDataset(LargeRows(name, Path(sample)), masked)
+class ScreenedRows(LargeRows):
+    """The rows for a reader to whom personal data is masked. A column that the sample did not give away is refused."""
+
+    def batches(
+        self, columns: Sequence[str], condition: pc.Expression | None = None
+    ) -> Generator[pa.RecordBatch, None, None]:
+        unchecked = [name for name in columns if not self._recipes[name].is_cleared]
+        for batch in super().batches(columns, condition):
+            if name := next((name for name in unchecked if shows_personal_data(batch[name])), ""):
+                raise DlorgError(
+                    f"{self.name}: {name} seems to hold personal data outside its sample; "
+                    "leave the column out, or have an administrator set `personal` for it in dlorg.toml"
+                )
+            yield batch
+
+
+def open_rows(name: str, sample: Path | str, *, is_screened: bool) -> LargeRows:
+    """Return all rows of the table whose sample is given."""
+    return (ScreenedRows if is_screened else LargeRows)(name, Path(sample))
 
 
 def read_large(rows: LargeRows, masked: Collection[str]) -> Generator[pa.RecordBatch, None, None]:

@@ -29,6 +29,7 @@ class SqlTable(NamedTuple):
     masked: tuple[str, ...]  # columns
     stack: Stack | None = None
     dotted: Sequence[DottedName] = ()  # further names that the query gives it
+    is_screened: bool = False  # the reader may not see personal data, which a large table may have anywhere
 
 
 class Query(NamedTuple):
@@ -69,9 +70,10 @@ def attach_files(db: duckdb.DuckDBPyConnection, tables: Sequence[SqlTable]) -> N
         if table.stack:
             register_stack(db, table.name, table.stack, ())
         elif is_sample(table.parquet):
-            from dlorg.lake.in_place import open_dataset
+            from dlorg.lake.in_place import LargeDataset, open_rows
 
-            db.register(source := f"{table.name}, in place", dataset := open_dataset(table.name, table.parquet, ()))
+            dataset = LargeDataset(open_rows(table.name, table.parquet, is_screened=table.is_screened), ())
+            db.register(source := f"{table.name}, in place", dataset)
             columns = ", ".join(map(quote, dataset.columns))
             db.execute(f"CREATE TEMP VIEW {quote(table.name)} AS SELECT {columns} FROM {quote(source)}")
         else:

@@ -82,9 +82,10 @@ def _register(db: duckdb.DuckDBPyConnection, number: int, table: SqlTable) -> li
         register_stack(db, f"source {number}", stack := Stack(*table.stack), table.masked)
         return list(stack.columns)
     if is_sample(table.parquet):
-        from dlorg.lake.in_place import open_dataset
+        from dlorg.lake.in_place import LargeDataset, open_rows
 
-        db.register(f"source {number}", dataset := open_dataset(table.name, table.parquet, table.masked))
+        rows = open_rows(table.name, table.parquet, is_screened=table.is_screened)
+        db.register(f"source {number}", dataset := LargeDataset(rows, table.masked))
         return dataset.columns
     schema = pq.read_schema(table.parquet)
     readable = pa.schema(field for field in schema if field.name not in table.masked) or pa.schema({"_": pa.bool_()})

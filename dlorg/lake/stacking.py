@@ -25,6 +25,7 @@ class Stack(NamedTuple):
     columns: Sequence[str]  # those that hold what differs in the members' paths come first
     slot_types: Sequence[str]  # of those: integer or text
     files: Sequence[tuple[str, dict[str, str], Sequence[str | int | None]]]  # with its columns' names, and its slots
+    is_screened: bool = False  # as in `SqlTable`
     is_preview: bool = False  # so the samples of large members will do
 
 
@@ -41,7 +42,12 @@ def register_stack(db: duckdb.DuckDBPyConnection, name: str, stack: Stack, maske
     selects: list[str] = []
     for file, names, values in stack.files:
         if not stack.is_preview and is_sample(file):
-            selects.append(_register_large(db, f"{name}, member {len(selects)}", file, names, masked, slots, values))
+            from dlorg.lake.in_place import LargeDataset, open_rows
+
+            rows = open_rows(_member_name(values), file, is_screened=stack.is_screened)
+            shown = {own: new for own, new in names.items() if new not in masked}
+            db.register(part := f"{name}, member {len(selects)}", LargeDataset(rows, names.keys() - shown))
+            selects.append(_member_query(part, shown, slots, values))
             continue
         fields = tuple((field, names[field.name]) for field in pq.read_schema(file) if names[field.name] not in masked)
         known = [
@@ -61,26 +67,16 @@ def register_stack(db: duckdb.DuckDBPyConnection, name: str, stack: Stack, maske
     db.execute(f"CREATE TEMP VIEW {quote(name)} AS SELECT {shown} FROM ({' UNION ALL BY NAME '.join(selects)})")
 
 
-def _register_large(
-    db: duckdb.DuckDBPyConnection,
-    part: str,
-    sample: str,
-    names: dict[str, str],
-    masked: Collection[str],
-    slots: Sequence["pa.Field"],
-    values: Sequence[str | int | None],
+def _member_query(
+    part: str, names: dict[str, str], slots: Sequence["pa.Field"], values: Sequence[str | int | None]
 ) -> str:
-    """Hand DuckDB a member that is read where it lies, and return the query for its rows."""
-    from dlorg.lake.in_place import open_dataset
-
-    hidden = [own for own, name in names.items() if name in masked]
-    db.register(part, open_dataset(_member_name(values), sample, hidden))
+    """Return the query for the rows of a member that is read where it lies."""
     columns = [
         f"{'NULL' if value is None else literal(value)}::{'BIGINT' if slot.type == 'int64' else 'VARCHAR'} "
         f"AS {quote(slot.name)}"
         for slot, value in zip(slots, values, strict=True)
     ]
-    columns += [f"{quote(own)} AS {quote(name)}" for own, name in names.items() if own not in hidden]
+    columns += [f"{quote(own)} AS {quote(name)}" for own, name in names.items()]
     return f"SELECT {', '.join(columns) or 'NULL::BOOLEAN AS _'} FROM {quote(part)}"
 
 

@@ -132,6 +132,15 @@ def test_an_unknown_feature_is_refused(copied, feature):
     assert f"cannot read ({feature})" in copied.reason("t")
 
 
+@pytest.mark.parametrize(("feature", "kind"), [("variantType", "variant"), ("typeWidening", "long")])
+def test_a_changed_type_is_read_or_refused(copied, feature, kind):
+    write_deltalake(folder := copied.lake / "t", pa.table({"id": pa.array([1, 2], pa.int32())}))
+    (metadata,), features = actions(folder, "metaData"), {"readerFeatures": [feature], "writerFeatures": [feature]}
+    changed = metadata | {"schemaString": metadata["schemaString"].replace("integer", kind)}
+    commit(folder, {"protocol": {"minReaderVersion": 3, "minWriterVersion": 7, **features}}, {"metaData": changed})
+    assert copied.ids("t") == [1, 2] if kind == "long" else "(variant columns)" in copied.reason("t")
+
+
 @pytest.mark.parametrize("path", ["../../private.parquet", "%2E%2E/%2E%2E/private.parquet", "file://{}", "{}"])
 def test_a_log_never_leads_out_of_its_table(copied, path):
     write_deltalake(folder := copied.lake / "t", numbered(0, 2))

@@ -1,3 +1,4 @@
+import gzip
 import json
 import shutil
 import uuid
@@ -150,6 +151,22 @@ def test_a_hint_names_the_committed_version(copied):
     (copied.lake / SALES / "metadata/version-hint.text").write_text(Path(table.metadata_location).name)
     table.append(numbered(2, 3))
     assert (copied.ids(SALES), copied.table(SALES).notes) == ([0, 1], ())
+
+
+def test_a_table_without_a_catalog_is_at_its_highest_version(copied):
+    create(copied, numbered(0, 2)).append(numbered(2, 3))
+    for number, file in enumerate(sorted((folder := copied.lake / SALES / "metadata").glob("*.json")), 8):
+        (folder / f"v{number}.gz.metadata.json").write_bytes(gzip.compress(file.read_bytes()))
+        file.unlink()
+    (folder / "version-hint.text").write_text("9")
+    assert (copied.ids(SALES), copied.table(SALES).notes) == ([0, 1, 2], ())
+
+
+def test_identifier_fields_are_its_key(copied):
+    rows = numbered(0, 2).cast(pa.schema([pa.field("id", pa.int64(), nullable=False)]))
+    with create(copied, rows).update_schema() as update:
+        update.set_identifier_fields("id")
+    assert copied.table(SALES).primary_key == ("id",)
 
 
 def test_a_dropped_table_does_not_stand_for_its_successor(copied):

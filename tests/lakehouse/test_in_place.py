@@ -139,6 +139,30 @@ def test_whatever_comes_from_the_sample_says_so(site, viewer, dlorg):
     assert (listed["sales"]["facts"]["Version"], len(listed["sales"]["partitions"])) == ("0", 40)
 
 
+def test_personal_data_outside_the_sample_reaches_no_viewer(empty_site, viewer_of):
+    site, settings = empty_site, 'embedder = "tests.word_counts:WordCounts"\nread.copy_max_rows = 1000\n'
+    rare = {"remark": "write to ann@example.org", "note": "call +44 20 7946 0018", "status": "order 20240001 is late"}
+    columns = {name: ["fine"] * 99_999 + [text] for name, text in rare.items()}
+    pq.write_table(pa.table({"id": range(100_000), **columns}), site.lake / "t.parquet")
+    site.config.write_text(settings)
+    site.run()
+    viewer = viewer_of(site)
+    for name in ("remark", "note"):
+        with pytest.raises(DlorgError, match=f"{name} seems to hold personal data"):
+            viewer.sql(f'SELECT upper({name}) FROM "t.parquet" WHERE id = 99999')
+    with pytest.raises(DlorgError, match="seems to hold personal data"):
+        download(viewer, "t.parquet")
+    assert viewer.sql('SELECT max(status) FROM "t.parquet"').rows == [(rare["status"],)]
+    assert site.open().read("t.parquet")["remark"].iloc[-1] == rare["remark"]
+
+    site.config.write_text(settings + "[[read.corrections]]\npersonal = { remark = true, note = false }")
+    site.run()
+    assert download(viewer_of(site), "t.parquet").select(["remark", "note"]).to_pylist()[-1] == {
+        "remark": MASK,
+        "note": rare["note"],
+    }
+
+
 def test_a_restricted_large_table_and_its_copy_are_hidden(tmp_path, viewer_of):
     site = plant(tmp_path)
     site.open().edit.restrict("sales", ["finance"])
