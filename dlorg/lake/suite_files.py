@@ -24,7 +24,7 @@ def exportable(visible: VisibleSuite, expectation: Expectation) -> Expectation |
         return None
     if expectation.values_from:
         other = visible.referred(expectation) if visible.personal_columns.isdisjoint(expectation.columns) else None
-        return other and with_value_set(expectation, judged, other)
+        return with_value_set(expectation, judged, other) if other else None
     return with_times(expectation, {column.name: column.type for column in judged.columns})
 
 

@@ -12,7 +12,7 @@ ExpectationOrigin = Literal["learnt", "declared", "configured", "edited"]
 VALIDATIONS, SUITE_EDITS = "validations", "suite edits"
 
 
-class Expectation(Record):
+class Expectation(Record):  # type: ignore[no-redef]  # pydantic's mypy plug-in has a `kwargs` of its own
     """One of GX's expectation types with its arguments, which are plain JSON: a date is its ISO text."""
 
     type: str

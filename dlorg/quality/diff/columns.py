@@ -103,7 +103,7 @@ def column_changes(old: Dataset, new: Dataset, pairs: Pairs) -> Iterator[ColumnC
     for change, dataset, kept in (("removed", old, set(pairs)), ("added", new, set(pairs.values()))):
         for at, column in enumerate(dataset.columns):
             if at not in kept:
-                yield ColumnChange(change=change, name=column.name, type=column.type)  # type: ignore[arg-type]
+                yield ColumnChange(change=change, name=column.name, type=column.type)
 
 
 def _has_values(dataset: Dataset, place: int) -> bool:

@@ -80,7 +80,7 @@ def _without_rows(
 
 
 def _from_rows(dataset: Dataset, criteria: Mapping[int, Criterion], others: Mapping[str, Dataset]) -> dict[int, Result]:
-    places, results = list(criteria), {}
+    places, results = list(criteria), dict[int, Result]()
     referred = [others[one.reference.id] for one in criteria.values() if one.reference]
     is_small = all(one.table.stored_rows <= SMALL_ROWS for one in (dataset, *referred))
     for start in range(0, len(places), CRITERIA_AT_ONCE):

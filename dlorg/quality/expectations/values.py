@@ -57,7 +57,9 @@ def from_text(text: str, kind: ColumnType) -> Any:
     """Return a value of a profile as the column holds it."""
     if kind in TIMES:
         return as_time(text)
-    return {"integer": int, "decimal": float, "boolean": "true".__eq__}.get(kind, str)(text)
+    if kind == "boolean":
+        return text == "true"
+    return int(text) if kind == "integer" else float(text) if kind == "decimal" else text
 
 
 def to_json(value: Any, kind: ColumnType | None = None) -> Any:
