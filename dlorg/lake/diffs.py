@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
 from dlorg.errors import DlorgError, NotFoundError
+from dlorg.lake.attention import Attention
 from dlorg.lake.downstream import downstream
 from dlorg.lake.versions import Versions
 from dlorg.quality.diff.comparing import Comparison, compare_versions
@@ -93,29 +94,27 @@ class Differ:
     def _of_collection(self, found: Diff) -> Diff:
         snapshot, collection = self._loaded.snapshot, self._view.collection(found.id)
         assert collection
-        outside = dict(self._outsiders(found.id))
-        present = snapshot.summaries.many([*collection.paths, *outside])
+        present = snapshot.summaries.many(
+            dict.fromkeys([*collection.paths, *Attention(self._scope).held_out(found.id)])
+        )
         latest = sorted(present.values(), key=lambda one: (one.set_aside, one.modified, one.path), reverse=True)
         members = [self._member(one.id, at < MEMBERS_COMPARED) for at, one in enumerate(latest[:MEMBERS_LISTED])]
-        gone = [
-            MemberChange(id=key, path=path, change="removed") for key, path in outside.items() if key not in present
-        ]
+        gone = [MemberChange(id=key, path=path, change="removed") for key, path in self._former_members(found.id)]
         more = len(latest) - len(members)
         notes = (f"{more:,} tables that changed earlier are not listed",) * (more > 0)
         return found.replace(members=(*members, *gone[:MEMBERS_LISTED]), notes=notes)
 
-    def _outsiders(self, collection_id: str) -> Iterator[tuple[str, str]]:
-        """Yield the ids and paths of the tables that would be members, but were set aside or have left the lake."""
+    def _former_members(self, collection_id: str) -> Iterator[tuple[str, str]]:
+        """Yield the ids and paths of the tables that have left the lake, and whose paths fit the collection."""
         from dlorg.discovery.collections.naming import differences
 
-        snapshot = self._loaded.snapshot
-        collection = snapshot.collections[collection_id]
-        gone = {key: path for key, path in self._curation.paths.items() if key not in self._view.paths}
-        for key, path in (gone | snapshot.paths.many(snapshot.flagged("set_aside"))).items():
+        view, collection = self._view, self._loaded.snapshot.collections[collection_id]
+        for key, path in self._curation.paths.items():
             if (
                 differences(collection, path)
-                and self._view.known_path(key)
-                and (key not in gone or path not in self._view.ids)
+                and key not in view.paths
+                and path not in view.ids
+                and view.known_path(key)
             ):
                 yield key, path
 

@@ -1,10 +1,12 @@
 """What depends on a dataset, among all that one reader may see."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from dlorg.documentation.names import stem_key
 from dlorg.documentation.registered import DOCUMENTED
+from dlorg.feeds.references import Link
+from dlorg.pipeline.linking import LINKS, LINKS_BY_END
 from dlorg.records.diffs import Affected
 
 if TYPE_CHECKING:
@@ -18,7 +20,7 @@ MIN_SCORE = 0.5  # of a join that nobody declared or confirmed
 def downstream(scope: "Scope", dataset_id: str) -> list[Affected]:
     """List each dataset once, under the first way in which it depends on this one."""
     found: dict[str, Affected] = {}
-    for way in (_collection, _made_by_processes, _made_by_dbt, _declared_referrers, _found_referrers):
+    for way in (_collection, _made_by_processes, _made_by_dbt, _declared_referrers, _past_referrers, _found_referrers):
         for affected in way(scope, dataset_id):
             if affected.id != dataset_id:
                 found.setdefault(affected.name, affected)
@@ -66,10 +68,27 @@ def _declared_referrers(scope: "Scope", dataset_id: str) -> Iterator[Affected]:
                 yield Affected(how="key", name=view.path_of(key), id=key, reason=reason)
 
 
+def _past_referrers(scope: "Scope", dataset_id: str) -> Iterator[Affected]:
+    """Yield the tables whose joins to this one held for an earlier version, since the newest may have broken them."""
+    view, snapshot = scope.view, scope.loaded.snapshot
+    for link in snapshot.records(LINKS, Link).many(snapshot.lookup(LINKS_BY_END).ids(dataset_id)).values():
+        own, theirs = link.reference.other_columns, link.reference.columns
+        if link.reference.id != dataset_id or link.id not in view.paths:
+            continue
+        if not {*theirs} & {*view.masked_columns(link.id)} and not {*own} & {*view.masked_columns(dataset_id)}:
+            yield _referrer(scope, link.id, theirs, own)
+
+
+def _referrer(scope: "Scope", dataset_id: str, columns: Sequence[str], key: Sequence[str]) -> Affected:
+    path = scope.view.listed_path(scope.view.path_of(dataset_id))
+    reason = f"its {' + '.join(columns)} refers to {' + '.join(key)}"
+    return Affected(how="key", name=path, id=scope.view.id_of(path), reason=reason)
+
+
 def _found_referrers(scope: "Scope", dataset_id: str) -> Iterator[Affected]:
     """Yield the tables that join on one of this table's keys, and do not have it as a key of their own."""
     view = scope.view
-    dataset = view.dataset(view.lead_id(dataset_id))
+    dataset = view.dataset(dataset_id)
     if not dataset.is_searched or not dataset.profile or not dataset.profile.keys:
         return
     keys = set(map(frozenset, dataset.profile.keys))
@@ -79,6 +98,4 @@ def _found_referrers(scope: "Scope", dataset_id: str) -> Iterator[Affected]:
             continue
         other = view.dataset(view.lead_id(join.id)).profile
         if other and frozenset(theirs) not in map(frozenset, other.keys):
-            path = view.listed_path(join.path)
-            reason = f"its {' + '.join(theirs)} holds values of {' + '.join(own)}"
-            yield Affected(how="key", name=path, id=view.id_of(path), reason=reason)
+            yield _referrer(scope, join.id, theirs, own)

@@ -1,10 +1,11 @@
 """A dataset's suite as one reader may see it: with no personal value, and nothing of a more restricted table."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from dlorg.errors import DlorgError
+from dlorg.feeds.judging import expected_of_next
 from dlorg.lake.versions import Versions
 from dlorg.quality.expectations import privacy, wording
 from dlorg.quality.expectations.declared import declared_expectations
@@ -34,7 +35,9 @@ class VisibleSuite:
             raise DlorgError(f"{path} is a collection; each of its tables has a suite")
         if not self.versions.visible:
             raise DlorgError(f"{path} has no suite, since no run has read it as a table")
-        return self.versions.visible[-1]
+        newest = self.versions.visible[-1]
+        # The published rows may lack a partition that is held out, and were judged without it.
+        return self._loaded.dataset(newest.id) if newest.checksum == self.dataset.checksum else newest
 
     @cached_property
     def suite(self) -> Suite:
@@ -45,6 +48,10 @@ class VisibleSuite:
             notes.append(f"Left out, since they could hold personal values: {withheld:,} of the expectations")
         if self.judged.checksum != self.dataset.checksum:
             notes.append("The verdicts are on the newest version, which was set aside")
+        if self._looks_ahead and any(entry.expectation.origin == "learnt" for entry in entries):
+            notes.append("The learnt expectations come from this version, and are for the next")
+        if self.dataset.status == "ok" and self.judged.rows != self.versions.visible[-1].rows:
+            notes.append("The verdicts are on the published rows, without the partitions that are held out")
         if self.judged.table.is_sampled:
             notes.append(f"Values are judged on a sample of {self.judged.table.stored_rows:,} rows")
         if any(entry.result is None for entry in entries):
@@ -80,6 +87,11 @@ class VisibleSuite:
         stored = self._loaded.snapshot.records(VALIDATIONS, Validation).get(self.dataset.id)
         return stored if stored and not self.versions.is_last_hidden else Validation()
 
+    @property
+    def _looks_ahead(self) -> bool:
+        """Whether this version had nothing to be compared with, so that the suite shows what it will teach."""
+        return all(one.expectation.origin != "learnt" or one.expectation.values_from for one in self._stored.outcomes)
+
     def _judged(self) -> Iterator[Judged]:
         """Yield what the last run judged, under the edits as they are now, and what is declared."""
         stored = [(one.expectation, one.result) for one in self._stored.outcomes]
@@ -87,6 +99,11 @@ class VisibleSuite:
         yield from (
             (one, result) for one, result in stored if one.origin != "edited" and one.key not in self.edits.removed
         )
+        if self._looks_ahead:
+            learnt = self._loaded.verdicts.get(
+                (self.judged.parquet, self.dataset.path), partial(expected_of_next, self.judged, rules)
+            )
+            yield from self._evaluated([one for one in learnt if one.key not in self.edits.removed])
         yield from self._evaluated(declared_expectations(self.dataset.declared, rules, self.edits))
         applied = {one.model_dump_json(): result for one, result in stored if one.origin == "edited"}
         yield from ((one, applied.get(one.model_dump_json())) for one in self.edits.added)

@@ -126,3 +126,11 @@ def test_a_collection_lists_its_members_changes(web):
     assert members == [(path, "changed", "2 rows removed"), ("education/enrollment_2024.csv", "added", "")]
     assert SECRET not in response.text and "2023" not in response.text
     assert "2 rows removed" in web.viewer.get(f"/datasets/{web.id(ENROLLMENT)}/changes").text
+
+
+def test_a_table_is_downstream_even_when_the_new_version_broke_its_join(web):
+    header, *rows = web.town.lines(SUPPLIERS)
+    web.town.write(SUPPLIERS, header, *(f"X{row}" for row in rows))
+    web.run()
+    found = web.town.open().diff(SUPPLIERS)
+    assert found.new.is_published and INVOICES in [one.name for one in found.downstream]

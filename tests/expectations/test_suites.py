@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 
+import pyarrow.parquet as pq
 import pytest
 
 from dlorg.errors import DlorgError
@@ -159,3 +160,13 @@ def test_a_faulty_configured_expectation_is_named(shop):
     shop.config.write_text('[[quality.suites]]\npath = "orders.csv"\nexpectations = [{ type = "expect_nonsense" }]')
     with pytest.raises(DlorgError, match=r"shop/orders\.csv has a faulty expect_nonsense"):
         shop.run()
+
+
+def test_a_held_out_partition_is_not_among_the_exported_rows(empty_site, tmp_path):
+    for month, header in ((1, "id,amount"), (2, "id,amount"), (3, "id,amount"), (4, "id,total")):
+        rows = "".join(f"{month * 100 + n},{n % 7}.5\n" for n in range(30))
+        empty_site.write(f"sales/month=2024-0{month}/part.csv", f"{header}\n{rows}")
+        if month > 2:
+            empty_site.run()
+    notes = empty_site.open().export_suite("sales", tmp_path / "export")
+    assert pq.read_metadata(tmp_path / "export/data.parquet").num_rows == 90 and "held out" in str(notes)

@@ -114,7 +114,6 @@ def _needed_columns(expectations: Sequence[Expectation], names: list[str]) -> li
 
 
 def _result(batch: Any, expectation: GxExpectation) -> Result:
-    """Each is run alone, since in a suite one that cannot be applied takes others of its column with it."""
     try:
         outcome: ExpectationValidationResult | None = batch.validate(expectation, result_format="BASIC")
     except Exception:  # its message may quote a cell

@@ -61,6 +61,8 @@ def describe(expectation: Expectation) -> str:
     columns = _listed(expectation.columns, " + ")
     if reference := expectation.values_from:
         said = f"{columns} is found in {' + '.join(reference.other_columns)} of {reference.path}"
+    elif name == "column_proportion_of_non_null_values_to_be_between" and _range(kwargs) == "above 0":
+        said = f"{columns} has a value in some row"
     else:
         try:
             said = SENTENCES[name].format_map(_fields(kwargs) | {"columns": columns})
@@ -88,6 +90,8 @@ def finding(expectation: Expectation, result: Result) -> str:
         parts.append(said + f", such as {examples}" * bool(examples))
     elif "_type" in name:
         parts.append(f"it holds {result.observed} values" * bool(result.observed and not result.success))
+    elif "_proportion_" in name and isinstance(result.observed, int | float):
+        parts.append(f"the share is {result.observed:.4g}" * (result.observed < 1 or not result.success))
     elif result.observed is not None and not name.endswith("to_be_unique"):
         parts.append(
             f"it is {_values(result.observed) if isinstance(result.observed, list) else value(result.observed)}"
