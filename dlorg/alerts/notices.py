@@ -9,7 +9,6 @@ from typing import Literal
 from pydantic import Field
 
 from dlorg.alerts.ledger import Kind, Problem
-from dlorg.documentation.screen import Screen
 from dlorg.feeds.lateness import late_feeds
 from dlorg.records.base import Record
 from dlorg.records.datasets import Dataset, source_label
@@ -76,6 +75,8 @@ class Wording:
     """Words problems as the published run and today's restrictions have them."""
 
     def __init__(self, workspace: Workspace, snapshot: Snapshot | None, catalog_url: str) -> None:
+        from dlorg.documentation.screen import Screen  # a run with nothing to tell has no time for it
+
         curation = Curation(workspace.registry)
         hidden = curation.paths_of(curation.restrictions.hidden(frozenset(), snapshot), snapshot) if snapshot else {}
         self._snapshot, self._catalog_url = snapshot, catalog_url.rstrip("/")

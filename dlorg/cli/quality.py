@@ -20,7 +20,9 @@ FailOnOption = Annotated[
 
 def fail_if(objections: list[str], level: str) -> None:
     if objections:
-        typer.echo(f"dlorg: --fail-on {level}: {', '.join(objections)}", err=True)
+        typer.echo(
+            f"dlorg: --fail-on {level}: {', '.join(objections)}; `dlorg tables` and `dlorg quality` say which", err=True
+        )
         raise typer.Exit(FAILED_ON_REQUEST)
 
 

@@ -6,10 +6,21 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from dlorg.records.datasets import Dataset
+from dlorg.records.documentation import DECLARED_RULES
 from dlorg.records.profiles import Check
 
 ASK_THE_SUPPLIER = "ask its supplier for the delivery"
 LATE = "late_delivery"  # the rule
+# The rules that judge a version by itself, or by its documentation.
+NOT_LEARNT = {
+    "has_rows",
+    "malformed_lines",
+    "empty_column",
+    "unclear_type",
+    "repeated_id",
+    "coordinate_range",
+    *DECLARED_RULES,
+}
 CODE_SPAN = re.compile(r"`([^`]+)`")
 
 TroubleKind = Literal["quarantined", "late", "check-failed"]
@@ -50,17 +61,29 @@ def troubles(dataset: Dataset) -> Iterator[Trouble]:
     """Yield why the dataset or a partition is set aside, and what is doubtful about the rows that are in use."""
     held, warned = split_failures(dataset)
     late, warned = [c for c in warned if c.rule == LATE], [c for c in warned if c.rule != LATE]
-    path, accept = dataset.path, f"run `dlorg accept {shlex.quote(dataset.path)}`"
+    path, quoted = dataset.path, shlex.quote(dataset.path)
     if dataset.status != "ok":
-        yield Trouble("quarantined", path, dataset.reason, dataset.next_step, [*held, *warned])
+        look = f"see what changed with `dlorg diff {quoted}`; " * bool(dataset.stale and held)
+        yield Trouble("quarantined", path, dataset.reason, look + dataset.next_step, [*held, *warned])
     elif held:
-        step = f"repair that partition, or {accept} if the change is meant"
+        step = f"repair that partition, or run `dlorg accept {quoted}` if the change is meant"
         yield Trouble("quarantined", path, _said(held), step, held)
     if warned and dataset.status == "ok":
-        step = f"the table stays in use; repair the file, or {accept} if it is right"
-        yield Trouble("check-failed", path, _said(warned), step, warned)
+        yield Trouble("check-failed", path, _said(warned), _after_warnings(warned, quoted), warned)
     if late:
         yield Trouble("late", path, _said(late), ASK_THE_SUPPLIER, late)
+
+
+def _after_warnings(checks: list[Check], quoted_path: str) -> str:
+    """Offer only what would end a warning. Accepting a version ends just those that compare it with others."""
+    rules = list(dict.fromkeys(check.rule for check in checks))
+    learnt = [rule for rule in rules if rule not in NOT_LEARNT and not rule.startswith("expect_")]
+    if learnt:
+        remedy = "ask its supplier for what is missing" if learnt == ["missing_delivery"] else "repair the file"
+        return f"{remedy}, or run `dlorg accept {quoted_path}` if the change is meant"
+    if rules[0] in NOT_LEARNT:
+        return f'repair the file, or set `{rules[0]} = "off"` for it in dlorg.toml if it is right as it is'
+    return "repair the file, or change its suite"
 
 
 def _said(checks: list[Check]) -> str:

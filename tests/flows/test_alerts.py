@@ -117,7 +117,7 @@ def test_a_feed_is_told_to_be_late_by_a_run_that_finds_nothing_changed(home, run
     assert subjects(hook) == ["1 late"]
     assert eventually(lambda: events(server, "dlorg.feed.late"))[0]["payload"]["path"] == "boats.csv"
     done = run("quality", "--fail-on", "warning")
-    assert (done.returncode, done.stderr) == (3, "dlorg: --fail-on warning: 1 set aside, 1 late\n")
+    assert (done.returncode, done.stderr.partition(";")[0]) == (3, "dlorg: --fail-on warning: 1 set aside, 1 late")
     feeds.clear()
 
 

@@ -46,6 +46,17 @@ def test_changes_and_the_headline_through_a_fault_and_its_repair(site):
     assert report.listed_before == {"set-aside", "quality-failures"}
 
 
+def test_the_next_step_for_a_warning_ends_it(site):
+    site.write("gaps.csv", "town,mayor\nAlder,\nBirch,\n")
+    site.write("boats.csv", "boat,harbour,flag\nketch,east quay,red\nyawl,west quay,blue\n")
+    steps = {trouble.path: trouble.next_step.split("`")[1] for trouble in site.run().troubles}
+    assert steps == {"boats.csv": "dlorg accept boats.csv", "gaps.csv": 'empty_column = "off"'}
+    site.open().edit.accept("boats.csv")
+    site.config.write_text(f"{site.config.read_text()}[[quality.overrides]]\npath = 'gaps.csv'\n{steps['gaps.csv']}")
+    assert site.run().troubles == []
+    assert objections(site.open().snapshot, with_warnings=True) == []
+
+
 def test_a_large_lakes_report_has_the_new_problem_first(site, monkeypatch):
     for number in range(4):
         site.write(f"a{number}.csv", f"town {number},mayor\nAlder,\nBirch,\n")
