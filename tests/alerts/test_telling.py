@@ -1,17 +1,23 @@
 """What is told, and when."""
 
+import os
 import threading
+import time
+from types import SimpleNamespace
 
 import pytest
 
 from dlorg.alerts import outbox as outboxes
 from dlorg.alerts import runs, sending
+from dlorg.alerts.gate import objections
 from dlorg.errors import DlorgError
+from dlorg.feeds import lateness
 from dlorg.pipeline.reporting import restore_run
 from dlorg.store.versioned import Records
 from dlorg.store.workspace import Workspace
 from tests.alerts.loopback import TOKEN, free_port
 
+WEEK = 7 * lateness.DAY
 ORDERS = "shop/orders.csv"
 QUARANTINED, FAILED, RECOVERED = (f"dlorg.dataset.{end}" for end in ("quarantined", "check-failed", "recovered"))
 
@@ -38,6 +44,44 @@ def test_a_problem_is_told_once_and_so_is_its_end(site, hook):
     (site.lake / "gaps.csv").unlink()
     site.run_and_send()
     assert "`gaps.csv`: it has left the catalog" in hook.take()[0]["text"]
+
+
+def test_a_partition_that_is_held_out_is_a_quarantine(site, hook):
+    def deliver(month, header="day,shop,amount"):
+        rows = (f"2024-0{month}-{day:02},shop {day % 3},{day * month % 17}" for day in range(1, 29))
+        lines = [",".join(line.split(",")[: header.count(",") + 1]) for line in (header, *rows)]
+        site.write(f"sales/month={month}/part.csv", "\n".join(lines))
+
+    for month in range(1, 6):
+        deliver(month)
+    site.run_and_send()
+    deliver(6, header="day,shop")
+    site.run_and_send()
+    ((event,),) = (message["events"] for message in hook.take())
+    assert (event["event"], event["path"], event["checks"][0]["member"]) == (QUARANTINED, "sales", "month=6")
+    assert objections(site.open().snapshot, with_warnings=False) == ["1 set aside"]
+    deliver(6)
+    site.run_and_send()
+    assert hook.events() == [[(RECOVERED, "sales")]]
+
+
+def test_a_feed_becomes_late_without_a_run_and_recovers_with_its_delivery(site, hook, monkeypatch):
+    def deliver(number):
+        path = f"stock/stock_{number:02}.csv"
+        site.write(path, "item,left\n" + "".join(f"item {n},{(n + 1) * (number + 3) % 23}\n" for n in range(20)))
+        os.utime(site.lake / path, (moment := now - (6 - number) * WEEK, moment))
+
+    now = time.time()
+    for number in range(1, 7):
+        deliver(number)
+    site.run_and_send()
+    assert hook.take() == []
+    monkeypatch.setattr(lateness, "time", SimpleNamespace(time=lambda: now + 1.8 * WEEK))
+    site.send(), site.send()
+    assert hook.events() == [[("dlorg.feed.late", "stock/stock_06.csv")]]
+    deliver(7)
+    site.run_and_send()
+    assert hook.events() == [[("dlorg.feed.recovered", "stock/stock_06.csv")]]
 
 
 def test_a_rollback_is_surveyed_like_a_run(site, hook):
