@@ -181,8 +181,9 @@ def test_no_personal_value_is_told(site, hook):
     site.config.write_text(site.config.read_text() + personal)
     site.write("staff.csv", people(51_000))
     site.run_and_send()
-    site.write("staff.csv", people(7_654_000))
-    site.run_and_send()
+    for version in (people(7_654_000), people(51_000).replace("51003", "ask Byron")):
+        site.write("staff.csv", version)
+        site.run_and_send()
     told = str(hook.take()) + str([(notice.why, notice.checks) for notice in site.events()])
     assert "salary" in told
     assert not any(value in told.replace(",", "") for value in ("Byron", "@example", "51000", "7654000"))
