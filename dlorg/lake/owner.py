@@ -2,7 +2,7 @@
 
 import getpass
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, count, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -94,12 +94,18 @@ class OwnerAccess(Access):
 
     def export_suite(self, dataset_id: str, folder: Path) -> list[str]:
         """Write suite.json and data.parquet, and return notes on what they lack."""
+        from dlorg.quality.expectations.gx_json import is_as_exported
+
         files = [self.download_suite(dataset_id, "json"), self.download_suite(dataset_id, "parquet")]
+        notes, earlier = list(files[0].notes), folder / files[0].name
         folder.mkdir(parents=True, exist_ok=True)
+        if earlier.exists() and not is_as_exported(earlier.read_bytes()):
+            spare = next(file for n in count(1) if not (file := folder / f"suite.edited-{n}.json").exists())
+            notes.append(f"The edited suite.json that was there is now {earlier.rename(spare).name}")
         for file in files:
             with (folder / file.name).open("wb") as out:
                 out.writelines(file.content)
-        return files[0].notes
+        return notes
 
     def write_data_docs(self, folder: Path) -> int:
         """Write a page for each table that every viewer may see, and return how many were too many."""
@@ -109,7 +115,7 @@ class OwnerAccess(Access):
         ranked = sorted(
             (not failures, not any(c.rule.startswith("expect_") for c in d.checks), d.path, d.id, failures)
             for d in public.view.datasets(brief=True)
-            if d.parquet
+            if d.parquet and d.profile_folder
             for failures in [[check.message for check in d.checks if not check.passed]]
         )
         write_data_docs(((public.suite(key), failures) for *_, key, failures in ranked[:DATA_DOCS_PAGES]), folder)

@@ -69,7 +69,9 @@ def test_an_editor_accepts_the_very_version_that_they_saw(web):
     refused = web.editor.post(f"{url}/accept", json={"checksum": seen["new"]["checksum"]})
     assert refused.status_code == 400 and "not the newest" in refused.text
     checksum = ok(web.editor.get(f"{url}/diff"))["new"]["checksum"]
+    backlog = web.site.gateway.backlog()
     ok(web.editor.post(f"{url}/accept", json={"checksum": checksum}))
+    assert web.site.gateway.backlog() != backlog  # so the server starts a run
     event = ok(web.administrator.get("/api/audit"))[0]
     assert (event["user"], event["action"]) == ("editor", "accept version") and checksum[:12] in event["subject"]
     web.run()
@@ -99,6 +101,8 @@ def test_a_version_that_was_restricted_stays_so(web):
     url = f"{web.api('open/deals.csv')}/diff"
     assert "walrus ivory" in web.treasurer.get(url).text
     assert "walrus ivory" not in str(ok(web.editor.get(url)))
+    suite = url.replace("/diff", "/suite")
+    assert "walrus ivory" not in str(ok(web.editor.get(suite)))
 
 
 def test_downstream_lists_what_the_reader_may_see(web):

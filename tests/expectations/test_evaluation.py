@@ -68,3 +68,16 @@ def test_the_common_types_load_neither_great_expectations_nor_pandas(tmp_path):
     median = Expectation(type="expect_column_median_to_be_between", kwargs={"column": "id", "min_value": 2})
     given = "\n".join(one.model_dump_json() for one in (make_dataset(tmp_path, ORDERS), *SUITE, median))
     subprocess.run([sys.executable, "-c", code], input=given, text=True, check=True)
+
+
+def test_values_beyond_all_ranges_cost_at_most_their_own_verdicts(tmp_path):
+    columns = {"day": ("date", [0, 3_000_000]), "far": ("date", [0, 2_000_000_000]), "x": ("decimal", [1e308, 1.7e308])}
+    dataset = make_dataset(tmp_path, columns, profiled=False)
+    suite = [
+        Expectation(type="expect_column_max_to_be_between", kwargs={"column": "day", "min_value": "2024-01-01"}),
+        Expectation(type="expect_column_max_to_be_between", kwargs={"column": "far", "min_value": "2024-01-01"}),
+        Expectation(type="expect_column_mean_to_be_between", kwargs={"column": "x", "max_value": 1}),
+        Expectation(type="expect_column_values_to_be_between", kwargs={"column": "day", "max_value": "2024-01-01"}),
+    ]
+    day, far, mean, each = evaluate(dataset, suite)
+    assert day.skipped and far.skipped and not mean.success and each.unexpected_count == 1

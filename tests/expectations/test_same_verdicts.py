@@ -10,7 +10,9 @@ import pytest
 from dlorg.quality.expectations import expect
 from dlorg.quality.expectations.arguments import OF_SCHEMA, OF_TEXTS, OF_VALUES, TYPES
 from dlorg.quality.expectations.evaluation import evaluate, run_in_gx
+from dlorg.quality.expectations.references import with_value_set
 from dlorg.quality.expectations.values import to_json
+from dlorg.records.documentation import Reference
 from dlorg.records.expectations import Expectation, Result
 from tests.expectations.tables import make_dataset
 
@@ -121,3 +123,23 @@ def test_verdicts_and_counts_are_those_of_great_expectations(seed, tmp_path):
             differing.append(f"{expectation.type} {expectation.kwargs}\n {named}\n {ours!s}\n GX: {theirs}")
     assert not differing, "\n".join(differing).replace("x" * 200, "")
     assert len(cases) > 0.75 * len(expectations) and min(verdicts[True], verdicts[False]) > 20
+
+
+@pytest.mark.parametrize(
+    "kinds", [("text", "text"), ("integer", "integer"), ("text", "integer"), ("integer", "decimal")]
+)
+@pytest.mark.parametrize("columns", [("a",), ("a", "b")])
+def test_a_reference_has_the_verdict_of_its_exported_value_set(kinds, columns, tmp_path):
+    rng, spell = random.Random(1), {"text": "0{}".format, "integer": int, "decimal": float}
+
+    def table(kind, numbers):
+        values = [number and spell[kind](number) for number in numbers]
+        return make_dataset(
+            tmp_path, {"a": (kind, values), "b": ("text", rng.choices(["x", "y", None], k=len(values)))}
+        )
+
+    rows, keys = table(kinds[0], rng.choices([1, 2, 3, 4, None], k=40)), table(kinds[1], [1, 2, 3, 9, None] * 3)
+    refers = expect.refers_to(Reference(columns=columns, id="k", path="k", other_columns=columns), mostly=0.5)
+    [ours] = evaluate(rows, [refers], {"k": keys})
+    [theirs] = run_in_gx(rows, [with_value_set(refers, rows, keys)])
+    assert (ours.success, ours.unexpected_count) == (theirs.success, theirs.unexpected_count) and ours.unexpected_count

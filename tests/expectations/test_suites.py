@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
@@ -170,3 +171,34 @@ def test_a_held_out_partition_is_not_among_the_exported_rows(empty_site, tmp_pat
             empty_site.run()
     notes = empty_site.open().export_suite("sales", tmp_path / "export")
     assert pq.read_metadata(tmp_path / "export/data.parquet").num_rows == 90 and "held out" in str(notes)
+
+
+def test_a_large_table_is_judged_and_exported_as_its_sample(empty_site, tmp_path):
+    site = empty_site
+    site.config.write_text("[read]\ncopy_max_rows = 100_000\n")
+    for rows, extra in ((300_000, {}), (310_000, {"tax": [1] * 310_000})):
+        pq.write_table(
+            pa.table({"id": range(rows), "kind": ["a", "b"] * (rows // 2)} | extra), site.lake / "big.parquet"
+        )
+        site.run()
+    unique = {"type": "expect_column_values_to_be_unique", "kwargs": {"column": "kind"}}
+    site.open().edit.edit_suite("big.parquet", {"expectations": [unique]})
+    site.run()
+    lake = site.open()
+    assert lake.suite("big.parquet").entries[-1].finding.endswith("judged on a sample")
+    assert any(check.message.endswith("(in a sample)") for check in lake.table("big.parquet").checks)
+    assert "Not exported: The number of rows" in str(lake.export_suite("big.parquet", tmp_path / "export"))
+    assert pq.read_metadata(tmp_path / "export/data.parquet").num_rows == lake.table("big.parquet").table.sample_rows
+    found = lake.diff("big.parquet")
+    assert [change.text for change in found.columns] == ["tax was added"]
+    assert (found.rows, found.old.rows, found.new.rows) == (None, 300_000, 310_000)
+
+
+def test_an_export_does_not_overwrite_an_edited_file(shop):
+    folder = shop.lake.parent / "export"
+    document = exported(shop)
+    assert exported(shop) == document and len(list(folder.iterdir())) == 2
+    document["expectations"].pop()
+    (folder / "suite.json").write_text(json.dumps(document))
+    exported(shop)
+    assert json.loads((folder / "suite.edited-1.json").read_text()) == document

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
+import duckdb
+
 from dlorg.ingest.engine import open_cursor, prepared_cursor
 from dlorg.quality.expectations import from_profile, verdicts
 from dlorg.quality.expectations.arguments import OF_SCHEMA, Criterion, check_form, criterion
@@ -14,6 +16,7 @@ from dlorg.records.tables import ColumnType
 VERSION = 1
 SMALL_ROWS = 20_000  # up to here, one thread and no optimizer are quickest
 CRITERIA_AT_ONCE = 200  # in one query, which holds a hash table for some of them
+OUT_OF_RANGE = "a value is beyond what can be computed with"
 
 GxRunner = Callable[[Dataset, Sequence[Expectation]], Sequence[Result]]
 
@@ -85,7 +88,20 @@ def _from_rows(dataset: Dataset, criteria: Mapping[int, Criterion], others: Mapp
     is_small = all(one.table.stored_rows <= SMALL_ROWS for one in (dataset, *referred))
     for start in range(0, len(places), CRITERIA_AT_ONCE):
         part = places[start : start + CRITERIA_AT_ONCE]
-        with prepared_cursor(small=True) if is_small else open_cursor() as cursor:
-            found = RowJudge(cursor, dataset, others).judge([criteria[place] for place in part])
+        found = _query(dataset, [criteria[place] for place in part], others, is_small=is_small)
         results |= {place: result for place, result in zip(part, found, strict=True) if result}
     return results
+
+
+def _query(
+    dataset: Dataset, criteria: Sequence[Criterion], others: Mapping[str, Dataset], *, is_small: bool
+) -> list[Result | None]:
+    """If the query fails, each is tried alone, so that a value which DuckDB refuses costs one verdict and no run."""
+    try:
+        with prepared_cursor(small=True) if is_small else open_cursor() as cursor:
+            return RowJudge(cursor, dataset, others).judge(criteria)
+    except duckdb.Error as error:  # its message may quote a cell
+        if len(criteria) > 1:
+            return [result for one in criteria for result in _query(dataset, [one], others, is_small=is_small)]
+        is_memory = isinstance(error, duckdb.OutOfMemoryException)
+        return [Result(success=False, skipped=True, error="it needs too much memory" if is_memory else OUT_OF_RANGE)]

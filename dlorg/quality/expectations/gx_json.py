@@ -63,7 +63,7 @@ def suite_json(suite: Suite, expectations: Sequence[Expectation]) -> dict[str, A
         for one in expectations
     ]
     exported = " ".join(one.key for one in expectations if one.origin in ("learnt", "declared"))
-    meta = {"dlorg": {"id": suite.id, "path": suite.path, "exported": exported}}
+    meta = {"dlorg": {"id": suite.id, "path": suite.path, "exported": exported, "count": len(written)}}
     return {"name": suite.path, "expectations": written, "meta": meta, "notes": list(suite.notes) or None}
 
 
@@ -80,6 +80,17 @@ def parse_suite(given: str | bytes | Mapping[str, Any]) -> Mapping[str, Any]:
     if not isinstance(found, dict) or not isinstance(found.get("expectations"), list):
         raise DlorgError("the suite has no list of expectations; give one as Great Expectations 1 saves it")
     return found
+
+
+def is_as_exported(text: bytes) -> bool:
+    """Return whether a file is a suite that dlorg wrote, and that nobody has changed since."""
+    try:
+        document = parse_suite(text)
+        read = [_read_expectation(number, item) for number, item in enumerate(document["expectations"], 1)]
+    except DlorgError:
+        return False
+    is_whole = _mapping(_mapping(document.get("meta")).get("dlorg")).get("count") == len(read)
+    return is_whole and all(stamp and stamp.arguments == Stamp.of(one).arguments for one, stamp in read)
 
 
 def edits_from(document: Mapping[str, Any], suite: Suite, before: SuiteEdits) -> tuple[SuiteEdits, list[str]]:

@@ -28,6 +28,8 @@ def on_rows(
 
 
 def on_figure(criterion: Criterion, figure: Any, considered: int) -> Result:
+    if isinstance(figure, str):  # as DuckDB gives a date that is beyond Python's years
+        return Result(success=False, skipped=True, error="a date lies outside the years 1 to 9999")
     observed = to_json(figure, criterion.types[0] if criterion.types else None)
     return Result(success=criterion.bounds.hold(figure), observed=observed, considered=considered)
 
