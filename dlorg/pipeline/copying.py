@@ -48,7 +48,7 @@ def _just_accepted(context: RunContext, plan: Plan, reader: Reader, start: str) 
     A table in use has changed again by now, and its newest version would be set aside like the one that they saw.
     """
     before = plan.base.records("accepted", str).load() if plan.base else {}
-    found = {}
+    found: dict[str, Item] = {}
     for key, summary in plan.draft.summaries.stream(k for k, one in context.accepted.items() if before.get(k) != one):
         known = plan.draft.readings.get(summary.source) if summary.source.startswith(start) else None
         if known and summary.set_aside and known.checksum == context.accepted[key]:

@@ -83,7 +83,7 @@ def require_something(listing: Listing) -> None:
 
 def outage_reason(error: Exception) -> str:
     text = str(error) if isinstance(error, DlorgError) else f"{type(error).__name__}: {error}"
-    return " ".join(without_secrets(text).split())[:REASON_CHARACTERS].rstrip(".")
+    return " ".join(without_secrets(text).split())[:REASON_CHARACTERS].rstrip(".?")
 
 
 def settle(listing: Listing, sources: Mapping[str, Source], settle_s: float) -> Listing:

@@ -15,7 +15,7 @@ from dlorg.records.coverage import Coverage
 from dlorg.records.documentation import Declared, Origin
 from dlorg.records.duplicates import Family, RowDuplicates
 from dlorg.records.profiles import Check, TableProfile
-from dlorg.records.tables import PRIVATE_TEXT, PUBLIC_TEXT, Column, ForeignKey, Table
+from dlorg.records.tables import PRIVATE_TEXT, PUBLIC_TEXT, SERVER_FORMATS, Column, ForeignKey, Table
 
 LAKE, UPLOADS = "lake", "uploads"  # the names of the two sources that need no settings
 TEXTS, BY_COLUMN = ("title", "description", "category", "owner", "publisher", "licence"), ("columns", "units")
@@ -240,11 +240,16 @@ class Dataset(Record):
         return file.read_text(encoding="utf-8") if self.table.has_text else ""
 
     @property
+    def noun(self) -> str:
+        """What an operator repairs when it is faulty."""
+        return "table" if self.table.format in SERVER_FORMATS else "file"
+
+    @property
     def next_step(self) -> str:
         """What an operator can do about a dataset that is set aside."""
         if any(not check.passed and check.action == "quarantine" for check in self.checks):
-            return f"repair the file, or run `dlorg accept {shlex.quote(self.path)}` if the change is meant"
-        return "repair the file, or correct how it is read in dlorg.toml" if self.status != "ok" else ""
+            return f"repair the {self.noun}, or run `dlorg accept {shlex.quote(self.path)}` if the change is meant"
+        return f"repair the {self.noun}, or correct how it is read in dlorg.toml" if self.status != "ok" else ""
 
     def without_checks_on(self, hidden: Container[str]) -> "Dataset":
         """Return the dataset as a reader sees it from whom these ids are hidden.
