@@ -74,7 +74,7 @@ class Attention:
     def held_out(self, collection_id: str) -> list[str]:
         """List the ids of the tables that are set aside, and would otherwise be in a collection."""
         fitting = (key for key, ids in self._flagged.set_aside.items() if collection_id in ids)
-        return [key for key in fitting if key in self._view.paths]
+        return sorted((key for key in fitting if key in self._view.paths), key=self._view.path_of)
 
     def sources(self) -> list[SourceState]:
         """List the sources of which the reader may see a dataset. An administrator gets them all."""

@@ -11,6 +11,8 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from dlorg.report.advice import split_code
+
 CELL_CHARS = 200
 PLACEHOLDER = re.compile(r"\s*([-–—?.…]*|n/a|#n/a|null)\s*", re.IGNORECASE)
 
@@ -72,7 +74,7 @@ def templates(root: str) -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    filters = (counted, cell, figure, share, moment, sentence, literal, placeholders)
+    filters = (counted, cell, figure, share, moment, sentence, literal, placeholders, split_code)
     environment.filters |= {function.__name__: function for function in filters}
     environment.globals |= {"url": url, "root": root}
     return environment

@@ -168,7 +168,7 @@ def test_tokens_stop_when_their_owner_stays_away(open_site, provider, monkeypatc
 def test_somebody_in_no_mapped_group_is_refused_unless_the_settings_say_otherwise(open_site, provider):
     web = open_site()
     provider.person("stranger")
-    assert "sent no `groups` claim" in log_in(web, provider, "stranger")[1].text
+    assert "sent no <code>groups</code> claim" in log_in(web, provider, "stranger")[1].text
     assert "stranger" not in [user["name"] for user in ok(web.administrator.get("/api/users"))]
     me = ok(log_in(open_site(others="viewer"), provider, "stranger")[0].get("/api/me"))
     assert (me["role"], me["teams"]) == ("viewer", [])
@@ -310,7 +310,7 @@ def test_a_provider_that_is_down_or_set_up_wrongly_is_named(
     assert "cannot be reached" in first_step(issuer=f"https://127.0.0.1:{nothing}")
     with servers.nginx(tmp_path, authority, proxy, nothing):
         assert "is out of order (HTTP 502)" in first_step(issuer=f"https://127.0.0.1:{proxy}")
-    assert "must check `issuer`" in first_step(issuer=f"{provider.address}/api/misspelt")
+    assert "must check <code>issuer" in first_step(issuer=f"{provider.address}/api/misspelt")
 
     provider.person("owner", "staff")
     monkeypatch.setenv("DLORG_SIGN_ON_SECRET", "an-outdated-secret")

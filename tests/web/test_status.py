@@ -1,10 +1,12 @@
 """What needs attention, recent changes and sources, for readers who may see more or less."""
 
+import os
 import shutil
+import time
 
 from dlorg.store.history import roll_back
 from dlorg.web import status_pages
-from tests.lake.town import DEALS, DONORS, ENROLLMENT, INVOICES, RENTS, ROUTES, SECRET
+from tests.lake.town import DEALS, DONORS, ENROLLMENT, INVOICES, MEMBERS, RENTS, ROUTES, SECRET
 from tests.pipeline.running import run_plainly
 from tests.web.visiting import ok, text_of
 
@@ -25,7 +27,8 @@ def test_each_fault_is_listed_once_with_its_next_step(web):
     web.run()
     found = faults(web.editor)
     assert list(found["set-aside"]) == [*UNREADABLE, DONORS] and list(found["held-out"]) == members
-    assert list(found["warnings"]) == [d.path for d in web.view().with_warnings() if d.status == "ok"] != []
+    warned = [dataset.path for dataset in web.view().with_warnings() if dataset.status == "ok"]
+    assert list(faults(web.administrator)["warnings"]) == warned and list(found["warnings"]) == [MEMBERS]
     assert DEALS in faults(web.treasurer)["set-aside"]
     donors, broken = found["set-aside"][DONORS], found["set-aside"]["people/broken.json"]
     assert "last good" in donors["in_use"] and donors["next_step"].endswith("is meant, accept it")
@@ -40,6 +43,32 @@ def test_each_fault_is_listed_once_with_its_next_step(web):
     assert "2 tables are held out" in text_of(web.viewer.get(f"/datasets/{web.id(ENROLLMENT)}"))
     assert members[1] in text_of(web.viewer.get(f"/datasets/{web.id(ENROLLMENT)}/members"))
     assert SECRET not in (web.viewer.get("/attention").text + web.viewer.get("/changes").text).lower()
+
+
+def test_a_late_feed_and_a_partition_that_is_held_out(web):
+    def deliver(path, header, number):
+        web.town.write(path, header, *(f"T{row % 4},item {row},{(row * 7 + number * 3) % 50}" for row in range(30)))
+
+    for day in range(1, 6):
+        deliver(f"tills/sales_{day}.csv", "till,item,amount", day)
+        os.utime(web.town.files / f"tills/sales_{day}.csv", (time.time() - (10 - day) * 86400,) * 2)
+    for month in (1, 2, 3):
+        deliver(f"stock/month={month}/part.csv", "shelf,article,count", month + 10)
+    web.run()
+    deliver("stock/month=4/part.csv", "shelf,article,units", 14)
+    web.run()
+    found = faults(web.editor)
+    assert "month=4" in found["held-out"]["stock"]["messages"][0] and "stock" not in found["warnings"]
+    assert "Held out: month=4" in text_of(web.viewer.get(f"/datasets/{web.id('stock')}"))
+    (late,) = found["late"].values()
+    assert late["path"] == "tills/sales_5.csv" and "1 late feed" in text_of(web.viewer.get("/"))
+    assert "The next delivery is late" in text_of(web.viewer.get(f"/datasets/{late['collection']['id']}"))
+
+    ok(web.administrator.put("/api/restrictions", json={"path": "tills/sales_4.csv"}))  # its time is in the message
+    assert faults(web.viewer)["late"] == {}
+    ok(web.administrator.post(f"/api/datasets/{late['id']}/accept", json={"checksum": late["late_checksum"]}))
+    web.run()
+    assert faults(web.administrator)["late"] == {}
 
 
 def test_a_long_list_of_faults_comes_in_pages(web, monkeypatch):

@@ -20,6 +20,7 @@ class FaultEntry(Link):
     in_use: str  # which of its rows readers get meanwhile
     next_step: str
     tab: Literal["changes", "quality"]  # of the dataset's page, on which to take that step
+    late_checksum: str  # for editors: accepting this version of a late feed declares that the feed has ended
     owner: str
     collection: Link | None
 
@@ -81,13 +82,13 @@ def sources(visit: Viewer) -> list[SourceState]:
 
 
 def fault_entry(visit: Visit, kind: Kind, fault: Fault) -> FaultEntry:
-    dataset = fault.dataset
-    accept = "accept it" if visit.access.user.may("editor") else "ask an editor to accept it"
+    dataset, may_edit = fault.dataset, visit.access.user.may("editor")
+    accept = "accept it" if may_edit else "ask an editor to accept it"
     is_set_aside = dataset.status != "ok" and kind != "late"
     tab: Literal["changes", "quality"] = "changes"
     in_use = "The last good version is in use" if dataset.stale else "None of its rows is in use"
     if kind == "late":
-        in_use, step = "", "Ask its supplier for the delivery"
+        in_use, step = "", "Ask its supplier for the delivery" + ", or say that the feed has ended" * may_edit
     elif kind == "warnings":
         in_use, step = "", f"Have the data corrected or, if it is right, {accept}"
     elif not is_set_aside:
@@ -102,6 +103,7 @@ def fault_entry(visit: Visit, kind: Kind, fault: Fault) -> FaultEntry:
         in_use=in_use,
         next_step=step,
         tab=tab,
+        late_checksum=dataset.checksum if kind == "late" and may_edit else "",
         owner=dataset.notes.owner,
         collection=Link.to(visit.view.dataset(fault.collection_id)) if fault.collection_id else None,
     )
