@@ -40,8 +40,8 @@ def small_lake(sample_lake):
 
 def test_a_run_ends_with_a_few_lines(home):
     said = (home / "said.txt").read_text()
-    assert "40 datasets" in said
-    assert "Set aside: 2" in said
+    assert "47 datasets" in said
+    assert "Set aside: 3" in said
     assert f"Report: {home.resolve()}/.dlorg/report.html" in said
 
 

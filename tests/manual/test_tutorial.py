@@ -48,7 +48,7 @@ def start_and_stop(words, options):
 
 def test_the_readme(prefect_ui, tmp_path):
     said = follow("README.md", tmp_path)
-    assert "has 40 datasets" in said["dlorg run data/lake"]
+    assert "has 47 datasets" in said["dlorg run data/lake"]
     assert "transport/bus_delays.csv" in said['dlorg search "late buses"'].splitlines()[1]
 
 
@@ -57,6 +57,15 @@ def test_the_tutorial(prefect_ui, tmp_path):
     assert "finance/invoices.csv" in said["dlorg search INV-20417 -k 1"]
     assert "INV-" in said["python"]
     assert "<mark>" in (tmp_path / "groups.html").read_text()
-    assert "1 added, 1 set aside" in said["dlorg diff"]
-    assert "housing/rents.csv" in said["dlorg quality"]
-    assert Lake(tmp_path / ".dlorg").search("honey")[0].path == "environment/bees.csv"
+    reservoirs = "environment/water/reservoirs_*.csv"
+    assert reservoirs in said['dlorg search "water for households" -k 1']
+    [months] = [text for command, text in said.items() if command.startswith("dlorg sql")]
+    assert "2025-05" in months and "2025-06" not in months
+    assert "route_code" in said["dlorg join transport/bus_delays.csv transport/bus_routes.csv"]
+    assert "repeats reservoirs_2025-05.csv" in said["dlorg quality"]
+    assert "1 added" in said["dlorg diff"] and "1 set aside" in said["dlorg diff"]
+    assert "quarantined" in said["dlorg diff housing/rents.csv"]
+    lake = Lake(tmp_path / ".dlorg")
+    assert len(lake.table(reservoirs).members) == 6
+    assert lake.table(reservoirs).columns[-1].description.startswith("How full")
+    assert lake.search("honey")[0].path == "environment/bees.csv"
