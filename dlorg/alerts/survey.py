@@ -7,7 +7,7 @@ from dlorg.feeds.lateness import late_feeds
 from dlorg.records.datasets import LAKE, Dataset
 from dlorg.records.profiles import Check
 from dlorg.records.runs import Outage
-from dlorg.report.advice import split_failures
+from dlorg.report.advice import troubles
 from dlorg.store.snapshot import Snapshot, run_number
 
 SURVEYED = "surveyed run"  # a fact in the ledger
@@ -35,14 +35,15 @@ def survey(ledger: Ledger, snapshot: Snapshot) -> None:
 
 def _record(ledger: Ledger, dataset: Dataset) -> None:
     """A dataset that goes from a warning to a quarantine has not recovered, so its warning is left to stand."""
-    held, warned = split_failures(dataset)
-    if held or dataset.status != "ok":
-        ledger.record(Problem("quarantined", dataset.id, _causes(held) or frozenset({"unreadable"}), dataset.path))
+    found = {trouble.kind: trouble.checks for trouble in troubles(dataset)}
+    if "quarantined" in found:
+        causes = _causes(check for check in found["quarantined"] if check.action == "quarantine")
+        ledger.record(Problem("quarantined", dataset.id, causes or frozenset({"unreadable"}), dataset.path))
     else:
         ledger.end("quarantined", dataset.id)
-    if warned and dataset.status == "ok":
-        ledger.record(Problem("check-failed", dataset.id, _causes(warned), dataset.path))
-    elif dataset.status == "ok" and not held:
+    if "check-failed" in found:
+        ledger.record(Problem("check-failed", dataset.id, _causes(found["check-failed"]), dataset.path))
+    elif "quarantined" not in found:
         ledger.end("check-failed", dataset.id)
 
 

@@ -10,7 +10,7 @@ from dlorg.records.documentation import DECLARED_RULES
 from dlorg.records.profiles import Check
 
 ASK_THE_SUPPLIER = "ask its supplier for the delivery"
-LATE = "late_delivery"  # the rule
+LATE, MISSING = "late_delivery", "missing_delivery"  # rules
 # The rules that judge a version by itself, or by its documentation.
 NOT_LEARNT = {
     "has_rows",
@@ -34,10 +34,10 @@ class Trouble(NamedTuple):
     why: str
     next_step: str
     checks: list[Check]
+    is_of_a_part: bool = False  # only some partitions are set aside
 
     def __str__(self) -> str:
-        is_partition = self.kind == "quarantined" and self.checks and all(check.member for check in self.checks)
-        what = f"A part of {self.path}" if is_partition else self.path
+        what = f"A part of {self.path}" if self.is_of_a_part else self.path
         return f"{what} {VERBS[self.kind]}: {self.why}. Next step: {self.next_step}"
 
 
@@ -65,10 +65,11 @@ def troubles(dataset: Dataset) -> Iterator[Trouble]:
     if dataset.status != "ok":
         look = f"see what changed with `dlorg diff {quoted}`; " * bool(dataset.stale and held)
         yield Trouble("quarantined", path, dataset.reason, look + dataset.next_step, [*held, *warned])
+        warned = [check for check in warned if check.rule == MISSING]  # the others are about rows that are not in use
     elif held:
         step = f"repair that partition, or run `dlorg accept {quoted}` if the change is meant"
-        yield Trouble("quarantined", path, _said(held), step, held)
-    if warned and dataset.status == "ok":
+        yield Trouble("quarantined", path, _said(held), step, held, is_of_a_part=True)
+    if warned:
         yield Trouble("check-failed", path, _said(warned), _after_warnings(warned, quoted), warned)
     if late:
         yield Trouble("late", path, _said(late), ASK_THE_SUPPLIER, late)
@@ -78,9 +79,10 @@ def _after_warnings(checks: list[Check], quoted_path: str) -> str:
     """Offer only what would end a warning. Accepting a version ends just those that compare it with others."""
     rules = list(dict.fromkeys(check.rule for check in checks))
     learnt = [rule for rule in rules if rule not in NOT_LEARNT and not rule.startswith("expect_")]
+    if learnt == [MISSING]:
+        return "ask its supplier for what is missing"
     if learnt:
-        remedy = "ask its supplier for what is missing" if learnt == ["missing_delivery"] else "repair the file"
-        return f"{remedy}, or run `dlorg accept {quoted_path}` if the change is meant"
+        return f"repair the file, or run `dlorg accept {quoted_path}` if the change is meant"
     if rules[0] in NOT_LEARNT:
         return f'repair the file, or set `{rules[0]} = "off"` for it in dlorg.toml if it is right as it is'
     return "repair the file, or change its suite"

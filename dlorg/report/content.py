@@ -9,6 +9,7 @@ from dlorg.records.catalog import Catalog
 from dlorg.records.datasets import Dataset
 from dlorg.records.runs import CatalogResult, Changes, Run
 from dlorg.report.advice import HEADINGS, Trouble, TroubleKind, troubles
+from dlorg.report.summary import summarize
 
 RUNS_SHOWN = 50
 MAX_ROWS = 1_000  # of a list
@@ -41,6 +42,10 @@ class Report:
     @cached_property
     def troubles(self) -> list[Trouble]:
         return [trouble for found in self.troubles_by_kind.values() for trouble in found]
+
+    @property
+    def summary(self) -> list[str]:
+        return summarize(self.run, in_part=sum(trouble.is_of_a_part for trouble in self.troubles))
 
     def tables(self) -> dict[str, ReportTable]:
         """Return the lists that both the HTML file and the Prefect artifacts show."""

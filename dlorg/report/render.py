@@ -11,7 +11,7 @@ from dlorg.records.datasets import Dataset
 from dlorg.records.duplicates import Family, Group
 from dlorg.report.advice import HEADINGS, split_code
 from dlorg.report.content import Report
-from dlorg.report.summary import count, summarize
+from dlorg.report.summary import count
 
 # The report must open quickly; the web catalog has every group.
 TABLES_WITH_GROUPS = 20
@@ -30,7 +30,7 @@ def write_report(report: Report, file: Path) -> None:
     repeating = [d for d in report.datasets if d.duplicates and d.duplicates.groups and not d.is_copy]
     page = environment.get_template("report.html").render(
         report=report,
-        summary=summarize(report.run)[:-1],
+        summary=report.summary[:-1],
         tables=report.tables(),
         numbers=numbers,
         count=count,

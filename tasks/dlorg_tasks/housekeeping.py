@@ -104,10 +104,10 @@ def _find(client: SyncPrefectClient, flow: str, states: tuple[str, ...], **filte
 
 
 def _warns_of(client: SyncPrefectClient, run: FlowRun, paths: set[str]) -> bool:
-    """Say whether the run's log names one of the paths. Only its warnings and errors name any."""
+    """Say whether the run's log names one of the files. Only warnings do, some without the folder."""
     warnings = LogFilter.model_validate({"flow_run_id": {"any_": [run.id]}, "level": {"ge_": logging.WARNING}})
     text = "\n".join(line.message for line in client.read_logs(warnings))
-    return bool(text) and any(path in text for path in paths)
+    return bool(text) and any(path.rpartition("/")[2] in text for path in paths)
 
 
 def _delete(client: SyncPrefectClient, run: FlowRun) -> None:

@@ -11,7 +11,6 @@ from dlorg.cli.terminal import plain
 from dlorg.pipeline.reporting import report_run
 from dlorg.report.advice import HEADINGS, Trouble, split_code
 from dlorg.report.content import Report
-from dlorg.report.summary import summarize
 from dlorg.store.snapshot import Snapshot
 from dlorg.store.workspace import Workspace
 from dlorg_tasks.base import console, in_flow, log, step
@@ -65,7 +64,7 @@ def _create_artifacts(report: Report) -> None:
 
 def _summary(report: Report) -> str:
     """The UI cuts long cells out of a table's view, so each problem is also written out here."""
-    lines = [f"- {_as_markdown(line)}" for line in summarize(report.run)]
+    lines = [f"- {_as_markdown(line)}" for line in report.summary]
     for kind, found in report.troubles_by_kind.items():
         lines += ["", f"### {HEADINGS[kind]}", ""]
         for trouble in found[:MAX_ROWS]:

@@ -60,6 +60,7 @@ def test_a_partition_that_is_held_out_is_a_quarantine(site, hook):
     ((event,),) = (message["events"] for message in hook.take())
     assert (event["event"], event["path"], event["checks"][0]["member"]) == (QUARANTINED, "sales", "month=6")
     assert objections(site.open().snapshot, with_warnings=False) == ["1 set aside"]
+    assert "Partitions are set aside in 1 dataset." in (site.workspace / "report.html").read_text()
     deliver(6)
     site.run_and_send()
     assert hook.events() == [[(RECOVERED, "sales")]]
@@ -82,6 +83,19 @@ def test_a_feed_becomes_late_without_a_run_and_recovers_with_its_delivery(site, 
     deliver(7)
     site.run_and_send()
     assert hook.events() == [[("dlorg.feed.recovered", "stock/stock_06.csv")]]
+
+
+def test_a_gap_is_told_although_the_file_after_it_is_set_aside(site, hook):
+    def month(number):
+        return "day,rate\n" + "".join(f"2024-0{number}-{day:02},{day * number % 19}\n" for day in range(1, 21))
+
+    for number in range(1, 7):
+        site.write(f"fx/fx_2024-0{number}.csv", month(number))
+    site.run_and_send()
+    site.write("fx/fx_2024-08.csv", month(6))
+    site.run_and_send()
+    resent, gap = hook.take()[0]["events"]
+    assert (resent["event"], gap["event"], "2024-07" in gap["why"]) == (QUARANTINED, FAILED, True)
 
 
 def test_a_rollback_is_surveyed_like_a_run(site, hook):
