@@ -8,7 +8,6 @@ included. The first line is a lake of one small file, for comparison. Memory is 
 
 import argparse
 import os
-import resource
 import shutil
 import subprocess
 import sys
@@ -60,21 +59,18 @@ def write_week(table: Path, week: int) -> None:
 
 def run(label: str, lake: Path, workspace: Path) -> None:
     command = [Path(sys.executable).with_name("dlorg"), "run", lake, "--workspace", workspace]
-    start, before, peak = time.perf_counter(), _children_cpu_s(), 0
+    start, used, peak = time.perf_counter(), {}, 0
     process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     while process.poll() is None:
         with suppress(psutil.Error):
-            peak = max(peak, sum(one.memory_full_info().pss for one in (process, *process.children(recursive=True))))
+            family = [process, *process.children(recursive=True)]
+            used |= {one.pid: sum(one.cpu_times()[:2]) for one in family}
+            peak = max(peak, sum(one.memory_full_info().pss for one in family))
         time.sleep(0.2)
     assert process.returncode == 0
-    wall_s, cpu_s = time.perf_counter() - start, _children_cpu_s() - before
+    wall_s, cpu_s = time.perf_counter() - start, sum(used.values())
     stored = {(status := file.stat()).st_ino: status.st_size for file in workspace.rglob("*") if file.is_file()}
     print(f"{label:<28}{wall_s:>8.1f}{cpu_s:>8.1f}{peak / 1e6:>11,.0f}{sum(stored.values()) / 1e6:>14,.1f}", flush=True)
-
-
-def _children_cpu_s() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
 
 
 def query(workspace: Path, limit_s: float) -> None:

@@ -45,9 +45,9 @@ def register_stack(db: duckdb.DuckDBPyConnection, name: str, stack: Stack, maske
             from dlorg.lake.in_place import LargeDataset, open_rows
 
             rows = open_rows(_member_name(values), file, is_screened=stack.is_screened)
-            shown = {own: new for own, new in names.items() if new not in masked}
-            db.register(part := f"{name}, member {len(selects)}", LargeDataset(rows, names.keys() - shown))
-            selects.append(_member_query(part, shown, slots, values))
+            visible = {own: new for own, new in names.items() if new not in masked}
+            db.register(part := f"{name}, member {len(selects)}", LargeDataset(rows, names.keys() - visible))
+            selects.append(_member_query(part, visible, slots, values))
             continue
         fields = tuple((field, names[field.name]) for field in pq.read_schema(file) if names[field.name] not in masked)
         known = [
