@@ -100,7 +100,7 @@ class OwnerAccess(Access):
         notes, earlier = list(files[0].notes), folder / files[0].name
         folder.mkdir(parents=True, exist_ok=True)
         if earlier.exists() and not is_as_exported(earlier.read_bytes()):
-            spare = next(file for n in count(1) if not (file := folder / f"suite.edited-{n}.json").exists())
+            spare = next(name for n in count(1) if not (name := folder / f"suite.edited-{n}.json").exists())
             notes.append(f"The edited suite.json that was there is now {earlier.rename(spare).name}")
         for file in files:
             with (folder / file.name).open("wb") as out:

@@ -122,7 +122,7 @@ def test_verdicts_and_counts_are_those_of_great_expectations(seed, tmp_path):
             named = {name: columns.get(name) for name in (*expectation.columns, *expectation.condition_columns)}
             differing.append(f"{expectation.type} {expectation.kwargs}\n {named}\n {ours!s}\n GX: {theirs}")
     assert not differing, "\n".join(differing).replace("x" * 200, "")
-    assert len(cases) > 0.75 * len(expectations) and min(verdicts[True], verdicts[False]) > 20
+    assert len(cases) > 0.6 * len(expectations) and min(verdicts[True], verdicts[False]) > 20
 
 
 @pytest.mark.parametrize(

@@ -68,6 +68,8 @@ def _result(entry: SuiteEntry, result: Result) -> ExpectationValidationResult:
         description=_inert(entry.text) if expectation.values_from else None,
     )
     found: dict[str, Any] = {"observed_value": _inert(entry.finding.removeprefix("it is ")) or "--"}
+    if expectation.type.endswith("_be_null") and result.considered:  # their pages show this, and no observed value
+        found["unexpected_percent"] = 100 * result.unexpected_count / result.considered
     return ExpectationValidationResult(success=result.success, expectation_config=config, result=found)
 
 
