@@ -52,7 +52,7 @@ class ColumnLearner:
         self.grows = grows(baseline, new)
         self.is_exact = not any(one.is_sampled for one in (*baseline.deliveries, new))
         # Tables of different places or subjects differ in every way, until several show that they do not.
-        self.fewest = RECENT if baseline.kind == "unordered" else 1
+        self.fewest = RECENT if baseline.kind == "unordered" or baseline.is_first_sight else 1
 
     def learn(self, known: Sequence[Figures], *, personal: bool) -> Iterator[Expectation]:
         filled = [one for one in known if one.present]
@@ -80,16 +80,22 @@ class ColumnLearner:
 
     def _type(self, known: Sequence[Figures]) -> Iterator[Expectation]:
         last, now = known[-1], self.new.by_name[known[-1].name]
-        warn = False
+        # Codes that happen to be all digits are no fault, and nor are dates that are ambiguous until a 13th comes.
+        if (
+            now.is_ambiguous
+            or last.is_ambiguous
+            or (now.is_digits and last.type == "integer")
+            or (last.is_digits and now.type == "integer")
+        ):
+            return
+        is_code = last.meaning in ("id", "postcode") or now.meaning == "postcode"
+        warn = (is_code and now.is_unclear) or (last.present < MIN_ROWS and last.null_share > 0.5)
         if self.baseline.kind != "versions":
             if len({family(one) for one in known}) > 1 or sum(one.present for one in known) < FEW_ROWS:
                 return
-            # Texts that are all digits in one file are no fault, and nor are dates that are ambiguous in one file.
-            if (last.type == "text" and (now.present < MIN_ROWS or last.is_unclear)) or (
-                last.is_time and now.is_unclear
-            ):
+            if last.type == "text" and (now.present < MIN_ROWS or last.is_unclear):
                 return
-            warn = not has_clear_layout(self.baseline) or now.is_unclear
+            warn = warn or not has_clear_layout(self.baseline) or now.is_unclear
         rule = "gained_type" if last.type == "text" else "lost_type"
         yield expect.of_type(last.name, last.type, rule=rule, action="warn" if warn else "quarantine")
 
@@ -99,7 +105,9 @@ class ColumnLearner:
         if seen < MIN_ROWS or rows < FEW_ROWS:
             return
         if worst < 0.5 and (worst == 0 or rows >= MIN_ROWS):
-            warn = rows < MIN_ROWS or not (self.keeps_rows or (worst < 0.1 and has_clear_layout(self.baseline)))
+            warn = rows < MIN_ROWS or not (
+                self.keeps_rows or (not worst and len(known) >= RECENT and has_clear_layout(self.baseline))
+            )
             name_of_type = "column_proportion_of_non_null_values_to_be_between"
             yield learnt("emptied_column", name_of_type, warn=warn, column=name, min_value=0, strict_min=True)
         allowed = worst + self.rules.max_null_rise
@@ -211,7 +219,7 @@ class ColumnLearner:
                 level, error = middle, abs(math.log(upper / lower))
             elif name == "mean" and one.mean and float(one.minimum) * float(one.maximum) >= 0:
                 level, error = one.mean, 1.5 * one.deviation / abs(one.mean)
-            elif name == "top" and bottom < 0 < top:
+            elif name == "top" and bottom < 0 < top and self.baseline.kind != "unordered":
                 level, error = top, 2 * (top - bottom) / top
             else:
                 return None
@@ -224,7 +232,7 @@ class ColumnLearner:
         step = max((max(pair) / min(pair) for pair in pairs), default=1)
         chance = math.exp(min(10, 3 * max(errors) / len(known)))
         base = by_evidence(LEVEL_OF_A_VERSION if self.keeps_rows else LEVEL_OF_A_SIBLING, len(known))
-        base *= 3 if self.baseline.kind == "unordered" else 1
+        base *= 3 if self.baseline.kind == "unordered" or self.baseline.is_first_sight else 1
         factor = min(base * chance, WIDEST_LEVEL if name == "median" else math.inf) * min(step, 1e6) ** 1.5
         # What is zero on most days, such as rain, may be so for a whole month.
         at_zero = [one for one in known if not one.quantiles[0] or not float(one.minimum)]

@@ -1,13 +1,15 @@
 """What is remembered of each delivery of a feed, and the baseline that the next one is judged by."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
 from itertools import pairwise
+from pathlib import Path
 from statistics import median_low
-from typing import Any, Literal
+from typing import Literal
 
 from dlorg.discovery.titles.periods import column_period
 from dlorg.feeds.calendar import Named
@@ -32,6 +34,8 @@ class Figures(Record):
     name: str
     type: ColumnType
     is_unclear: bool = False  # it stayed text because it is ambiguous or mixed
+    is_ambiguous: bool = False
+    is_digits: bool = False  # it is text, but of digits alone, as codes with leading zeros are
     is_time: bool = False
     personal: bool = False
     meaning: Meaning = ""
@@ -150,24 +154,17 @@ def worth_keeping(deliveries: Sequence[Delivery]) -> list[Delivery]:
 
 
 def describe(dataset: Dataset, label: str = "") -> Delivery:
-    """Return a dataset as a delivery: from its profile, and from one query for what that lacks."""
+    """Return a dataset as a delivery: from its profile, and from its rows for what that lacks."""
     profile, table = dataset.profile, dataset.table
     assert profile
     columns = [_figures(*pair, profile.rows) for pair in zip(dataset.columns, profile.columns, strict=True)]
     is_exact = not table.is_sampled and not profile.sample_rows
     timed = next((c for c in columns if c.is_time and c.null_share < 0.5 and day_of(c.minimum)), None)
-    unlisted = [c for c in columns if _is_listable(c) and not c.values and not table.is_sampled]
-    asked = {f"values {c.name}": f"histogram({quote(c.name)})" for c in unlisted}
-    source = parquet_source(dataset.parquet) if dataset.parquet else ""
-    if timed and timed.distinct > 1 and not table.is_sampled:
-        asked["days"] = f"list(distinct left({quote(timed.name)}::varchar, 10))"
-    if columns and not table.is_sampled and not (is_exact and _has_key(dataset)):
-        cells = ", ".join(quote(column.name) for column in columns)
-        rows = f"select count(*) as n from {source} group by hash({cells}) having count(*) > 1"
-        asked["repeats"] = f"(select [coalesce(sum(n), 0), count(*)] from ({rows}))"
-    is_at_hand = table.rows and dataset.parquet and dataset.parquet.exists()
-    found = _measure(source, asked, table.rows) if is_at_hand else {}
-    repeated, groups = found.get("repeats", (0, 0))
+    unlisted = [c.name for c in columns if _is_listable(c) and not c.values]
+    parquet = dataset.parquet if dataset.parquet and dataset.parquet.exists() and not table.is_sampled else None
+    counts = _count_values(parquet, unlisted, timed.name if timed and timed.distinct > 1 else None) if parquet else {}
+    has_key = is_exact and (profile.keys or any(column.distinct == table.rows for column in columns))
+    repeated, groups = _count_repeats(parquet, dataset) if parquet and columns and not has_key else (0, 0)
     return Delivery(
         id=dataset.id,
         label=label,
@@ -175,14 +172,22 @@ def describe(dataset: Dataset, label: str = "") -> Delivery:
         modified=dataset.modified,
         rows=table.rows,
         is_sampled=table.is_sampled,
-        columns=tuple(c.replace(values=found[key]) if (key := f"values {c.name}") in found else c for c in columns),
+        columns=tuple(c.replace(values=dict(counts[c.name])) if c.name in unlisted and counts else c for c in columns),
         keys=() if table.is_sampled else profile.keys,
         repeated=repeated,
         surplus=repeated - groups,
-        timeline=_timeline(timed, found.get("days", [timed.minimum]))
-        if timed and is_at_hand and not table.is_sampled
-        else None,
+        timeline=_timeline(timed, list(counts.get(timed.name, [timed.minimum]))) if timed and parquet else None,
     )
+
+
+def with_all_values(dataset: Dataset, delivery: Delivery) -> Dataset:
+    """Return a dataset whose profile lists all the categories that were counted, which spares the evaluator a query."""
+    assert dataset.profile
+    columns = (
+        profile.replace(top_values=tuple(Counter(figures.values).most_common())) if figures.values else profile
+        for profile, figures in zip(dataset.profile.columns, delivery.columns, strict=True)
+    )
+    return dataset.replace(profile=dataset.profile.replace(columns=tuple(columns)))
 
 
 def day_of(text: str) -> date | None:
@@ -199,6 +204,8 @@ def _figures(column: Column, profile: ColumnProfile, rows: int) -> Figures:
         name=column.name,
         type=column.type,
         is_unclear=bool(column.note),
+        is_ambiguous="ambiguous" in column.note,
+        is_digits=bool(profile.patterns) and all(pattern.isdigit() for pattern, _ in profile.patterns),
         is_time=column.type in ("date", "timestamp") or column_period(profile, column.type) is not None,
         personal=profile.personal,
         meaning=profile.meaning,
@@ -228,17 +235,30 @@ def _is_listable(column: Figures) -> bool:
     return is_open and is_short and 0 < column.distinct <= MOST_CATEGORIES
 
 
-def _has_key(dataset: Dataset) -> bool:
-    profile = dataset.profile
-    return bool(profile and (profile.keys or any(column.distinct == dataset.rows for column in profile.columns)))
+def _count_values(parquet: Path, names: Sequence[str], time: str | None) -> dict[str, Counter[str]]:
+    """Count the values of some columns, and the days of another. Arrow does so before DuckDB has planned a query."""
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    counts: dict[str, Counter[str]] = {name: Counter() for name in (*names, *filter(None, [time]))}
+    if counts:
+        with pq.ParquetFile(parquet) as file:
+            for batch in file.iter_batches(columns=list(counts), use_threads=False):
+                for name, found in counts.items():
+                    cells = batch.column(name)
+                    cells = cells.cast(pa.date32(), safe=False) if pa.types.is_timestamp(cells.type) else cells
+                    values, rows = cells.drop_null().value_counts().flatten()
+                    for text, count in zip(values.cast(pa.string()).to_pylist(), rows.to_pylist(), strict=True):
+                        found[text[:10] if name == time else text] += count
+    return counts
 
 
-def _measure(source: str, asked: dict[str, str], rows: int) -> dict[str, Any]:
-    if not asked:
-        return {}
-    with prepared_cursor(small=True) if rows <= SMALL_ROWS else open_cursor() as cursor:
-        found = cursor.execute(f"select {', '.join(asked.values())}, count(*) from {source}").fetchall()[0]
-    return dict(zip(asked, found, strict=False))
+def _count_repeats(parquet: Path, dataset: Dataset) -> tuple[int, int]:
+    """Return the number of rows that have an identical other, and of their groups."""
+    cells = ", ".join(quote(column.name) for column in dataset.columns)
+    groups = f"select count(*) as n from {parquet_source(parquet)} group by hash({cells}) having count(*) > 1"
+    with prepared_cursor(small=True) if dataset.rows <= SMALL_ROWS else open_cursor() as cursor:
+        return cursor.execute(f"select coalesce(sum(n), 0), count(*) from ({groups})").fetchall()[0]
 
 
 def _timeline(column: Figures, texts: Sequence[str | None]) -> Timeline | None:

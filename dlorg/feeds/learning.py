@@ -159,6 +159,7 @@ def _repeats(baseline: Baseline, new: Delivery) -> Iterator[Expectation]:
     usual = max(one.repeated / max(1, one.rows) for one in baseline.deliveries)
     growth = max(1, new.rows / max(1, baseline.last.rows)) ** 0.5
     allowed = 2 * usual * growth + max(5 / max(seen, 1), 0.005) + (2 / max(new.rows, 1) if seen < 500 or usual else 0)
+    allowed = max(allowed, 0.25 * baseline.is_first_sight)
     if len(names := list(new.by_name)) > 1 and seen >= 5 and usual < 0.9:
         yield learnt(
             "repeated_rows",

@@ -82,7 +82,8 @@ def find_swaps(baseline: Baseline, new: Delivery) -> Iterator[tuple[str, str]]:
                 moved[name] = known[-1], now
     taken: set[str] = set()
     # Where many columns have moved, some pair will have changed places by chance.
-    closer = (0.45 if len(baseline.deliveries) > 2 else 0.3) / max(1, len(moved) - 1) ** 0.7
+    closer = 0.45 if len(baseline.deliveries) > 2 else 0.3 / max(1, len(new.columns) / 10)
+    closer /= max(1, len(moved) - 1) ** 0.7
     for first, second in combinations(list(moved)[:MOST_COMPARED], 2):
         (old_first, straight), (old_second, also_straight) = moved[first], moved[second]
         crossed = distance(old_first, new.by_name[second]) + distance(old_second, new.by_name[first])

@@ -1,5 +1,6 @@
 """A series of deliveries, which are the members of a collection or the partitions of a table, and their baselines."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -38,6 +39,9 @@ class Series:
             later = self._nearest(after, max(LATER, SOUND_KEPT - len(earlier)), is_first_sight, is_later=True)
         siblings = [*worth_keeping(earlier), *later]
         if len(siblings) < (1 if not is_first_sight else 2 if self.is_ordered else 3):
+            return None
+        headers = Counter(frozenset(map(simplified, one.by_name)) for one in siblings)
+        if is_first_sight and 3 * max(headers.values()) < 2 * len(siblings):  # they give no clear evidence
             return None
         is_an_end = is_first_sight and self.is_ordered and not (earlier and later)
         return Baseline(

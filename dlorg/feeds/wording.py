@@ -6,13 +6,13 @@ from datetime import date
 from dlorg.feeds.deliveries import Timeline
 
 NAMED = 3  # in a list; more are counted
-VALUE_CHARACTERS = 40
+END_CHARACTERS = 50  # that are shown of each end of a long text
 
 
 def named(text: str) -> str:
     """Return a column's name or a value between backticks, on one line."""
     text = " ".join(text.split())
-    return f"`{text[:VALUE_CHARACTERS]}…`" if len(text) > 2 * VALUE_CHARACTERS else f"`{text}`"
+    return f"`{text[:END_CHARACTERS]}…{text[-END_CHARACTERS:]}`" if len(text) > 2 * END_CHARACTERS + 1 else f"`{text}`"
 
 
 def listed(texts: Sequence[str]) -> str:

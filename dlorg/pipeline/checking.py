@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from dlorg.discovery.collections.judging import shape_of
 from dlorg.feeds import VERSION
 from dlorg.feeds.calendar import Named
-from dlorg.feeds.deliveries import Baseline, Delivery, describe
+from dlorg.feeds.deliveries import Baseline, Delivery
 from dlorg.feeds.lateness import ARRIVALS_KEPT
 from dlorg.feeds.series import Series
 from dlorg.feeds.siblings import SiblingFinder, Siblings
@@ -201,7 +201,7 @@ class Checker:
         if not (dataset := self.current(key)) or not dataset.usable or not dataset.profile:
             return None
         is_known = history and history[-1].content == f"{dataset.checksum} {dataset.table.part}"
-        return history[-1] if is_known else describe(dataset).replace(is_judged=not is_waiting)
+        return history[-1] if is_known else self._inspector.describe(dataset).replace(is_judged=not is_waiting)
 
     def _modified(self, key: str) -> float:
         return self._draft.readings[dataset.source].modified if (dataset := self.current(key)) else 0

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from pathlib import Path
 
 from dlorg.feeds.appended import with_appended
-from dlorg.feeds.deliveries import Baseline, Delivery, describe, worth_keeping
+from dlorg.feeds.deliveries import Baseline, Delivery, describe, with_all_values, worth_keeping
 from dlorg.feeds.judging import Verdict, judge
 from dlorg.feeds.resending import plain_causes
 from dlorg.pipeline.validating import Suites, peoples_checks
@@ -16,6 +17,7 @@ from dlorg.settings.quality import Rules
 from dlorg.store.snapshot import Draft
 
 HISTORY = "history"  # the kind of the records with a dataset's latest deliveries, the newest last
+DESCRIBED_KEPT = 100
 
 SiblingsOf = Callable[[Delivery], tuple[Delivery, Baseline | None]]  # places a delivery in its series
 
@@ -24,6 +26,7 @@ class Inspector:
     def __init__(self, draft: Draft, suites: Suites) -> None:
         self._draft, self._suites = draft, suites
         self.histories = draft.records(HISTORY, list[Delivery])
+        self._described: dict[Path | None, Delivery] = {}
 
     def inspect(
         self, dataset: Dataset, good: Dataset | None, rules: Rules, siblings: SiblingsOf | None, *, is_accepted: bool
@@ -34,12 +37,12 @@ class Inspector:
             validation = self._suites.validate(dataset, ())
             self._store(dataset, validation)
             return [*first_sight(dataset, rules), *peoples_checks(validation)], None
-        new, of_siblings = siblings(describe(dataset)) if siblings else (describe(dataset), None)
+        new, of_siblings = siblings(self.describe(dataset)) if siblings else (describe(dataset), None)
         earlier, was_in_use = _before(history, new), self._was_in_use(dataset, history, new)
         baseline = None if is_accepted or _is_restored(history, new) else _baseline(earlier, new, of_siblings)
         if baseline and was_in_use:  # a change of the settings does not take a published version away
             baseline = baseline.only_warning()
-        verdict = judge(baseline, new, rules, partial(self._suites.validate, dataset))
+        verdict = judge(baseline, new, rules, partial(self._suites.validate, with_all_values(dataset, new)))
         verdict = with_appended(verdict, dataset, rules, self._draft.cache.scratch, self._suites.removed(dataset))
         self._store(dataset, verdict.validation.replace(learnt_from=verdict.others))
         peoples = peoples_checks(verdict.validation)
@@ -54,6 +57,14 @@ class Inspector:
             earlier = []
         self.histories[dataset.id] = worth_keeping([*earlier, delivery])
         return checks, verdict.with_delivery(delivery)
+
+    def describe(self, dataset: Dataset) -> Delivery:
+        """A member is described as its neighbours' sibling just before its own turn, so the latest few are kept."""
+        if len(self._described) > DESCRIBED_KEPT:
+            self._described.clear()
+        if not (found := self._described.get(dataset.parquet)) or found.id != dataset.id:
+            found = self._described[dataset.parquet] = describe(dataset)
+        return found
 
     def note_fault(self, dataset_id: str) -> None:
         """Record that a dataset's newest version has a fault that another step found, and so may be taken back."""

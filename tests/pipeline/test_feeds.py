@@ -178,3 +178,13 @@ def test_a_file_that_is_rewritten_every_day_becomes_late_without_any_run(feed):
         assert feed.check() == []
     snapshot = Workspace(feed.workspace).published()
     assert [check.rule for check in late_feeds(snapshot, time.time() + 4 * DAY).values()] == ["late_delivery"]
+
+
+def test_a_table_that_is_held_as_a_sample_is_judged_only_by_what_is_exact(feed):
+    path, shops = "sales/month=2020-{:02}/part-0.csv", [f"shop {number}" for number in range(400)]
+    feed.config.write_text("[read]\nLARGE")
+    write_months(feed, [1, 2, 3], path, shops=shops)
+    assert feed.check() == []
+    write_months(feed, [4], path, shops=shops[:30])
+    assert feed.check() == [("sales", "warn", "month=2020-04: it has 30 rows, where the other deliveries have 400")]
+    assert feed.open().table("sales").table.is_sampled

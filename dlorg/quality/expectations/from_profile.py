@@ -19,6 +19,7 @@ def judge(criterion: Criterion, profile: TableProfile, columns: dict[str, Column
     if len(criterion.columns) > 1:
         is_key = not profile.sample_rows and any(set(key) <= set(criterion.columns) for key in profile.keys)
         is_filled = all(not columns[c].nulls for c in criterion.columns) and "decimal" not in criterion.types
+        is_filled = is_filled or criterion.kwargs.get("ignore_row_if") == "never"
         return verdicts.on_rows(criterion, rows, 0, observed=0) if is_key and is_filled else None
     column, kind = columns[criterion.columns[0]], criterion.types[0]
     present = rows - column.nulls
@@ -92,5 +93,5 @@ def _on_values(criterion: Criterion, column: ColumnProfile, kind: ColumnType, pr
 
 
 def _may_have_both_zeros(column: ColumnProfile) -> bool:
-    """A profile counts 0.0 and -0.0 as two values."""
-    return float(column.minimum or 0) <= 0 <= float(column.maximum or 0)
+    """A profile counts 0.0 and -0.0 as two values. Of both, it would give the second as the minimum."""
+    return column.minimum != "0.0" and float(column.minimum or 0) <= 0 <= float(column.maximum or 0)
