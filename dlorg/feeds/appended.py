@@ -62,6 +62,8 @@ def _judge_period(
         following = [day + timedelta(1) for day in (start, end)]
         if types[line.column] in ("integer", "decimal"):
             ends: list[object] = [day.year + (day.timetuple().tm_yday > 1) for day in following]
+        elif line.precision == 7:
+            ends = [wording.day(day + timedelta(6), line) for day in following]
         else:
             ends = [day.isoformat() for day in following]
         return expect.all_of(expect.where(line.column, ">=", ends[0]), expect.where(line.column, "<", ends[1]))

@@ -8,6 +8,7 @@ from typing import Literal
 from dlorg.feeds import wording
 from dlorg.feeds.column_causes import Cause, explain_column
 from dlorg.feeds.deliveries import WHOLE, Baseline, Delivery
+from dlorg.feeds.learning import has_clear_layout
 from dlorg.feeds.likeness import find_renames, find_swaps
 from dlorg.feeds.resending import find_pause, plain_causes
 from dlorg.feeds.wording import listed, named
@@ -67,7 +68,10 @@ def _of_the_rows(explainer: "Explainer", rules: Rules, columns: Sequence[Cause],
 
 def _with_swaps(baseline: Baseline, new: Delivery, columns: list[Cause]) -> list[Cause]:
     """Put one cause in the place of those of two columns that were swapped."""
-    for pair in find_swaps(baseline, new) if baseline.kind != "unordered" or len(baseline.deliveries) > 2 else ():
+    failed = {cause.column for cause in columns if cause.rule in ("value_range", "lost_type", "gained_type")}
+    for pair in (
+        find_swaps(baseline, new, failed) if baseline.kind != "unordered" or len(baseline.deliveries) > 2 else ()
+    ):
         said = f"{named(pair[0])} and {named(pair[1])} seem to be swapped: each holds what the other did"
         swap = Cause("swapped_columns", said, pair, replaces=[one for one in columns if one.column in pair])
         columns = [swap, *(one for one in columns if one.column not in pair)]
@@ -88,13 +92,14 @@ class Explainer:
     def layout(self) -> Iterator[Cause]:
         gone = [str(name) for outcome in self.failed["missing_column"] for name in outcome.result.missing]
         renames = find_renames(self.baseline, self.new, gone)
-        action = self._action("missing_column")
+        # Where the siblings are few or differ, a lasting change of columns is no more wrong than they are.
+        action, is_lasting = self._action("missing_column"), has_clear_layout(self.baseline)
         for name in gone:
             if name in renames:
                 said = f"{named(name)} was renamed to {named(renames[name])}"
-                yield Cause("missing_column", said, (name, renames[name]), action)
+                yield Cause("missing_column", said, (name, renames[name]), action, is_lasting)
             else:
-                yield Cause("missing_column", f"the column {named(name)} is gone", (name,), action)
+                yield Cause("missing_column", f"the column {named(name)} is gone", (name,), action, is_lasting)
         if self.failed["new_column"]:
             for name in self.new.by_name:
                 if name not in renames.values() and not self._is_known(name):

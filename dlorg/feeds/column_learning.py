@@ -1,6 +1,7 @@
 """Learn what to expect of each column. Limits are wide while little is known, and where a feed has varied."""
 
 import math
+import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from typing import Any
@@ -16,6 +17,8 @@ FEW_ROWS = 5  # from which a column's being empty or constant is no accident
 MANY = 30
 # The factor by which a column's level may move, by the number of deliveries that are known.
 LEVEL_OF_A_VERSION, LEVEL_OF_A_SIBLING = (3, 2.5, 2), (5, 4, 3, 2.5)
+LONG_TAIL = 2.5  # standard deviations for each unit of the mean
+YEAR = re.compile(r"(?<!\d)(19|20)\d\d(?!\d)")
 LEVEL_OF_IDS = 20
 WIDEST_LEVEL = 60  # so that a change of unit by 100 is caught in a column that has never moved much
 OLD_ROWS_DRIFT = 0.25  # by which the rows that a growing table already had may be revised
@@ -41,7 +44,8 @@ def learn_columns(baseline: Baseline, new: Delivery, rules: Rules) -> Iterator[E
     """`new` only tells which kind of feed this is, and which columns are personal. It is never learnt from."""
     learner = ColumnLearner(baseline, new, rules)
     for name, column in new.by_name.items():
-        if known := [one for one in baseline.of(name) if one.rows]:
+        has_returned = name not in baseline.last.by_name and name not in baseline.last.faults
+        if not has_returned and (known := [one for one in baseline.of(name) if one.rows]):
             yield from learner.learn(known, personal=column.personal or any(one.personal for one in known))
 
 
@@ -49,6 +53,7 @@ class ColumnLearner:
     def __init__(self, baseline: Baseline, new: Delivery, rules: Rules) -> None:
         self.baseline, self.new, self.rules = baseline, new, rules
         self.keeps_rows = baseline.kind == "versions" and not is_replaced(baseline, new)
+        self.has_default_rise = rules.max_null_rise == Rules.model_fields["max_null_rise"].default
         self.grows = grows(baseline, new)
         self.is_exact = not any(one.is_sampled for one in (*baseline.deliveries, new))
         # Tables of different places or subjects differ in every way, until several show that they do not.
@@ -111,6 +116,10 @@ class ColumnLearner:
             name_of_type = "column_proportion_of_non_null_values_to_be_between"
             yield learnt("emptied_column", name_of_type, warn=warn, column=name, min_value=0, strict_min=True)
         allowed = worst + self.rules.max_null_rise
+        added = rows - known[-1].rows
+        if self.keeps_rows and not self.grows and self.is_exact and not worst and seen >= 100 and added >= MIN_ROWS:
+            # Without dates to cut the new rows out by, their share of the table must do.
+            allowed = min(allowed, max(0.02, 0.4 * added / rows)) if self.has_default_rise else allowed
         if not self.keeps_rows and worst:
             chance = math.sqrt(worst * (1 - worst) * (1 / rows + 1 / seen))
             allowed += 2 * chance + (worst - min(shares) if len(known) > 1 else 0.1)
@@ -158,6 +167,8 @@ class ColumnLearner:
         if always and present >= min(FEW_ROWS, last.present):
             values = sorted(always)
             yield learnt("lost_category", "column_distinct_values_to_contain_set", column=last.name, value_set=values)
+        if not is_fixed and all(map(YEAR.search, seen)):  # the next period will have labels of its own
+            return
         if self.baseline.is_first_sight or not (is_fixed or repeats) or (len(seen) == 1 and count < RECENT):
             return
         # The values that came only once tell how many are still to come.
@@ -230,7 +241,9 @@ class ColumnLearner:
         sign, sizes = math.copysign(1, levels[0]), list(map(abs, levels))
         pairs = [(min(sizes), max(sizes))] if self.baseline.kind == "unordered" else pairwise(sizes)
         step = max((max(pair) / min(pair) for pair in pairs), default=1)
-        chance = math.exp(min(10, 3 * max(errors) / len(known)))
+        # A mean that a few values make up may stay steady for long, until one of those goes.
+        has_long_tail = name == "mean" and any(one.deviation > LONG_TAIL * abs(one.mean or 0) for one in known)
+        chance = math.exp(min(10, 3 * max(errors) / (1 if has_long_tail else len(known))))
         base = by_evidence(LEVEL_OF_A_VERSION if self.keeps_rows else LEVEL_OF_A_SIBLING, len(known))
         base *= 3 if self.baseline.kind == "unordered" or self.baseline.is_first_sight else 1
         factor = min(base * chance, WIDEST_LEVEL if name == "median" else math.inf) * min(step, 1e6) ** 1.5

@@ -25,6 +25,7 @@ MOST_CATEGORIES = 60
 SMALL_ROWS = 20_000
 SOUND_KEPT, FAULTY_KEPT = 6, 3
 WHOLE = ""  # among a delivery's faults, stands for the table rather than a column
+_WEEK = re.compile(r"\d{4}-W\d\d")
 _CALENDAR = re.compile(r"(\d{4})(?:-(\d\d)(?:-(\d\d))?)?(?:[ T].*|\.0)?")
 
 
@@ -191,9 +192,11 @@ def with_all_values(dataset: Dataset, delivery: Delivery) -> Dataset:
 
 
 def day_of(text: str) -> date | None:
-    """Return the first day of a year, a month or a date in ISO's spelling."""
+    """Return the first day of a year, a month, a week or a date in ISO's spelling."""
     found = _CALENDAR.fullmatch(text)
     try:
+        if _WEEK.fullmatch(text):
+            return date.fromisoformat(text)
         return date(int(found[1]), int(found[2] or 1), int(found[3] or 1)) if found else None
     except ValueError:
         return None
@@ -265,7 +268,7 @@ def _timeline(column: Figures, texts: Sequence[str | None]) -> Timeline | None:
     days = sorted({day for text in texts if text and (day := day_of(text))})
     if not days:
         return None
-    precision = {4: 365, 7: 28}.get(len(column.minimum.removesuffix(".0")), 1)
+    precision = {4: 365, 7: 28, 8: 7}.get(len(column.minimum.removesuffix(".0")), 1)
     timeline = Timeline(column=column.name, first=days[0], last=days[-1], days=len(days), precision=precision)
     if not (steps := [((later - earlier).days, earlier) for earlier, later in pairwise(days)]):
         return timeline

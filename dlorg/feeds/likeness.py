@@ -1,7 +1,7 @@
 """Tell by their figures which columns were renamed or swapped."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import combinations, pairwise
 
 from dlorg.feeds.column_learning import family
@@ -48,6 +48,8 @@ def find_renames(baseline: Baseline, new: Delivery, gone: Sequence[str]) -> dict
             same_place = _neighbours(source, name, new) == _neighbours(new, column.name, source)
             same_name = names[0] == names[1] or (len(names[0]) >= 3 and names[0] in names[1])
             fits = family(old) == family(column) and (apart < UNLIKE or _lies_within(column, old))
+            # A sparse column has too few values to be known by.
+            fits = fits or (len(gone) == len(added) == 1 and min(old.null_share, column.null_share) > 0.5)
             if names[0] == names[1] or apart < ALIKE or (fits and (same_place or same_name)):
                 shift = abs(list(source.by_name).index(name) - list(new.by_name).index(column.name))
                 candidates.append((apart - same_name - same_place + min(shift, 3) / 5, name, column.name))
@@ -70,15 +72,20 @@ def _lies_within(column: Figures, old: Figures) -> bool:
     return float(old.minimum) <= column.quantiles[2] <= float(old.maximum)
 
 
-def find_swaps(baseline: Baseline, new: Delivery) -> Iterator[tuple[str, str]]:
-    """Yield pairs of columns of which each now looks as the other did, and has moved more than it ever had."""
+def find_swaps(baseline: Baseline, new: Delivery, failed: Collection[str]) -> Iterator[tuple[str, str]]:
+    """Yield pairs of columns of which each now looks as the other did, and has moved more than it ever had.
+
+    Of two columns that have both `failed` an expectation, less likeness is asked.
+    """
     moved: dict[str, tuple[Figures, float]] = {}
     for name, column in new.by_name.items():
         known = baseline.of(name)
         if known and min(known[-1].present, column.present) >= MIN_ROWS:
             pairs = combinations(known, 2) if baseline.kind == "unordered" else pairwise(known)
             usual = max((distance(*pair) for pair in pairs), default=ALIKE)
-            if (now := distance(known[-1], column)) > max((3.5 if len(known) == 2 else 2.5) * usual, ALIKE / 2):
+            if (now := distance(known[-1], column)) > max(
+                (3.5 if len(known) == 2 else 2.5) * usual, ALIKE / 2
+            ) or name in failed:
                 moved[name] = known[-1], now
     taken: set[str] = set()
     # Where many columns have moved, some pair will have changed places by chance.
@@ -87,6 +94,7 @@ def find_swaps(baseline: Baseline, new: Delivery) -> Iterator[tuple[str, str]]:
     for first, second in combinations(list(moved)[:MOST_COMPARED], 2):
         (old_first, straight), (old_second, also_straight) = moved[first], moved[second]
         crossed = distance(old_first, new.by_name[second]) + distance(old_second, new.by_name[first])
-        if crossed < closer * 2 * min(straight, also_straight) and taken.isdisjoint((first, second)):
+        limit = max(closer, UNLIKE * (first in failed and second in failed))
+        if crossed < limit * 2 * min(straight, also_straight) and taken.isdisjoint((first, second)):
             taken.update((first, second))
             yield first, second

@@ -35,7 +35,9 @@ def rows(count: int) -> str:
 
 
 def day(value: date, timeline: Timeline) -> str:
-    """Return a day as exactly as the timeline's days differ: as a year, a month or a date."""
+    """Return a day as exactly as the timeline's days differ: as a year, a month, a week or a date."""
+    if timeline.precision == 7:
+        return "{}-W{:02}".format(*value.isocalendar())
     ends = (timeline.first, timeline.last, value)
     if timeline.days > 1 and timeline.usual_step >= 365 and all((end.month, end.day) == (1, 1) for end in ends):
         return str(value.year)

@@ -135,7 +135,7 @@ def _unexplained(checks: Sequence[Check], verdict: Verdict, of_siblings: Baselin
             "has_rows": not rules.isdisjoint(("row_loss", "row_count")),
             "repeated_id": "repeated_rows" in rules or any(c.distinct < 0.95 * c.present for c in known),
             "empty_column": any(column.null_share >= 0.5 for column in known),
-            "unclear_type": any(column.is_unclear for column in known),
+            "unclear_type": any(column.type == "text" and column.present for column in known),
         }
         return check.action == "warn" and (
             usual.get(check.rule, False) or bool(check.column and check.column in faulty)

@@ -6,6 +6,8 @@ import random
 import time
 from datetime import date, timedelta
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from dlorg.feeds.lateness import late_feeds
@@ -181,10 +183,16 @@ def test_a_file_that_is_rewritten_every_day_becomes_late_without_any_run(feed):
 
 
 def test_a_table_that_is_held_as_a_sample_is_judged_only_by_what_is_exact(feed):
-    path, shops = "sales/month=2020-{:02}/part-0.csv", [f"shop {number}" for number in range(400)]
-    feed.config.write_text("[read]\nLARGE")
-    write_months(feed, [1, 2, 3], path, shops=shops)
+    def write(month, rows):
+        (folder := feed.lake / "sales" / f"month=2020-{month:02}").mkdir(parents=True)
+        columns = {"receipt_id": range(month * 10**6, month * 10**6 + rows), "till": [n % 7 for n in range(rows)]}
+        pq.write_table(pa.table(columns), folder / "part-0.parquet")
+
+    feed.config.write_text("[read]\ncopy_max_rows = 1000")
+    for month in (1, 2, 3):
+        write(month, 50_000)
     assert feed.check() == []
-    write_months(feed, [4], path, shops=shops[:30])
-    assert feed.check() == [("sales", "warn", "month=2020-04: it has 30 rows, where the other deliveries have 400")]
+    write(4, 30)
+    said = "month=2020-04: it has 30 rows, where the other deliveries have 50,000"
+    assert feed.check() == [("sales", "warn", said)]
     assert feed.open().table("sales").table.is_sampled
