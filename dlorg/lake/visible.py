@@ -88,9 +88,10 @@ class VisibleRun:
 
     @cached_property
     def groups(self) -> Groups:
-        alone = [summary for summary in self._broken_families if not summary.family]
-        alone += (dataset.replace(family=self.family(dataset)).summary for dataset in self.screen.altered.values())
-        return regroup(self._loaded.census.groups, alone, self.hidden_paths)
+        changed = {summary.id: summary for summary in self._broken_families if not summary.family}
+        for dataset in (*self.screen.altered.values(), *self._warned_of_hidden()):
+            changed[dataset.id] = self.screen.dataset(dataset).replace(family=self.family(dataset)).summary
+        return regroup(self._loaded.census.groups, changed.values(), self.hidden_paths)
 
     @property
     def catalog(self) -> Catalog:
@@ -159,6 +160,15 @@ class VisibleRun:
         families = [ids for ids in self._loaded.families.values() if not lost.isdisjoint(ids)]
         found = self._loaded.snapshot.summaries.stream(key for ids in families for key in ids if key not in self.hidden)
         return [summary.replace(family=self.family(summary)) for _, summary in found]
+
+    def _warned_of_hidden(self) -> Iterable[Dataset]:
+        """Return the visible datasets that failed a check which tells of a hidden one."""
+        if not self.hidden:
+            return ()
+        snapshot = self._loaded.snapshot
+        found = snapshot.checks.stream(key for key in snapshot.flagged("has_warnings") if key not in self.hidden)
+        telling = [key for key, checks in found if any(not self.hidden.isdisjoint(one.others) for one in checks)]
+        return snapshot.brief_datasets.many(telling).values()
 
     def _make_catalog(self) -> Catalog:
         from dlorg.discovery.catalog import show_catalog

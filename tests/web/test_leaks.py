@@ -262,6 +262,8 @@ def test_anonymous_visitors_are_viewers_in_no_team(open_web):
     web = open_web(guests=True)
     assert PERSONAL not in str(ok(web.nobody.get(f"{web.api(MEMBERS)}/rows")))
     assert web.nobody.get(web.api(DEALS)).status_code == 404
+    snippets = web.nobody.get(f"/datasets/{web.id(MEMBERS)}/use").text
+    assert "curl -f -o" in snippets and "DLORG_TOKEN" not in snippets and str(web.town.workspace) not in snippets
     assert web.nobody.post("/api/tokens", json={"label": "mine"}).status_code == 401
 
 

@@ -6,7 +6,7 @@ import time
 
 from dlorg.store.history import roll_back
 from dlorg.web import status_pages
-from tests.lake.town import DEALS, DONORS, ENROLLMENT, INVOICES, MEMBERS, RENTS, ROUTES, SECRET
+from tests.lake.town import DEALS, DONORS, ENROLLMENT, INVOICES, MEMBERS, RENTS, ROUTES, SECRET, SUPPLIERS
 from tests.pipeline.running import run_plainly
 from tests.web.visiting import ok, text_of
 
@@ -69,6 +69,18 @@ def test_a_late_feed_and_a_partition_that_is_held_out(web):
     ok(web.administrator.post(f"/api/datasets/{late['id']}/accept", json={"checksum": late["late_checksum"]}))
     web.run()
     assert faults(web.administrator)["late"] == {}
+
+
+def test_a_warning_that_tells_of_a_hidden_table_is_counted_nowhere(web):
+    def is_warned(client):
+        listed = ok(client.get("/api/datasets", params={"quality": "warnings"}))["datasets"]
+        return SUPPLIERS in faults(client)["warnings"], SUPPLIERS in [dataset["path"] for dataset in listed]
+
+    web.town.write(SUPPLIERS, *web.town.lines(SUPPLIERS)[:-10])  # whose invoices are left without them
+    web.run()
+    assert is_warned(web.viewer) == (True, True)
+    ok(web.administrator.put("/api/restrictions", json={"path": INVOICES}))
+    assert is_warned(web.viewer) == (False, False) and is_warned(web.administrator) == (True, True)
 
 
 def test_a_long_list_of_faults_comes_in_pages(web, monkeypatch):
