@@ -143,7 +143,7 @@ class ColumnLearner:
         lengths = {end for one in known for end in (one.lengths or (0, 0, 1))[::2]}
         if len(lengths) == 1 and max(one.distinct for one in known) >= MIN_ROWS and not known[-1].is_unclear:
             length = lengths.pop()
-            bounds = {"min_value": length, "max_value": length, "mostly": 0.5}
+            bounds: dict[str, Any] = {"min_value": length, "max_value": length, "mostly": 0.5}
             yield learnt("text_length", "column_value_lengths_to_be_between", column=known[-1].name, **bounds)
 
     def _categories(self, known: Sequence[Figures]) -> Iterator[Expectation]:

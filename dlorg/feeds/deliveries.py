@@ -162,7 +162,7 @@ def describe(dataset: Dataset, label: str = "") -> Delivery:
     is_exact = not table.is_sampled and not profile.sample_rows
     timed = next((c for c in columns if c.is_time and c.null_share < 0.5 and day_of(c.minimum)), None)
     unlisted = [c.name for c in columns if _is_listable(c) and not c.values]
-    parquet = dataset.parquet if dataset.parquet and dataset.parquet.exists() and not table.is_sampled else None
+    parquet = None if table.is_sampled else dataset.parquet
     counts = _count_values(parquet, unlisted, timed.name if timed and timed.distinct > 1 else None) if parquet else {}
     has_key = is_exact and (profile.keys or any(column.distinct == table.rows for column in columns))
     repeated, groups = _count_repeats(parquet, dataset) if parquet and columns and not has_key else (0, 0)

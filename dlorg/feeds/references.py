@@ -16,6 +16,7 @@ from dlorg.records.discovery import IndexManifest, Joinable
 from dlorg.records.documentation import Reference
 from dlorg.records.expectations import Expectation, Outcome
 from dlorg.records.profiles import Check
+from dlorg.store.cache import Cache
 from dlorg.store.snapshot import Draft
 
 if TYPE_CHECKING:
@@ -73,7 +74,12 @@ class LinkFinder:
         """Yield the new links from and to a published dataset that hold in the published rows."""
         for join in self._joins_of(old.id):
             other = self._draft.datasets.get(join.id)
-            if not other or join.id == old.id or join.declared or not other.usable:
+            if (
+                not other
+                or join.id == old.id
+                or join.declared
+                or not all(is_whole(d, self._draft.cache) for d in (old, other))
+            ):
                 continue
             is_near = old.source.rpartition("/")[0] == other.source.rpartition("/")[0]
             if join.score < (SCORE_NEARBY if is_near else SCORE_ELSEWHERE):
@@ -112,14 +118,14 @@ class LinkFinder:
         return Joins(Scope(contents, None, True, ()), DefaultScorer()), contents.number_of
 
 
-def is_whole(dataset: Dataset) -> bool:
+def is_whole(dataset: Dataset, cache: Cache) -> bool:
     """Return whether all of a dataset's rows are at hand."""
-    return bool(dataset.usable and dataset.parquet and dataset.parquet.exists() and not dataset.table.is_sampled)
+    return bool(dataset.usable and dataset.parquet and not dataset.table.is_sampled and cache.is_intact(dataset.folder))
 
 
 def _may_refer(table: Dataset, columns: tuple[str, ...], target: Dataset, key: tuple[str, ...]) -> bool:
     """Two series that share their dates, or two lists of the same things, do not refer to each other."""
-    if not (table.profile and target.profile and is_whole(table) and is_whole(target)) or target.collection:
+    if not table.profile or not target.profile or target.collection:
         return False
     types = {column.name: column.type for column in table.columns}
     if any(types.get(name) not in ("text", "integer") for name in columns):

@@ -6,15 +6,13 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import get_args
 
-from dlorg.discovery.collections.judging import Shape, find_series
+from dlorg.discovery.collections.judging import COMPARED, SHAPES, TABLES, TAKERS, Shape, find_series, header_key
 from dlorg.discovery.collections.templates import Kind, templates_of
 from dlorg.feeds.calendar import Named, read_name, read_names
-from dlorg.records.base import digest
+from dlorg.records.collections import ALONE
 from dlorg.store.snapshot import MEMBERS, Draft
 
-SHAPES, TABLES, TAKERS = "shapes", "tables by template", "collections by template"  # what collecting keeps
 SET_ASIDE_SHAPES, SET_ASIDE_TABLES = "set-aside shapes", "set-aside tables by template"
-COMPARED = 200  # tables of one template; among more, only those with the very same header are compared
 ORDERED = ("date", "number")
 
 
@@ -40,7 +38,7 @@ class SiblingFinder:
     def add(self, shape: Shape, *, is_version: bool) -> None:
         """A new version has a history of its own, and needs its siblings only where they have an order."""
         self._arrived[shape.id] = shape
-        for template in templates_of(shape.path, shape.source) if self._choices.get(shape.id) != "" else ():
+        for template in templates_of(shape.path, shape.source) if self._choices.get(shape.id) != ALONE else ():
             if template.kind in ORDERED or not is_version:
                 self._touched[template.kind, template.key].append(shape.id)
 
@@ -69,28 +67,29 @@ class SiblingFinder:
                 continue
             shapes = {one: self._arrived[one] for one in ids} | self._known(kind, key, ids)
             free = [shape.replace() for shape in shapes.values() if shape.id not in taken]
-            for group in _groups(key, kind, free, len(shapes), self._is_first_run):
+            tables = max(len(shapes), len(self._draft.lookup(TABLES).ids(key, 2 * len(shapes) + 1)) - len(self._gone))
+            for group in _groups(key, kind, free, tables, self._is_first_run):
                 for siblings in _in_order(key, kind, group):
                     if not ids or any(shape.id in self._arrived for shape in siblings.shapes):
                         taken.update(shape.id for shape in siblings.shapes)
                         yield siblings
 
     def _known(self, kind: Kind, key: str, arrived: Sequence[str]) -> dict[str, Shape]:
+        """Return the stored tables of a template. Of many, only those that are collected or alike are loaded."""
         if self._is_first_run:
             return {}
         draft, tables = self._draft, self._draft.lookup(TABLES)
-        ids = tables.ids(key, -1 if kind in ORDERED else COMPARED + 1)
-        if kind not in ORDERED and len(ids) > COMPARED:
-            alike = {f"{key} {digest(self._arrived[one].header)[:8]}" for one in arrived}
-            ids = [one for found in tables.find(alike, COMPARED).values() for one in found]
+        if len(ids := tables.ids(key, COMPARED + 1)) > COMPARED:
+            alike = tables.find({header_key(key, self._arrived[one]) for one in arrived}, COMPARED)
+            ids = [one for found in alike.values() for one in found]
         collections = draft.lookup(TAKERS).ids(key, COMPARED)
-        ids += (one for found in draft.lookup(MEMBERS).find(collections, COMPARED).values() for one in found)
+        members = draft.lookup(MEMBERS).find(collections, None if kind in ORDERED else COMPARED)
+        ids += (one for found in members.values() for one in found)
         ids += draft.lookup(SET_ASIDE_TABLES).ids(key, COMPARED)
         gone = self._gone.difference(self._arrived)
-        wanted = [one for one in dict.fromkeys(ids) if one not in gone and self._choices.get(one) != ""]
+        wanted = [one for one in dict.fromkeys(ids) if one not in gone and self._choices.get(one) != ALONE]
         shapes = self._stored(wanted) | {one: self._arrived[one].replace() for one in wanted if one in self._arrived}
-        is_filed = {*tables.ids(key, -1 if kind in ORDERED else 0)}.difference(self._arrived)
-        return {one: shape for one, shape in shapes.items() if one in is_filed or key in shape.templates}
+        return {one: shape for one, shape in shapes.items() if key in shape.templates}
 
     def _stored(self, ids: Collection[str]) -> dict[str, Shape]:
         return self._draft.records(SET_ASIDE_SHAPES, Shape).many(ids) | self._draft.records(SHAPES, Shape).many(ids)

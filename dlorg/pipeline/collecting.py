@@ -5,7 +5,18 @@ from collections.abc import Mapping, Sequence
 from itertools import count
 from typing import get_args
 
-from dlorg.discovery.collections.judging import Shape, find_series, fits, shape_of, usual_header
+from dlorg.discovery.collections.judging import (
+    COMPARED,
+    SHAPES,
+    TABLES,
+    TAKERS,
+    Shape,
+    find_series,
+    fits,
+    header_key,
+    shape_of,
+    usual_header,
+)
 from dlorg.discovery.collections.naming import differences, pattern_of
 from dlorg.discovery.collections.templates import Kind, Span
 from dlorg.parallel import batched
@@ -14,8 +25,6 @@ from dlorg.records.collections import Collection, Membership
 from dlorg.records.runs import ChangeSet
 from dlorg.store.snapshot import COLLECTION_PATHS, MEMBERS, Draft
 from dlorg.store.versioned import CHUNK
-
-COMPARED = 200  # tables of one template; among more, only those with the very same header found a collection
 
 
 def update_collections(draft: Draft, changes: ChangeSet, choices: Mapping[str, str]) -> ChangeSet:
@@ -39,10 +48,10 @@ class Update:
 
     def __init__(self, draft: Draft, choices: Mapping[str, str]) -> None:
         self._draft, self._choices = draft, choices
-        self._shapes, self._collections = draft.records("shapes", Shape), draft.collections
-        self._tables, self._takers = draft.lookup("tables by template"), draft.lookup("collections by template")
+        self._shapes, self._collections = draft.records(SHAPES, Shape), draft.collections
+        self._tables, self._takers = draft.lookup(TABLES), draft.lookup(TAKERS)
         self._members, self._paths = draft.lookup(MEMBERS), draft.lookup(COLLECTION_PATHS)
-        self._loose: dict[str, dict[str, None]] = defaultdict(dict)  # by template: the headers of tables in none
+        self._loose: dict[str, dict[str, None]] = defaultdict(dict)  # by template: the header keys of loose tables
         self._chosen: set[str] = set()  # the choices whose tables have changed
         self._shrunk: set[str] = set()  # collections
         self._moved: set[str] = set()  # datasets
@@ -65,7 +74,7 @@ class Update:
         takers = self._takers.find({template for shape in free.values() for template in shape.templates})
         for shape in free.values():
             for template in () if self._join(shape, takers) else shape.templates:
-                self._loose[template][digest(shape.header)[:8]] = None
+                self._loose[template][header_key(template, shape)] = None
 
     def gather_chosen(self) -> None:
         """Make the collections that editors asked for. Each takes newcomers by the templates that its members share."""
@@ -90,7 +99,7 @@ class Update:
         ):
             ids = self._tables.ids(key, COMPARED + 1)
             is_large = len(ids) > COMPARED
-            groups = self._tables.find(f"{key} {header}" for header in self._loose[key]).values() if is_large else [ids]
+            groups = self._tables.find(self._loose[key]).values() if is_large else [ids]
             for group in (group for group in groups if len(group) > 1):
                 free = list(self._shapes.many(one for one in group if not self._members.keys_of(one)).values())
                 tables = len(self._tables.ids(key, 2 * len(group) + 1)) if is_large else len(ids)
@@ -185,4 +194,4 @@ def _kind(key: str) -> Kind:
 
 
 def _keys(shape: Shape) -> list[str]:
-    return [key for template in shape.templates for key in (template, f"{template} {digest(shape.header)[:8]}")]
+    return [key for template in shape.templates for key in (template, header_key(template, shape))]

@@ -32,7 +32,7 @@ class Inspector:
         self, dataset: Dataset, good: Dataset | None, rules: Rules, siblings: SiblingsOf | None, *, is_accepted: bool
     ) -> tuple[list[Check], Verdict | None]:
         """`good` is its last good version. A table without a history or siblings gets no verdict, and no history."""
-        history = self.histories.get(dataset.id) or ([describe(good)] if good and good.profile else [])
+        history = self.histories.get(dataset.id) or ([self.describe(good)] if good and good.profile else [])
         if not history and not siblings:
             validation = self._suites.validate(dataset, ())
             self._store(dataset, validation)
@@ -59,11 +59,13 @@ class Inspector:
         return checks, verdict.with_delivery(delivery)
 
     def describe(self, dataset: Dataset) -> Delivery:
-        """A member is described as its neighbours' sibling just before its own turn, so the latest few are kept."""
+        """Return a dataset as a delivery. The latest are kept, since a member is first needed as a sibling."""
         if len(self._described) > DESCRIBED_KEPT:
             self._described.clear()
         if not (found := self._described.get(dataset.parquet)) or found.id != dataset.id:
-            found = self._described[dataset.parquet] = describe(dataset)
+            is_intact = self._draft.cache.is_intact(dataset.folder)  # if not, its profile must do
+            known = dataset if is_intact else dataset.replace(table=dataset.table.replace(parquet=""))
+            found = self._described[dataset.parquet] = describe(known)
         return found
 
     def note_fault(self, dataset_id: str) -> None:

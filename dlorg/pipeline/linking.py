@@ -56,7 +56,7 @@ class Links:
     def _test(self, link: Link, accepted: Collection[str]) -> Link:
         table, other = self._current(link.id), self._current(link.reference.id)
         sound = link.replace(blamed="", orphans=0)
-        if not (table and other and is_whole(table) and is_whole(other)):
+        if not (table and other and all(is_whole(one, self._draft.cache) for one in (table, other))):
             return sound
         edits = self._draft.records(SUITE_EDITS, SuiteEdits).get(link.id) or SuiteEdits()
         is_off = any(self._settings.rules_for(one.path, one.source).orphans == "off" for one in (table, other))

@@ -3,6 +3,7 @@
 import random
 from collections import Counter
 
+from dlorg.feeds import siblings
 from dlorg.pipeline import collecting, item_reader, reporting, studying
 from dlorg.store.versioned import Records
 from dlorg.store.workspace import Workspace
@@ -47,8 +48,9 @@ def count_work(folder, tables, change, monkeypatch):
         return lambda *arguments: work.update([name]) or function(*arguments)
 
     with monkeypatch.context() as patch:
-        patch.setattr(reporting, "COMPLETE_UP_TO", 0)  # two fixed limits, which both lakes would be under
+        patch.setattr(reporting, "COMPLETE_UP_TO", 0)  # fixed limits, which both lakes would be under
         patch.setattr(collecting, "COMPARED", 3)
+        patch.setattr(siblings, "COMPARED", 3)
         decode = Records._decode
         patch.setattr(Records, "_decode", lambda self, value: counting(f"{self._kind} loaded", decode)(self, value))
         for module in (item_reader, studying):

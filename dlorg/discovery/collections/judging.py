@@ -9,12 +9,15 @@ from dlorg.discovery.collections.naming import shared_ends
 from dlorg.discovery.collections.templates import DATE, EXTENSION, FIGURE, Kind, Template, templates_of
 from dlorg.embed.generic import is_generic
 from dlorg.embed.words import plain, word_set
-from dlorg.records.base import Record
+from dlorg.records.base import Record, digest
 from dlorg.records.collections import simplified
 from dlorg.records.datasets import Dataset
 from dlorg.records.tables import DATABASE_FORMATS
 
 SAME_SHAPE, SAME_SHAPE_BY_NAME = 0.7, 0.85  # the share of the columns that two tables have in common
+COMPARED = 200  # tables of one template; among more, only those with the very same header are compared
+# The kind of the records of shapes, and the lookups from a template to its tables and to its collections.
+SHAPES, TABLES, TAKERS = "shapes", "tables by template", "collections by template"
 MANY = 5  # tables with one telling header, which are no coincidence in any folder
 PLACEHOLDER = re.compile(r"(column|unnamed|field|col)?\d*")
 FILE_WORDS = ("dataset", "download", "export", "file", "query", "result", "sheet")
@@ -56,6 +59,11 @@ def shape_of(dataset: Dataset) -> Shape:
         content=f"{dataset.checksum} {dataset.table.part}",
         in_database=dataset.table.format in DATABASE_FORMATS,
     )
+
+
+def header_key(template: str, shape: Shape) -> str:
+    """Return the key under which the tables of one template that have one header are looked up."""
+    return f"{template} {digest(shape.header)[:8]}"
 
 
 def fits(header: Collection[str], other: Collection[str], kind: Kind) -> bool:
