@@ -77,7 +77,8 @@ class Links:
     def _culprit(self, link: Link, table: Dataset) -> str:
         """Blame the referred table if the rows all have a partner in its published version."""
         before = self._draft.datasets.get(link.reference.id)
-        return link.reference.id if before and is_whole(before) and link.test(table, before).result.success else link.id
+        did_hold = before and is_whole(before, self._draft.cache) and link.test(table, before).result.success
+        return link.reference.id if did_hold else link.id
 
     def _add_to_suite(self, link: Link, outcome: Outcome) -> None:
         records = self._draft.records(VALIDATIONS, Validation)
