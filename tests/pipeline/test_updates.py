@@ -6,7 +6,7 @@ import pytest
 from dlorg import Lake
 from dlorg.embed.minilm import MiniLm
 from dlorg.errors import DlorgError
-from dlorg.pipeline import checking, item_reader
+from dlorg.pipeline import inspecting, item_reader
 from dlorg.pipeline.changes import compare_runs
 from dlorg.pipeline.reporting import restore_run
 from dlorg.store.history import list_runs
@@ -34,11 +34,11 @@ def test_only_the_new_file_is_read_checked_and_embedded(site, monkeypatch):
         original = getattr(owner, name)
         monkeypatch.setattr(owner, name, lambda *a: calls.setdefault(name, []).append(a) or original(*a))
 
-    spy(item_reader, "_checksum"), spy(checking, "check_datasets"), spy(MiniLm, "embed")
+    spy(item_reader, "_checksum"), spy(inspecting, "first_sight"), spy(MiniLm, "embed")
     site.write("bees.csv", BEES)
     report = site.run()
     assert [local.name for local, _ in calls["_checksum"]] == ["bees.csv"]
-    assert [new.path for new, _ in calls["check_datasets"][0][0]] == ["bees.csv"]
+    assert [new.path for new, _ in calls["first_sight"]] == ["bees.csv"]
     embedded = " ".join(text for _, texts in calls["embed"] for text in texts)
     assert "honey" in embedded
     assert "burglary" not in embedded
@@ -147,7 +147,7 @@ def test_history_diff_and_rollback(site, dlorg):
 
 
 def test_old_runs_and_their_cache_are_removed(site):
-    site.config.write_text("keep_runs = 2")
+    site.config.write_text("keep_runs = 2\nkeep_versions = 1")
     entries = []
     for number in range(5):
         site.append(RENTS, f"Riverside,4,{1900 + number},2.5\n")
@@ -158,7 +158,7 @@ def test_old_runs_and_their_cache_are_removed(site):
     workspace = site.open().workspace
     assert len(workspace.run_ids()) == 2
     assert of_index == {name for run in workspace.run_ids() for name in workspace.snapshot(run).index.entries}
-    assert entries[1] == entries[4] > entries[0]
+    assert entries[2] == entries[4] > entries[0]
 
 
 def test_metadata_is_read_however_it_was_saved(site, tmp_path):
