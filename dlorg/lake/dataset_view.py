@@ -122,7 +122,10 @@ class DatasetView:
 
     def members(self, dataset_id: str) -> list[Member]:
         self.path_of(dataset_id)
-        return collection.members if (collection := self.collection(dataset_id)) else []
+        members = collection.members if (collection := self.collection(dataset_id)) else []
+        # A warning may be about a hidden table alone.
+        warned = {m.id for m in members if m.has_warnings and self.dataset(m.id).summary.has_warnings}
+        return [member.replace(has_warnings=member.id in warned) for member in members]
 
     def table_ids(self, dataset_id: str) -> list[str]:
         """Return the ids of a collection's members, or that of any other dataset itself."""

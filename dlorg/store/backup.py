@@ -55,6 +55,9 @@ def restore_backup(workspace: Workspace, file: Path, user: str, *, replace: bool
         reconcile(restored, workspace)
         with editing(restored, user, "restore", file.name) as db:
             db.execute("DELETE FROM tokens")  # some may have been revoked since
+            with workspace.registry.read() as live:
+                disabled = [tuple(row) for row in live.execute("SELECT name FROM users WHERE disabled")]
+            db.executemany("UPDATE users SET disabled = true WHERE name = ?", disabled)
         replaced = workspace.root / f"before-restore-{datetime.now(UTC):%Y%m%d-%H%M%S-%f}.zip" if has_work else None
         if replaced:
             write_backup(workspace, replaced)

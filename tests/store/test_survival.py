@@ -126,3 +126,14 @@ def test_restrictions_survive_a_renamed_folder_and_a_file_renamed_and_edited_at_
 
     assert (covering("lines.csv"), covering("archive/vault/later.csv")) == ({ROUTES}, {"secret"})
     assert not covering("archive/notes.csv") and not covering("transport/bus_delays.csv")
+
+
+def test_a_restore_leaves_a_disabled_account_disabled(town):
+    workspace = town.open().workspace
+    accounts = Accounts(workspace.registry)
+    for name in ("stays", "left"):
+        accounts.add(User(name=name, role="viewer"), PASSWORD, by="test")
+    write_backup(workspace, town.folder / "before.zip")
+    accounts.set_disabled("left", True, by="test")
+    restore_backup(workspace, town.folder / "before.zip", "test", replace=True)
+    assert {user.name: user.disabled for user in accounts.users()} == {"left": True, "stays": False}

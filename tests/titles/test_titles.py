@@ -38,6 +38,7 @@ NAMED = {
     "puerto-rico-ferries.csv": "Puerto Rico ferries",
     "departamento_de_residencia.csv": "Departamento de residencia",
     "人口.csv": "人口",
+    "r-and-d-spending-trends.csv": "R&D spending trends",
 }
 COVERED = {
     "months": (rows(month=["2019-03", "2020-11"], n=[1, 2]), Coverage(start="2019-03", end="2020-11")),
@@ -72,6 +73,7 @@ def office(tmp_path_factory):
     for name, (content, _) in COVERED.items():
         office.write(f"covered/{name}.csv", content)
     office.write("states.csv", rows(state=ALL_STATES, n=range(len(ALL_STATES))))
+    office.write("x3.csv", [["Back to Contents", "Data 1: Snowfall on mountain passes"], [], *table("snow")])
     office.write("x1.csv", [["Table 2. Rainfall at coastal stations"], [], *table("rain")])
     office.write(
         "x2.csv",
@@ -95,6 +97,7 @@ def test_a_title_comes_from_the_names_or_else_the_columns(office, path):
 
 def test_a_caption_is_the_title_unless_it_is_personal(office):
     assert office.lake.table("x1.csv").title == "Rainfall at coastal stations"
+    assert office.lake.table("x3.csv").title == "Snowfall on mountain passes"
     assert "Mary" in office.lake.table("x2.csv").table.caption and "Mary" not in office.lake.table("x2.csv").title
 
 

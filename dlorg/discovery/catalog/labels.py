@@ -114,7 +114,7 @@ class LabelWriter:
         joint = "; " if any(" and " in text for text in texts) else " and "
         subject = joint.join(filter(None, ((", " if joint == " and " else joint).join(texts[:-1]), *texts[-1:])))
         if name and subject and not stems(subject) <= stems(display(name)):
-            return f"{subject} ({display(name)})"
+            return subject if stems(display(name)) <= stems(subject) else f"{subject} ({display(name)})"
         # A word of a column or a value is no subject, and the label must not pass it off as one.
         truths = (truth_in(self._descriptions[evidence[term]], term) for term in heading if not depth_of(term))
         if subject and not name and max(truths, default=1) < NAME_WORD:

@@ -25,7 +25,10 @@ _REMARK = re.compile(
     r"copyright|confidential|page|prepared|run|units?|in|all|total|please|this|see)\b",
     re.IGNORECASE,
 )
-_NUMBERING = re.compile(r"(tab(le|elle|leau|la)?|figure|exhibit)\.? ?[A-Z]?\d[\w.]*\s*[-:.\u2013]?\s+", re.IGNORECASE)
+_NUMBERING = re.compile(
+    r"(tab(le|elle|leau|la)?|figure|exhibit|data(?= \d+:))\.? ?[A-Z]?\d[\w.]*\s*[-:.\u2013]?\s+", re.IGNORECASE
+)
+_LINK_TO_CONTENTS = re.compile(r"^(back|return|go) to (the )?(table of )?(contents|index|menu)\W*", re.IGNORECASE)
 
 
 def with_title_and_coverage(dataset: Dataset) -> Dataset:
@@ -49,6 +52,7 @@ def _from_caption(dataset: Dataset) -> str:
     """Take the first line above the table, unless it is a remark, a sentence or a field such as `Date: 1 May`."""
     is_above = dataset.table.format == "html" or any("above the table" in note for note in dataset.table.notes)
     line = " ".join(dataset.public_caption.partition("\n")[0].split()) if is_above else ""
+    line = _LINK_TO_CONTENTS.sub("", line)
     line = line[numbering.end() :] if (numbering := _NUMBERING.match(line)) else line
     if not line or _REMARK.match(re.sub(r"^(19|20)\d\d\S* ", "", line)) or re.search(r"^\S+:|[=@]|://|[.:]$", line):
         return ""

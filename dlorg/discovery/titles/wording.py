@@ -35,6 +35,7 @@ _ORDINARY = re.compile(r"(north|south|east|west|centr)\w*|acre|delta|lakes|para|
 _SUFFIXES = word_set("id identifier key code number no name description desc flag text")
 _BRITISH = (("our", "or"), ("is(?=e|ation|ing)", "iz"), ("re(?=s?$)", "er"), ("ence", "ense"), ("mme", "m"))
 _NO_HEADER = re.compile(r"(column|field|col|var) ?\d|unnamed", re.IGNORECASE)
+_INITIALS = re.compile(r"(?<!\S)([a-z]) and ([a-z])(?!\S)", re.IGNORECASE)  # as in `r-and-d`
 _BREAKS = re.compile(r"[\s|]+|(?<!\d)[-./:]|[-./:](?!\d)")
 
 
@@ -46,7 +47,7 @@ def name_words(name: str) -> Words:
     text = " ".join(filter(None, _BREAKS.split(text)))
     while (shorter := _VERSION.sub("", text).strip()) != text:
         text = shorter
-    return spelt_out(text)
+    return spelt_out(_INITIALS.sub(lambda pair: f"{pair[1]}&{pair[2]}".upper(), text))
 
 
 @lru_cache(maxsize=100_000)
