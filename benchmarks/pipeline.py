@@ -68,8 +68,12 @@ def time_a_drop(lake: Path) -> float:
     return seconds
 
 
+def files_to_change(lake: Path) -> list[Path]:
+    return sorted(lake.rglob("*.csv"))[::7][:10]
+
+
 def change_ten_files(lake: Path) -> None:
-    for file in sorted(lake.rglob("*.csv"))[::7][:10]:
+    for file in files_to_change(lake):
         file.write_bytes(b"".join(file.read_bytes().splitlines(keepends=True)[:-1]))
 
 
