@@ -15,6 +15,7 @@ from typing import Literal, NamedTuple
 
 Kind = Literal["failed", "unreachable", "quarantined", "late", "check-failed"]
 
+IN_PART = "in part"  # the detail of a quarantine that holds only some partitions
 KEEP_ENDED_S = 30 * 24 * 3600
 SCHEMA = """
 CREATE TABLE IF NOT EXISTS problems (

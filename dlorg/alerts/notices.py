@@ -8,7 +8,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from dlorg.alerts.ledger import Kind, Problem
+from dlorg.alerts.ledger import IN_PART, Kind, Problem
 from dlorg.feeds.lateness import late_feeds
 from dlorg.records.base import Record
 from dlorg.records.datasets import Dataset, source_label
@@ -105,6 +105,7 @@ class Wording:
         why = self._screened(problem.detail)
         if problem.is_over:  # a receiver that was down has not heard of the failure
             why = RECOVERIES[problem.kind] + (f" ({why})" if problem.kind == "failed" else "")
+            why = "a partition of it was set aside, and none is now" if problem.detail == IN_PART else why
         return Notice(
             event=f"dlorg.{TOPICS[problem.kind]}.{'recovered' if problem.is_over else problem.kind}",
             problem=problem.kind,
@@ -140,7 +141,8 @@ class Wording:
                 checks = tuple(
                     FailedCheck.model_validate(dict(c) | {"message": self._screened(c.message)}) for c in trouble.checks
                 )
-                return notice.replace(why=self._screened(trouble.why), next_step=trouble.next_step, checks=checks)
+                step = trouble.next_step if checks else self._screened(trouble.next_step)  # it is a reason's end
+                return notice.replace(why=self._screened(trouble.why), next_step=step, checks=checks)
         return None
 
     @cached_property

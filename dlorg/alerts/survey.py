@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from dlorg.alerts.ledger import Kind, Ledger, Problem
+from dlorg.alerts.ledger import IN_PART, Kind, Ledger, Problem
 from dlorg.feeds.lateness import late_feeds
 from dlorg.records.datasets import LAKE, Dataset
 from dlorg.records.profiles import Check
@@ -38,7 +38,8 @@ def _record(ledger: Ledger, dataset: Dataset) -> None:
     found = {trouble.kind: trouble.checks for trouble in troubles(dataset)}
     if "quarantined" in found:
         causes = _causes(check for check in found["quarantined"] if check.action == "quarantine")
-        ledger.record(Problem("quarantined", dataset.id, causes or frozenset({"unreadable"}), dataset.path))
+        detail = IN_PART if dataset.held_partitions else ""
+        ledger.record(Problem("quarantined", dataset.id, causes or frozenset({"unreadable"}), dataset.path, detail))
     else:
         ledger.end("quarantined", dataset.id)
     if "check-failed" in found:

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from dlorg.cli.options import DEFAULT_WORKSPACE, JsonOption, WorkspaceOption, as_owner, outside_sources, print_json
-from dlorg.cli.terminal import print_table
+from dlorg.cli.terminal import plain, print_table
 
 commands = typer.Typer()
 
@@ -37,6 +37,8 @@ def quality(
 
     Example: dlorg quality --docs data-docs
     """
+    from dlorg.feeds.wording import listed
+
     owner = as_owner(workspace)
     failed = [(d.path, check) for d in owner.view.with_warnings() for check in d.checks if not check.passed]
     if as_json:
@@ -45,6 +47,8 @@ def quality(
         print_table(("Path", "Rule", "Action", "Message"), [(path, c.rule, c.action, c.message) for path, c in failed])
     else:
         print("Every check passed.")
+    if unread := owner.attention.unreadable():
+        typer.echo(f"Not checked, since it cannot be read: {plain(listed(unread))}; `dlorg tables` says why.", err=True)
     if docs:
         left_out = owner.write_data_docs(outside_sources(docs, workspace))
         typer.echo(f"Data Docs: {docs / 'index.html'}" + f" (less {left_out:,} tables)" * bool(left_out), err=True)

@@ -290,6 +290,7 @@ class Access:
             for d in (*datasets, *(self.view.dataset(member.id) for member in members if member.set_aside))
             if d.stale
         ]
+        notes += filter(None, map(self.attention.omission, datasets))
         notes += [
             f"{d.path} has not been refreshed since {since:%Y-%m-%d %H:%M} UTC, as its source is out of reach"
             for d in datasets

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
 
 from dlorg.feeds.lateness import late_feeds
+from dlorg.feeds.wording import listed
 from dlorg.records.base import Record
 from dlorg.records.datasets import LAKE, UPLOADS, Dataset
 from dlorg.records.profiles import Check
@@ -75,6 +76,19 @@ class Attention:
         """List the ids of the tables that are set aside, and would otherwise be in a collection."""
         fitting = (key for key, ids in self._flagged.set_aside.items() if collection_id in ids)
         return sorted((key for key in fitting if key in self._view.paths), key=self._view.path_of)
+
+    def unreadable(self) -> list[str]:
+        """List the paths of the datasets that are set aside before any check could judge them."""
+        flagged, paths = self._flagged, self._view.paths
+        return sorted(paths[key] for key in flagged.set_aside if key in paths and not flagged.failures.get(key))
+
+    def omission(self, dataset: Dataset) -> str:
+        """Say which partitions or tables a dataset's rows lack because they are set aside, if any."""
+        left_out = list(dataset.held_partitions)
+        if dataset.members:  # a member with a last good version is in use
+            left_out = [p for p in map(self._view.path_of, self.held_out(dataset.id)) if p not in dataset.members]
+        verb = "was" if len(left_out) == 1 else "were"
+        return f"{dataset.path} lacks the rows of {listed(left_out)}, which {verb} set aside" if left_out else ""
 
     def sources(self) -> list[SourceState]:
         """List the sources of which the reader may see a dataset. An administrator gets them all."""

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
 from dlorg.errors import DlorgError, NotFoundError
+from dlorg.feeds import wording
 from dlorg.lake.attention import Attention
 from dlorg.lake.downstream import downstream
 from dlorg.lake.versions import Versions
@@ -55,6 +56,9 @@ class Differ:
             found = found.replace(
                 failures=failures, is_accepted=accepted, is_acceptable=bool(failures) and not accepted
             )
+        if dataset.held_partitions and listed[new].is_published:
+            held = wording.listed(dataset.held_partitions)
+            notes.append(f"Version {new} is shown whole, but published without {held}")
         if old is None:
             return found.replace(notes=(*notes, "No earlier version is kept"))
         columns, rows, note = self._compare(kept[old], kept[new], dataset)

@@ -18,6 +18,10 @@ class QualityEdits(Edits):
         With a checksum, it refuses if another version has arrived since the person looked.
         """
         dataset = self._view.table(path)
+        if dataset.members:
+            raise DlorgError(
+                f"{path} is a collection; accept one of its tables, by the path that `dlorg quality` gives"
+            )
         if dataset.status != "ok" and not dataset.checks:
             raise DlorgError(f"{path} cannot be read ({dataset.reason}); repair the file, or correct it in dlorg.toml")
         if all(check.passed for check in dataset.checks) and dataset.id not in late_feeds(self._snapshot):

@@ -64,10 +64,7 @@ class VisibleSuite:
     @cached_property
     def personal_columns(self) -> frozenset[str]:
         """Its own, and those of the tables that it learnt from."""
-        snapshot = self._loaded.snapshot
-        siblings = [key for key, one in snapshot.summaries.stream(self._stored.learnt_from) if one.has_personal_columns]
-        theirs = (name for _, one in snapshot.datasets.stream(siblings) for name in one.personal_columns)
-        return self.versions.personal_columns.union(theirs)
+        return self.versions.personal_columns.union(*(one.personal_columns for one in self.versions.personal_siblings))
 
     def shows(self, expectation: Expectation) -> bool:
         cleared = self._view.clearance.personal

@@ -4,6 +4,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from dlorg.records.datasets import Dataset
+from dlorg.records.expectations import VALIDATIONS, Validation
 from dlorg.store.curated import read_versions
 from dlorg.store.kept_versions import kept_versions
 
@@ -50,13 +51,25 @@ class Versions:
         """The names that are personal in any version. Old profiles know neither later corrections nor later names."""
         dataset, settings = self.dataset, self._loaded.snapshot.settings.read
         corrected = settings.correction(dataset.source, dataset.table.part).personal
-        personal = {name for version in (dataset, *self._all) for name in version.personal_columns}
+        # A member that is held out has no earlier version, and its siblings tell what its columns were called.
+        known = [*self._all, *(() if dataset.usable else self.personal_siblings)]
+        personal = {name for version in (dataset, *known) for name in version.personal_columns}
         personal = {name for name in (*personal, *corrected) if corrected.get(name, True)}
-        layouts = [{column.name for column in version.columns} for version in self._all]
+        layouts = [{column.name for column in version.columns} for version in known]
         renamed = {
             name for own in layouts for other in layouts if not personal.isdisjoint(other - own) for name in own - other
         }
+        if personal and dataset.table.partition_columns:  # a partition's new name for a column stands beside the old
+            renamed |= set().union(*layouts).difference(column.name for column in dataset.columns)
         return frozenset(personal | {name for name in renamed if corrected.get(name, True)})
+
+    @cached_property
+    def personal_siblings(self) -> list[Dataset]:
+        """The tables with personal columns among those that it was judged by, hidden ones too."""
+        snapshot = self._loaded.snapshot
+        stored = snapshot.records(VALIDATIONS, Validation).get(self.dataset.id) or Validation()
+        ids = [key for key, one in snapshot.summaries.stream(stored.learnt_from) if one.has_personal_columns]
+        return list(snapshot.datasets.many(ids).values())
 
     @property
     def masked_columns(self) -> frozenset[str]:

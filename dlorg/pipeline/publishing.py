@@ -61,5 +61,5 @@ def _totals(base: Snapshot | None, draft: Draft) -> tuple[int, int, int]:
             if summary:
                 datasets += sign
                 rows += sign * summary.rows * summary.usable
-                set_aside += sign * summary.set_aside
+                set_aside += sign * (summary.set_aside or summary.has_held_partitions)
     return datasets, rows, set_aside

@@ -1,6 +1,5 @@
 """A dataset: everything known about one table, or one other file, of the lake."""
 
-import shlex
 from collections.abc import Callable, Container, Iterable, Iterator
 from functools import lru_cache
 from itertools import accumulate
@@ -132,6 +131,7 @@ class Summary(Record):
     is_sampled: bool = False
     usable: bool
     set_aside: bool
+    has_held_partitions: bool = False
     has_warnings: bool
     has_duplicate_rows: bool
     has_personal_columns: bool
@@ -245,11 +245,10 @@ class Dataset(Record):
         return "table" if self.table.format in SERVER_FORMATS else "file"
 
     @property
-    def next_step(self) -> str:
-        """What an operator can do about a dataset that is set aside."""
-        if any(not check.passed and check.action == "quarantine" for check in self.checks):
-            return f"repair the {self.noun}, or run `dlorg accept {shlex.quote(self.path)}` if the change is meant"
-        return f"repair the {self.noun}, or correct how it is read in dlorg.toml" if self.status != "ok" else ""
+    def held_partitions(self) -> tuple[str, ...]:
+        """The labels of the partitions that are set aside while the rest of this version is in use."""
+        held = (c.member for c in self.checks if not c.passed and c.action == "quarantine" and c.member)
+        return tuple(dict.fromkeys(held)) if self.status == "ok" else ()
 
     def without_checks_on(self, hidden: Container[str]) -> "Dataset":
         """Return the dataset as a reader sees it from whom these ids are hidden.
@@ -305,6 +304,7 @@ class Dataset(Record):
             is_sampled=table.is_sampled,
             usable=self.usable,
             set_aside=self.status != "ok",
+            has_held_partitions=bool(self.held_partitions),
             has_warnings=not all(check.passed for check in self.checks),
             has_duplicate_rows=bool(self.duplicates and self.duplicates.groups),
             has_personal_columns=self.has_personal_columns,

@@ -145,7 +145,7 @@ class Run(Record):
     tables_at_last_rebuild: int = 0
     datasets: int
     rows: int
-    set_aside: int
+    set_aside: int  # datasets, whole or some partitions of them
     waiting: int  # files that were still being written
     changes: str
     effectiveness: float

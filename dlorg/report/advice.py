@@ -21,6 +21,8 @@ NOT_LEARNT = {
     "coordinate_range",
     *DECLARED_RULES,
 }
+# Reading words its reasons to follow a path, as in "is empty; export it again".
+WITHOUT_SUBJECT = re.compile(r"(is|has|holds|needs|takes|could|crashes|expands|spans|ends|names|nests|uses|lies) ")
 CODE_SPAN = re.compile(r"`([^`]+)`")
 
 TroubleKind = Literal["quarantined", "late", "check-failed"]
@@ -62,30 +64,47 @@ def troubles(dataset: Dataset) -> Iterator[Trouble]:
     held, warned = split_failures(dataset)
     late, warned = [c for c in warned if c.rule == LATE], [c for c in warned if c.rule != LATE]
     path, quoted = dataset.path, shlex.quote(dataset.path)
-    if dataset.status != "ok":
-        look = f"see what changed with `dlorg diff {quoted}`; " * bool(dataset.stale and held)
-        yield Trouble("quarantined", path, dataset.reason, look + dataset.next_step, [*held, *warned])
-        warned = [check for check in warned if check.rule == MISSING]  # the others are about rows that are not in use
+    if dataset.status != "ok" and not held:
+        yield Trouble("quarantined", path, *_unreadable(dataset), warned)
+    elif dataset.status != "ok":
+        look = f"see what changed with `dlorg diff {quoted}`; " * dataset.stale
+        yield Trouble(
+            "quarantined", path, dataset.reason, look + _or_accept(f"the {dataset.noun}", path), held + warned
+        )
     elif held:
-        step = f"repair that partition, or run `dlorg accept {quoted}` if the change is meant"
+        step = _or_accept("that partition" if len(dataset.held_partitions) == 1 else "those partitions", path)
         yield Trouble("quarantined", path, _said(held), step, held, is_of_a_part=True)
+    if dataset.status != "ok":
+        warned = [check for check in warned if check.rule == MISSING]  # the others are about rows that are not in use
     if warned:
-        yield Trouble("check-failed", path, _said(warned), _after_warnings(warned, quoted), warned)
+        yield Trouble("check-failed", path, _said(warned), _after_warnings(warned, dataset), warned)
     if late:
         yield Trouble("late", path, _said(late), ASK_THE_SUPPLIER, late)
 
 
-def _after_warnings(checks: list[Check], quoted_path: str) -> str:
+def _unreadable(dataset: Dataset) -> tuple[str, str]:
+    """Return why a dataset cannot be read, and the next step. Most reasons end with their own."""
+    why, _, step = dataset.reason.rpartition("; ")
+    if not why:
+        why, step = dataset.reason, f"repair the {dataset.noun}, or correct how it is read in dlorg.toml"
+    return f"it {why}" if WITHOUT_SUBJECT.match(why) else why, step
+
+
+def _or_accept(what: str, path: str) -> str:
+    return f"repair {what}, or run `dlorg accept {shlex.quote(path)}` if the change is meant"
+
+
+def _after_warnings(checks: list[Check], dataset: Dataset) -> str:
     """Offer only what would end a warning. Accepting a version ends just those that compare it with others."""
     rules = list(dict.fromkeys(check.rule for check in checks))
     learnt = [rule for rule in rules if rule not in NOT_LEARNT and not rule.startswith("expect_")]
     if learnt == [MISSING]:
         return "ask its supplier for what is missing"
     if learnt:
-        return f"repair the file, or run `dlorg accept {quoted_path}` if the change is meant"
+        return _or_accept(f"the {dataset.noun}", dataset.path)
     if rules[0] in NOT_LEARNT:
-        return f'repair the file, or set `{rules[0]} = "off"` for it in dlorg.toml if it is right as it is'
-    return "repair the file, or change its suite"
+        return f'repair the {dataset.noun}, or set `{rules[0]} = "off"` for it in dlorg.toml if it is right as it is'
+    return f"repair the {dataset.noun}, or change its suite"
 
 
 def _said(checks: list[Check]) -> str:

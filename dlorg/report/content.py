@@ -45,7 +45,7 @@ class Report:
 
     @property
     def summary(self) -> list[str]:
-        return summarize(self.run, in_part=sum(trouble.is_of_a_part for trouble in self.troubles))
+        return summarize(self.run)
 
     def tables(self) -> dict[str, ReportTable]:
         """Return the lists that both the HTML file and the Prefect artifacts show."""

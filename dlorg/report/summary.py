@@ -3,17 +3,12 @@
 from dlorg.records.runs import Run
 
 
-def summarize(run: Run, is_new: bool = True, in_part: int = 0) -> list[str]:
-    """`in_part` counts the datasets of which only some partitions are set aside, where the caller knows."""
+def summarize(run: Run, is_new: bool = True) -> list[str]:
     lines = [] if is_new else [f"Nothing has changed since run {run.id}."]
     lines.append(f"The catalog has {count(run.datasets, 'dataset')} and {count(run.rows, 'row')}.")
     if is_new:
         lines.append(f"Changes: {run.changes}.")
     lines.append(f"Set aside: {run.set_aside:,}; `dlorg tables` says why." if run.set_aside else "Set aside: none.")
-    if in_part:
-        lines.append(
-            f"Partitions are set aside in {count(in_part, 'further dataset' if run.set_aside else 'dataset')}."
-        )
     if run.waiting:
         lines.append(f"Left for the next run: {count(run.waiting, 'file')} still being written.")
     gain = (

@@ -60,10 +60,12 @@ def test_a_partition_that_is_held_out_is_a_quarantine(site, hook):
     ((event,),) = (message["events"] for message in hook.take())
     assert (event["event"], event["path"], event["checks"][0]["member"]) == (QUARANTINED, "sales", "month=6")
     assert objections(site.open().snapshot, with_warnings=False) == ["1 set aside"]
-    assert "Partitions are set aside in 1 dataset." in (site.workspace / "report.html").read_text()
+    assert "Set aside: 1;" in (site.workspace / "report.html").read_text()
     deliver(6)
     site.run_and_send()
-    assert hook.events() == [[(RECOVERED, "sales")]]
+    ((event,),) = (message["events"] for message in hook.take())
+    assert (event["event"], event["why"]) == (RECOVERED, "a partition of it was set aside, and none is now")
+    assert site.open().snapshot.run.set_aside == 0
 
 
 def test_a_feed_becomes_late_without_a_run_and_recovers_with_its_delivery(site, hook, monkeypatch):

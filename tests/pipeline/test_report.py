@@ -38,6 +38,7 @@ def test_changes_and_the_headline_through_a_fault_and_its_repair(site):
     assert summarize(report.run)[0] == "The catalog has 3 datasets and 42 rows."
     rows = [(row["in the catalog"], "dlorg accept" in row["next step"]) for row in report.tables()["set-aside"].rows]
     assert rows == [("no", False), ("its last good version", True)]
+    assert str(report.troubles[0]) == "empty.csv was set aside: it is empty. Next step: export it again, or remove it"
     assert objections(site.open().snapshot, with_warnings=False) == ["2 set aside"]
 
     deliver(site, LONG)
