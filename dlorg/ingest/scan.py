@@ -14,6 +14,7 @@ from dlorg.ingest.limits import Unreadable
 from dlorg.ingest.remote import walk_remote
 from dlorg.ingest.sources import (
     LOG_FOLDERS,
+    LOG_PART,
     Found,
     enclosing_table,
     gather,
@@ -28,6 +29,7 @@ if TYPE_CHECKING:  # `dlorg read` needs no fsspec
     from fsspec import AbstractFileSystem
 
 SIDE_FILES = ("-wal", "-journal", ".wal")
+ANY_NAME = "\0"  # no file has it, so only a pattern for all names matches it
 
 
 def scan(fs: "AbstractFileSystem", root: str | Path, settings: ReadSettings) -> list[FileSet]:
@@ -38,8 +40,10 @@ def scan(fs: "AbstractFileSystem", root: str | Path, settings: ReadSettings) -> 
     ignored = ignore_rule(settings)
 
     def skipped(path: str) -> bool:
-        """A Delta log is never ignored, as by `_*`, since its table's files would then pass for plain ones."""
-        return ignored(path) and not path.endswith((*SIDE_FILES, "_delta_log"))
+        """A table's log is ignored only with all that its folder holds, and so not by `_*` or `*.json`."""
+        if not ignored(path) or path.endswith(SIDE_FILES):
+            return False
+        return not (part := LOG_PART.fullmatch(path)) or ignored(part["table"] + ANY_NAME)
 
     try:
         local = isinstance(fs, LocalFileSystem)
@@ -55,8 +59,10 @@ def scan(fs: "AbstractFileSystem", root: str | Path, settings: ReadSettings) -> 
     sides = {file.path: file for file, _ in found if file.path.endswith(SIDE_FILES) and ignored(file.path)}
     found = sorted(item for item in found if item[0].path not in sides)
     logged = logged_tables(file.path for file, _ in found)
-    if reason := whole_table(logged[""], "name the folder above it as the lake") if "" in logged else enclosed:
-        raise DlorgError(f"{root} {reason}")
+    if enclosed:
+        raise DlorgError(f"{root} {enclosed}")
+    if "" in logged:
+        return [_as_one_table(found, base.rpartition("/")[2] or "table", logged[""])]
     gathered = sorted(gather(found, logged))
     return [_with_side_files(one, sides) for one in gathered] if sides else gathered
 
@@ -71,10 +77,15 @@ def logged_folder(folder: Path) -> FileSet | None:
     """Return the files of a local folder, under its name, if it is a Delta or Iceberg table."""
     if not any((folder / name).exists() for name, _ in LOG_FOLDERS.values()):
         return None
-    walked = _walk_local(folder, lambda _: False)
-    found = [(file._replace(path=f"{folder.name}/{file.path}"), problem) for file, problem in walked]
-    kind = logged_tables(file.path for file, _ in found).get(folder.name)
-    return next(gather(found, {folder.name: kind})) if kind else None
+    found = list(_walk_local(folder, lambda _: False))
+    kind = logged_tables(file.path for file, _ in found).get("")
+    return _as_one_table(found, folder.name, kind) if kind else None
+
+
+def _as_one_table(found: list[Found], name: str, kind: str) -> FileSet:
+    """Return the table whose own folder was listed. It goes by that folder's name."""
+    named = [(file._replace(path=f"{name}/{file.path}"), problem) for file, problem in found]
+    return next(gather(named, {name: kind}))._replace(is_root=True)
 
 
 def partition_files(folder: Path, name: str, settings: ReadSettings) -> list[str]:

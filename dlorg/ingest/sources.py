@@ -21,6 +21,12 @@ LOG_FOLDERS = {
     "iceberg": ("metadata", ICEBERG_LOG),
     "hudi": (".hoodie", r"hoodie\.properties"),
 }
+# What says which rows are current. Without one of these, an older version would pass for the table.
+LOG_PART = re.compile(
+    r"(?P<table>(?:.*/)?)(?:_delta_log(?:/\d{20}\.[\w.-]*(?:json|parquet)|/_sidecars(?:/\w[^/]*\.parquet)?)?"
+    rf"|metadata/(?:{ICEBERG_LOG}|v\d+(?:\.gz)?\.metadata\.json(?:\.gz)?|version-hint\.text)"
+    r"|deletion_vector_[\da-f-]{36}\.bin)"
+)
 HUDI = "is from a Hudi table; export its current rows as Parquet"
 VARYING = re.compile(r"[a-z]*\d[a-z\d]*|\b[a-f]{4,}\b|\b[a-z]\b|[\W_]")  # numbers and hashes in a file's name
 # Hudi's log is a hidden folder, so it is known by its files' names: file id, write token, time of the commit.
@@ -59,9 +65,7 @@ def enclosing_table(path: str, list_names: Callable[[str], Iterable[str]]) -> st
         for kind, (folder, name) in LOG_FOLDERS.items():
             with suppress(FileNotFoundError, NotADirectoryError, PermissionError):
                 if any(re.fullmatch(name, found.rpartition("/")[2]) for found in list_names(f"{path}/{folder}")):
-                    remedy = (
-                        "export its current rows as Parquet" if kind == "hudi" else "name the folder above the table"
-                    )
+                    remedy = "export its current rows as Parquet" if kind == "hudi" else "name the table's own folder"
                     return f"is part of {CALLED[kind]}, and may hold deleted rows; {remedy}"
     return ""
 

@@ -35,6 +35,7 @@ class FileSet(NamedTuple):
     files: tuple[File, ...]
     problem: str = ""  # why it will not be read, such as a link that leads out of the lake
     format: str = ""  # "delta" or "iceberg" where these are the files of such a table
+    is_root: bool = False  # that table is the listed folder itself, whose name is `path`
 
 
 class Column(Record):

@@ -19,6 +19,7 @@ class Item(NamedTuple):
     problem: str = ""  # why it will not be read
     files: tuple[File, ...] = ()  # those of a folder's item
     format: str = ""  # "delta" or "iceberg" where these files are such a table
+    is_root: bool = False  # that table is its source's own folder, whose name is `path`
 
     @property
     def is_partitioned(self) -> bool:

@@ -90,7 +90,7 @@ class Folder:
 
     def scan(self, item: Item, scratch: Path) -> Path | TableScan:
         if item.format:
-            return table_scan(item.format, self._lake, item.path, item.files)
+            return table_scan(item.format, self._lake, item.path, item.files, is_root=item.is_root)
         for file in () if self.is_local else item.files:
             self.fetch(file.path, scratch)
         return self.place(item.path, scratch)
@@ -127,10 +127,10 @@ class Folder:
         return kind(without_secrets(f"{self._lake} is out of reach: {error}"))
 
 
-def table_scan(kind: str, lake: str, folder: str, files: Iterable[File]) -> TableScan:
+def table_scan(kind: str, lake: str, folder: str, files: Iterable[File], *, is_root: bool = False) -> TableScan:
     """Return the way to load a table from listed files of a folder. Only the worker imports the format's library."""
     inside = {file.path.removeprefix(f"{folder}/" if folder else ""): file for file in files}
-    return TableScan(kind, partial(_load, LOADERS[kind], lake, folder, inside))
+    return TableScan(kind, partial(_load, LOADERS[kind], lake, "" if is_root else folder, inside))
 
 
 def _load(loader: str, lake: str, folder: str, files: dict[str, File], request: LoadRequest) -> TypedTable:
@@ -138,12 +138,12 @@ def _load(loader: str, lake: str, folder: str, files: dict[str, File], request: 
 
 
 def _item(found: FileSet) -> Item:
-    path, files, problem, kind = found
+    path, files, problem, kind, is_root = found
     if kind:
         log = [file for file in files if file.path.startswith(f"{path}/{LOG_FOLDERS[kind][0]}/")]
         version = digest([(file.path, file.stamp) for file in log], problem)  # a file without a commit is no change
         modified = max(file.modified for file in log or files)
-        return Item(path, version, sum(file.size for file in files), modified, problem, files, kind)
+        return Item(path, version, sum(file.size for file in files), modified, problem, files, kind, is_root)
     if len(files) == 1 and not problem and (file := files[0]).path == path:  # nearly all are, so this is kept quick
         return Item(path, file.stamp, file.size, file.modified, "", files)
     size = sum(file.size for file in files if not file.path.startswith((f"{path}-", f"{path}.")))  # less side files

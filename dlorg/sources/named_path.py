@@ -20,9 +20,8 @@ def read_path(path: Path, name: str, out: Path, settings: ReadSettings) -> list[
     from dlorg.sources.folder import table_scan
 
     whole = settings.model_copy(update={"copy_max_rows": sys.maxsize, "copy_max_mb": sys.maxsize})
+    scan = table_scan(found.format, str(path.resolve().parent), found.path, found.files)
     try:
-        return [
-            read_typed(table_scan(found.format, str(path.resolve().parent), found.path, found.files), name, out, whole)
-        ]
+        return [read_typed(scan, name, out, whole)]
     except DlorgError as error:
         raise DlorgError(f"{path}: {error}") from None

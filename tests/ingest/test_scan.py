@@ -89,13 +89,14 @@ def test_such_a_table_is_never_read_as_plain_files(tmp_path, kind):
     assert f"{kind} table; " in table.reason
 
 
-def test_such_a_table_is_no_lake(listing):
-    with pytest.raises(DlorgError, match="is a Delta table"):
-        listing(LOGGED["Delta"])
+@pytest.mark.parametrize("kind", ["Delta", "Iceberg"])
+def test_a_lake_that_is_such_a_table_is_one_source(listing, kind):
+    (found,) = listing(LOGGED[kind]).values()
+    assert (found.format, found.is_root, len(found.files)) == (kind.lower(), True, 3)
 
 
 @pytest.mark.parametrize("protocol", ["file", "memory"])
-def test_nor_is_a_folder_inside_one(tmp_path, protocol):
+def test_a_folder_inside_one_is_no_lake(tmp_path, protocol):
     fs = fsspec.filesystem(protocol, auto_mkdir=True)
     fs.pipe({f"{tmp_path}/orders/{path}": b"PAR1" for path in LOGGED["Iceberg"]})
     with pytest.raises(DlorgError, match="part of an Iceberg table"):

@@ -184,11 +184,27 @@ def test_without_the_extra_the_reason_names_it(copied, monkeypatch):
     assert copied.reason("t") == "is a Delta table; install dlorg[delta] to read it"
 
 
-def test_ignoring_underscores_does_not_bring_deleted_rows_back(copied):
-    write_deltalake(folder := copied.lake / "t", numbered(0, 3))
-    DeltaTable(folder).delete("id = 1")
-    copied.source = Folder(str(copied.lake), ReadSettings(also_ignore=["_*"]))
+@pytest.mark.parametrize("pattern", ["_*", "*.json", "**/*.json", "*.bin"])
+def test_an_ignored_name_does_not_bring_deleted_rows_back(copied, pattern):
+    write_deltalake(folder := copied.lake / "t", numbered(0, 3), configuration=VECTORS)
+    DeltaTable(folder).create_checkpoint()
+    delete_by_vector(folder, [1])
+    copied.source = Folder(str(copied.lake), ReadSettings(also_ignore=[pattern]))
     assert copied.ids("t") == [0, 2]
+
+
+@pytest.mark.parametrize("pattern", ["t", "old/t/", "old/t/*", "old/**"])
+def test_a_whole_table_can_be_ignored(copied, pattern):
+    write_deltalake(copied.lake / "old/t", numbered(0, 3))
+    assert Folder(str(copied.lake), ReadSettings(also_ignore=[pattern])).list() == []
+
+
+def test_the_lake_may_be_the_table_itself(both):
+    write_deltalake(folder := both.lake / "t", numbered(0, 4, t="a"), partition_by=["t"])
+    both.source = Folder(str(folder), both.settings)
+    assert both.ids("t") == [0, 1, 2, 3]
+    DeltaTable(folder).delete("id = 1")
+    assert both.ids("t") == [0, 2, 3]
 
 
 def test_the_read_command(copied, dlorg):

@@ -181,3 +181,9 @@ def test_its_data_folder_is_no_lake(copied):
     create(copied, numbered(0, 2))
     with pytest.raises(DlorgError, match="may hold deleted rows"):
         Folder(str(copied.lake / SALES / "data"), copied.settings).list()
+
+
+def test_its_own_folder_is_a_lake_and_its_metadata_is_never_ignored(both):
+    create(both, numbered(0, 4)).delete("id = 1")
+    both.source = Folder(str(both.lake / SALES), both.settings.model_copy(update={"also_ignore": ("*.json", "*.avro")}))
+    assert both.ids("sales") == [0, 2, 3]
