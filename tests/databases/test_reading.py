@@ -57,6 +57,7 @@ def test_mysql_types_keep_their_values(mysql):
     cases = [
         ("varchar(20) character set latin1", ["'Müller €'", "'007'"], ["Müller €", "007"]),
         ("text", ["'🐝\\r\\n\"'", "null"], ['🐝\r\n"', None]),
+        ("varchar(9) character set utf8mb3", ["_utf8mb3 x'41EDA0BD'", "null"], [r"A\xed\xa0\xbd", None]),
         ("int unsigned zerofill", ["4294967295", "42"], [2**32 - 1, 42]),
         ("bigint unsigned", ["5", "6"], [5, 6]),
         ("bigint unsigned", ["18446744073709551615", "1"], [str(2**64 - 1), "1"]),

@@ -121,7 +121,7 @@ class MySql(Server):
         self._connection.cmd_query(sql)  # a cursor would fetch the rows one by one
         count = 10
         while self._connection.unread_result and (rows := self._connection.get_rows(count, raw=True)[0]):
-            columns = [pa.array(column, pa.binary()).cast(pa.string()) for column in zip(*rows, strict=True)]
+            columns = [_as_text(column) for column in zip(*rows, strict=True)]
             yield (batch := pa.record_batch(columns, names=[f"c{place}" for place in range(width)]))
             count = max(1, min(10 * count, len(rows) * BATCH_BYTES // 4 // batch.nbytes))
 
@@ -218,6 +218,16 @@ class MySql(Server):
         if error.errno in DENIED:
             return TableError(NO_PRIVILEGE)
         return TableError(f"the server fails to read it (error {error.errno}); repair it, or exclude it")
+
+
+def _as_text(cells: tuple[Any, ...]) -> "pa.Array":
+    """Bytes that are no UTF-8 are spelt out. The server stores halves of surrogate pairs, as old clients write them."""
+    import pyarrow as pa
+
+    try:
+        return pa.array(cells, pa.binary()).cast(pa.string())
+    except pa.ArrowInvalid:
+        return pa.array([None if cell is None else cell.decode(errors="backslashreplace") for cell in cells])
 
 
 def _options(url: str) -> dict[str, Any]:
