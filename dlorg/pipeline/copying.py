@@ -30,31 +30,17 @@ def _copy_database(context: RunContext, plan: Plan, reader: Reader, name: str) -
         return not known or known.stamp != item.version or (path in due and not reader.is_current(known, item))
 
     is_smaller = any(path.startswith(start) for path in plan.listing.gone)
-    if not is_smaller and not any(is_needed(plan.listing.items[path]) for path in due if path.startswith(start)):
+    listed = (plan.listing.items[path] for path in due - plan.listing.kept if path.startswith(start))
+    if not is_smaller and not any(map(is_needed, listed)):
         return plan
-    outages, accepted = dict(plan.listing.outages), _just_accepted(context, plan, reader, start)
+    outages = dict(plan.listing.outages)
     try:
-        found, busy = database.copy(lambda item: item.path not in accepted and is_needed(item))
+        found, busy = database.copy(is_needed)
     except ServerError as error:
         found, busy, outages[name] = [], set(), outage_reason(error)
     items = {path: item for path, item in plan.listing.items.items() if not path.startswith(start)}
-    items |= {start + item.path: accepted.get(item.path, item) for item in found}
+    items |= {start + item.path: item for item in found}
     return _replanned(context, plan, items, outages, {start + path for path in busy})
-
-
-def _just_accepted(context: RunContext, plan: Plan, reader: Reader, start: str) -> dict[str, Item]:
-    """Return the versions that people accepted since the last run. This run publishes them, and the next goes on.
-
-    A table in use has changed again by now, and its newest version would be set aside like the one that they saw.
-    """
-    before = plan.base.records("accepted", str).load() if plan.base else {}
-    found: dict[str, Item] = {}
-    for key, summary in plan.draft.summaries.stream(k for k, one in context.accepted.items() if before.get(k) != one):
-        known = plan.draft.readings.get(summary.source) if summary.source.startswith(start) else None
-        if known and summary.set_aside and known.checksum == context.accepted[key]:
-            item = Item(known.path.removeprefix(start), known.stamp, known.size, known.modified)
-            found |= {item.path: item} if reader.is_current(known, item) else {}
-    return found
 
 
 def _replanned(

@@ -25,7 +25,7 @@ class Listing:
     changed: tuple[str, ...] = ()  # new, or of another version than was read
     gone: tuple[str, ...] = ()
     moving: frozenset[str] = frozenset()  # those of `changed` that are still being written
-    kept: frozenset[str] = frozenset()  # what was read earlier from the sources in `outages`, and is not in `items`
+    kept: frozenset[str] = frozenset()  # what stays as it was read, as in an outage, and is not in `items`
 
     def origin(self, path: str) -> str:
         return origin_of(path)

@@ -11,6 +11,8 @@ from dlorg.store.history import begin_draft, newest_id
 from dlorg.store.snapshot import ENTRIES, Draft, Snapshot
 
 RETRY = "retry"  # the kind of the records that name the items which failed through a passing fault
+PASSED_OVER = "passed over"  # those that name the items which were out of reach when every item was due
+ACCEPTED = "accepted"  # those that have the checksums of the accepted versions, by dataset id
 SAMPLED_ENTRIES = 1_000  # of the cache, checked for damage at each look
 
 
@@ -98,10 +100,11 @@ def plan_run(context: RunContext, listing: Listing) -> Plan:
     )
     workspace.request_recheck()  # it stays if this run is killed
     draft = begin_draft(workspace, base)
-    accepted = draft.records("accepted", str).assign(context.accepted)
+    accepted = draft.records(ACCEPTED, str).assign(context.accepted)
     edited = draft.records(SUITE_EDITS, SuiteEdits).assign(context.curation.suite_edits)
     again = [*to_retry(base), *(summary.source for summary in draft.summaries.many([*accepted, *edited]).values())]
     again = [path for path in again if path in listing.items or path in listing.kept]
+    again += [path for path in draft.records(PASSED_OVER, str) if path in listing.items]
     kept = sorted(listing.kept) if base else []
     due = [*listing.items, *kept] if is_whole else sorted({*listing.changed, *again})
     cache = workspace.cache

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from dlorg.parallel import Parallel, batched, map_in_batches
 from dlorg.pipeline.item_reader import Job, Reader
-from dlorg.pipeline.planning import Plan
+from dlorg.pipeline.planning import PASSED_OVER, Plan
 from dlorg.records.runs import Reading
 from dlorg.store.snapshot import ENTRIES, Draft
 from dlorg.store.versioned import CHUNK
@@ -40,6 +40,9 @@ def read_items(plan: Plan, reader: Reader, parallel: Parallel) -> ReadItems:
         store_readings(draft, {job.path: reading for job, reading in done if reading})
     gone = listing.gone if plan.base else ()
     drop_readings(draft, gone)
+    passed_over = draft.records(PASSED_OVER, str)
+    passed_over.delete([path for path in passed_over if path not in unread])
+    passed_over.write(dict.fromkeys(listing.kept if plan.is_whole else (), ""))
     read = tuple(path for path in plan.due if path not in waiting or (plan.is_whole and path in draft.readings))
     return ReadItems(read, gone, len(waiting), plan.is_whole)
 

@@ -5,11 +5,13 @@ from dlorg.discovery.catalog.classification import lexicon_for
 from dlorg.discovery.places import places
 from dlorg.embed.cache import CachedEmbedder
 from dlorg.embed.words import is_readable
+from dlorg.pipeline.accepting import listing_for_accepted
 from dlorg.pipeline.arrivals import Arrivals
 from dlorg.pipeline.context import RunContext
 from dlorg.pipeline.describing import Descriptions
 from dlorg.pipeline.embedding import check_model, default_embedder, forget_unused, open_embedder
 from dlorg.pipeline.item_reader import Reader
+from dlorg.pipeline.listing import Listing
 from dlorg.pipeline.planning import Plan, has_leftovers, has_news
 from dlorg.pipeline.upgrading import OLD_DESCRIPTIONS, begin_upgrade, finish_upgrade, runs_to_upgrade
 from dlorg.pipeline.watching import attempting
@@ -36,8 +38,16 @@ def preload(request: Request) -> None:
 def run_pipeline(context: RunContext) -> Report | None:
     """Bring the catalog up to date, or return None if it is. The caller holds the workspace's lock."""
     context = _upgrade(context)
-    workspace, settings, memory_mb = context.workspace, context.settings, context.settings.worker_memory_mb
     listing = ingest.list_lake(context)
+    if not (as_read := listing_for_accepted(context, listing)):
+        return _update(context, listing)
+    say("Publishing the accepted versions, before the newer ones are read")
+    first, context = _update(context, as_read), RunContext.open(context.request)
+    return _update(context, listing.against(context.previous)) or first
+
+
+def _update(context: RunContext, listing: Listing) -> Report | None:
+    workspace, settings, memory_mb = context.workspace, context.settings, context.settings.worker_memory_mb
     is_news = has_news(context, listing)
     if not is_news and not has_leftovers(context):
         log().info("Nothing has changed")

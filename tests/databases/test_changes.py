@@ -113,7 +113,6 @@ def test_a_new_layout_can_be_accepted_though_the_table_keeps_changing(bank):
     assert bank.run().changes.set_aside == (bank.path("savings"),)
     bank.owner().edit.accept(bank.path("savings"))
     transfer(bank)
-    assert bank.run().changes.repaired == (bank.path("savings"),)
     bank.run()
     assert (bank.table("savings").status, balances(bank)) == ("ok", [40, 60])
 

@@ -182,3 +182,16 @@ def test_mistakes_in_a_source_are_named(site, written, message):
     site.config.write_text(f"[sources.shop]\n{written}")
     with pytest.raises(DlorgError, match=message):
         load_settings(site.config)
+
+
+def test_a_correction_that_was_made_during_an_outage_holds_after_it(site):
+    site.run()
+    away = site.farm.rename(site.farm.with_name("away"))
+    site.config.write_text(f"{site.config.read_text()}[[read.corrections]]\npath = '/farm/hives.csv'\nnames = ['hive']")
+    site.run()
+    site.write("farm/fields.csv", "field\nnorth\n")
+    assert site.run().run.outages
+    away.rename(site.farm)
+    site.run()
+    assert site.open().table("/farm/hives.csv").columns[0].name == "hive"
+    assert site.run() is None
