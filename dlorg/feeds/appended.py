@@ -32,6 +32,8 @@ def with_appended(verdict: Verdict, dataset: Dataset, rules: Rules, scratch: Pat
     if not baseline or not grows(baseline, new) or new.is_set_aside or not new.is_usable:
         return verdict
     assert new.timeline and baseline.last.timeline
+    if new.timeline.last.year == date.max.year:  # it stands for "never", and no period can end after it
+        return verdict
     periods = list(baseline.last.faulty_periods[-MOST_REVISITED:])
     if new.timeline.last > baseline.last.timeline.last and new.rows - baseline.last.rows >= FEW_ROWS:
         periods.append((baseline.last.timeline.last, new.timeline.last))

@@ -2,6 +2,7 @@
 
 import math
 import re
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -133,7 +134,7 @@ def _numbers(column: Figures, known: Sequence[Figures], outcome: Outcome, *, of_
     )
     if before * after <= 0:
         return f"{name} has {'changed its sign' if before * after else 'changed'}: {figures}", UNIT_FACTOR
-    size = max(after / before, before / after)
+    size = min(max(after / before, before / after), sys.float_info.max)
     power = 10 ** round(math.log10(size))
     times = f"{power:,}" if power > 1 and 0.75 < size / power < 1.33 else number(float(f"{size:.2g}"))
     said = f"{name} is about {times} times {'larger' if abs(after) > abs(before) else 'smaller'}"

@@ -12,6 +12,7 @@ from dlorg.feeds.learning import MIN_ROWS, grows
 from dlorg.feeds.wording import named
 
 LONG_WEEKEND_DAYS = 5
+PAUSE = "has no rows between"
 EVEN_STEPS, UNEVEN_STEPS = 3, 20  # that must be known before a pause is unusual
 
 
@@ -110,5 +111,5 @@ def find_pause(baseline: Baseline, new: Delivery) -> Cause | None:
     if line.longest_step <= limit or baseline.kind == "unordered":
         return None
     ends = (wording.day(line.longest_after + timedelta(days), line) for days in (0, line.longest_step))
-    said = f"{named(line.column)} has no rows between {' and '.join(ends)}"
+    said = f"{named(line.column)} {PAUSE} {' and '.join(ends)}"
     return Cause("period", said, (WHOLE,), is_lasting=baseline.kind == "versions")

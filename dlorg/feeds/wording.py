@@ -1,5 +1,6 @@
 """Put names, figures and dates into a message."""
 
+import json
 from collections.abc import Sequence
 from datetime import date
 
@@ -10,8 +11,9 @@ END_CHARACTERS = 50  # that are shown of each end of a long text
 
 
 def named(text: str) -> str:
-    """Return a column's name or a value between backticks, on one line."""
-    text = " ".join(text.split())
+    """Return a column's name or a value between backticks, on one line. Quotes show spaces that could be missed."""
+    text = json.dumps(text, ensure_ascii=False) if text != text.strip() or "  " in text or not text else text
+    text = " ".join(text.splitlines()).replace("`", "\N{MODIFIER LETTER GRAVE ACCENT}")
     return f"`{text[:END_CHARACTERS]}…{text[-END_CHARACTERS:]}`" if len(text) > 2 * END_CHARACTERS + 1 else f"`{text}`"
 
 

@@ -10,13 +10,14 @@ from dlorg.feeds import VERSION
 from dlorg.feeds.calendar import Named
 from dlorg.feeds.deliveries import Baseline, Delivery
 from dlorg.feeds.lateness import ARRIVALS_KEPT
+from dlorg.feeds.resending import PAUSE
 from dlorg.feeds.series import Series
 from dlorg.feeds.siblings import SiblingFinder, Siblings
 from dlorg.parallel import batched
 from dlorg.pipeline.arrivals import Arrivals
 from dlorg.pipeline.inspecting import Inspector, SiblingsOf
 from dlorg.pipeline.linking import Links
-from dlorg.pipeline.partitioning import check_partitions
+from dlorg.pipeline.partitioning import accept_partitions, check_partitions
 from dlorg.pipeline.scheduling import Schedule
 from dlorg.pipeline.validating import Suites
 from dlorg.records.base import digest
@@ -110,12 +111,14 @@ class Checker:
             self._approved.update([dataset.id] * (is_accepted and not is_same))
             rules, of_parts = self._settings.rules_for(dataset.path, dataset.source), list[Check]()
             if dataset.table.partitions:
+                if published and published.status == "ok" and self._accepted.get(dataset.id) == published.checksum:
+                    accept_partitions(self._draft, dataset.id)
                 dataset, of_parts, names = check_partitions(self._draft, dataset, good, rules, is_accepted=is_accepted)
             if published and is_same and not (siblings and dataset.id in self._flagged):
                 checks = [check for check in published.checks if not _is_between_tables(check)]
             else:
                 checks, verdict = self._inspector.inspect(dataset, good, rules, siblings, is_accepted=is_accepted)
-                checks, delivery = _with_partitions(checks, of_parts), verdict.delivery if verdict else None
+                checks, delivery = _with_partitions(dataset, checks, of_parts), verdict.delivery if verdict else None
                 if of_parts:
                     self._inspector.note_fault(dataset.id)
             reason = "" if is_accepted else reason_of(checks)
@@ -223,10 +226,17 @@ def _is_between_tables(check: Check) -> bool:
     return check.rule == "orphans" or (check.rule == "missing_delivery" and not check.member)
 
 
-def _with_partitions(checks: Sequence[Check], of_parts: Sequence[Check]) -> list[Check]:
+def _with_partitions(dataset: Dataset, checks: Sequence[Check], of_parts: Sequence[Check]) -> list[Check]:
     """Leave out the warnings on a whole table for which one of its partitions is the reason."""
     explained = {check.column for check in of_parts if check.action == "warn" and check.rule != "missing_delivery"}
-    return [*(c for c in checks if c.passed or c.action == "quarantine" or c.column not in explained), *of_parts]
+    lacks_one = any(check.action == "quarantine" or check.rule == "missing_delivery" for check in of_parts)
+
+    def is_explained(check: Check) -> bool:
+        is_pause = lacks_one and check.rule == "period" and PAUSE in check.message
+        is_new_partition = check.rule == "new_category" and check.column in dataset.table.partition_columns
+        return check.column in explained or is_pause or is_new_partition
+
+    return [*(c for c in checks if c.passed or c.action == "quarantine" or not is_explained(c)), *of_parts]
 
 
 def _label(siblings: Siblings, place: int) -> str:

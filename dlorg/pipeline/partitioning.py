@@ -39,6 +39,15 @@ def check_partitions(
     return dataset, list(judge.failures()), list(judge.names)
 
 
+def accept_partitions(draft: Draft, dataset_id: str) -> None:
+    """Accept the partitions that had failed in the published version, even if others have arrived since."""
+    records = draft.records(PARTITIONS, dict[str, PartitionState])
+    states = records.get(dataset_id, {})
+    if failed := [label for label, state in states.items() if state.failures]:
+        accepted = {label: states[label].replace(failures=(), delivery=None, is_accepted=True) for label in failed}
+        records[dataset_id] = states | accepted
+
+
 def _write_without(
     dataset: Dataset, held: Sequence[Part], kept: Sequence[Part], retyped: Sequence[str], out: Path
 ) -> Table:

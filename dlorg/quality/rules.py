@@ -41,7 +41,7 @@ def capped(failures: Iterable[Check]) -> Iterator[Check]:
 def _look(dataset: Dataset) -> Iterator[tuple[str, str, str]]:
     """Yield each rule that applies with its column, and with a message if it fails."""
     rows, aside = dataset.rows, dataset.table.set_aside
-    yield "has_rows", "", "" if rows else "has a header but no rows"
+    yield "has_rows", "", "" if rows else "it has a header but no rows"
     yield "malformed_lines", "", f"malformed lines were kept out for review: {aside:,}" if aside else ""
     profiles = dataset.profile.columns if dataset.profile and rows else ()
     for column, profile in zip(dataset.columns, profiles, strict=False):

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from dlorg.errors import StaleDataWarning
 from dlorg.feeds.lateness import late_feeds
 from dlorg.store.workspace import Workspace
 from tests.word_counts import SPEC
@@ -101,7 +102,8 @@ def test_a_broken_partition_stays_out_while_later_ones_come_in(feed):
     write_months(feed, [5], path)
     assert feed.check() == [("sales", "quarantine", "month=2020-04: `takings` was renamed to `amount`")]
     table = feed.open().table("sales")
-    assert (table.status, table.rows, len(feed.open().read("sales"))) == ("ok", 48, 48)
+    with pytest.warns(StaleDataWarning, match="month=2020-04"):
+        assert (table.status, table.rows, len(feed.open().read("sales"))) == ("ok", 48, 48)
     assert [column.name for column in table.profile.columns] == ["day", "branch", "takings", "month"]
 
     feed.write(path.format(4), sales("2020-04-01").replace(".", " euros "))
