@@ -6,9 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from pyiceberg.catalog import Catalog, load_catalog
+from pyiceberg.catalog.sql import IcebergTables, SqlCatalog
 from pyiceberg.exceptions import ForbiddenError, NoSuchTableError, ValidationError
 from pyiceberg.io import FileIO, InputFile, OutputFile
 from pyiceberg.table import Table
+from sqlalchemy import select
 
 from dlorg.errors import DlorgError, TransientError
 from dlorg.ingest.file_rows import FileRows
@@ -36,7 +38,9 @@ class IcebergCatalog:
             names = (
                 name for name in _table_names(catalog, ()) if self._settings.chooses(".".join(name[:-1]), name[-1])
             )
-            return [item for name in names if (item := _item(catalog, name))]
+            if not (items := [item for name in names if (item := _item(catalog, name))]):
+                raise DlorgError("it shows no tables; check the credentials' rights, and schemas, tables and exclude")
+            return items
         except DlorgError:
             raise
         except Exception as error:  # each catalog has errors of its own, which may quote its credentials
@@ -58,7 +62,21 @@ def _open_catalog(name: str, properties: dict[str, str]) -> Catalog:
     file = properties.get("uri", "").partition("sqlite:///")[2]
     if file and "?" not in file and not Path(file).is_file():
         raise DlorgError(f"there is no catalog at {file}")  # SQLite would create an empty one
-    return load_catalog(name, **properties | READ_ONLY)
+    catalog = load_catalog(name, **{key: text for key, text in properties.items() if key != "name"} | READ_ONLY)
+    if isinstance(catalog, SqlCatalog):
+        catalog.name = properties.get("name") or _stored_name(catalog)
+    return catalog
+
+
+def _stored_name(catalog: SqlCatalog) -> str:
+    """Return the name under which the database has its tables. Writers choose it, and it need not be the source's."""
+    with catalog.engine.connect() as connection:
+        names = sorted(connection.scalars(select(IcebergTables.catalog_name).distinct()))
+    if not names or catalog.name in names:
+        return catalog.name
+    if len(names) > 1:
+        raise DlorgError(f"its database holds the catalogs {', '.join(names)}; choose one with `name` in `iceberg`")
+    return names[0]
 
 
 def _table_names(catalog: Catalog, parent: tuple[str, ...]) -> Iterator[tuple[str, ...]]:

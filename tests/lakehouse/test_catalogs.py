@@ -109,3 +109,20 @@ def test_a_rest_catalog_with_its_token_in_the_environment(empty_site, rest, dlor
     refused = dlorg("sql", 'FROM "/house/shop/sales"', *options, check=False).stderr
     assert "could not be fetched" in refused
     assert "marker" not in refused
+
+
+def test_a_sql_catalog_need_not_be_named_like_its_source(both, house):
+    properties = {"type": "sql", "uri": house.properties["uri"]}
+    both.source = IcebergCatalog("depot", SourceSettings(iceberg=properties))
+    assert both.ids("shop/sales") == [0, 2, 3, 4]
+    (other := SqlCatalog("other", **house.properties)).create_namespace("farm")
+    other.create_table("farm.hives", numbered(0, 1).schema)
+    with pytest.raises(DlorgError, match="the catalogs house, other; choose one"):
+        both.source.list()
+    chosen = IcebergCatalog("depot", SourceSettings(iceberg=properties | {"name": "other"}))
+    assert [item.path for item in chosen.list()] == ["farm/hives"]
+
+
+def test_a_catalog_that_shows_nothing_is_an_outage(house):
+    with pytest.raises(DlorgError, match="shows no tables"):
+        IcebergCatalog("house", SourceSettings(iceberg={"uri": house.properties["uri"], "name": "mistyped"})).list()
