@@ -67,6 +67,13 @@ def test_an_update_is_noticed_and_a_value_that_the_sample_lacked_is_never_change
     assert large.open().sql("select day from shop.visits where id = 2").iloc[0, 0] == odd
 
 
+def test_a_filter_on_a_type_that_only_looks_like_an_integer_loses_no_row(large):
+    kind, low = ("oid", -1) if large.is_postgresql else ("year", 50)
+    large.execute(f"alter table visits add since {kind} default 2020")
+    large.run()
+    assert large.open().sql(f"select count(*) from shop.visits where since > {low}").iloc[0, 0] == ROWS
+
+
 def test_a_query_during_an_outage_names_no_host(large, monkeypatch):
     large.run()
     monkeypatch.setenv("SHOP_PASSWORD", "wrong")

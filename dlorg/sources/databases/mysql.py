@@ -33,7 +33,8 @@ BYTES = ("binary", "varbinary", "tinyblob", "blob", "mediumblob", "longblob", "v
 SHAPES = ("point", "linestring", "polygon", "multipoint", "multilinestring", "multipolygon")
 # For each type that is not taken as the text that it prints: its kind, and the SQL for its value.
 TYPES: dict[str, tuple[Kind, str]] = {
-    **dict.fromkeys(("tinyint", "smallint", "mediumint", "int", "bigint", "year"), ("integer", "{}")),
+    **dict.fromkeys(("tinyint", "smallint", "mediumint", "int", "bigint"), ("integer", "{}")),
+    "year": ("integer", "({} + 0)"),  # or a filter's 50 would stand for 2050
     **dict.fromkeys(BYTES, ("text", "hex({})")),
     **dict.fromkeys((*SHAPES, "geometry", "geomcollection", "geometrycollection"), ("text", "st_astext({})")),
     "bit": ("numeric", "({} + 0)"),

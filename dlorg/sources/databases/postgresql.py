@@ -28,7 +28,8 @@ if TYPE_CHECKING:
 
 # For each built-in type that is not taken as the text that it prints: its kind, and the SQL for its value.
 TYPES: dict[str, tuple[Kind, str]] = {
-    **dict.fromkeys(("int2", "int4", "int8", "oid"), ("integer", "{}")),
+    **dict.fromkeys(("int2", "int4", "int8"), ("integer", "{}")),
+    "oid": ("integer", "{}::int8"),  # or a filter's -1 would stand for the highest
     **dict.fromkeys(("float4", "float8"), ("float64", "{}")),
     "numeric": ("numeric", "{}"),
     "money": ("numeric", "{}::numeric"),
