@@ -17,7 +17,7 @@ from dlorg.ingest.arrow import plain_column
 from dlorg.ingest.data_files import decode_schema
 from dlorg.ingest.kept_files import SOURCE_FOLDER
 from dlorg.ingest.limits import MAX_CELL_CHARACTERS, Unreadable, oversized
-from dlorg.ingest.typed_tables import Locator, RowSource
+from dlorg.ingest.typed_tables import Locator, RowSource, misfit
 from dlorg.records.base import Record
 from dlorg.records.tables import LARGE_SUFFIX
 from dlorg.sql import connect
@@ -166,10 +166,7 @@ def _check_fit(given: duckdb.DuckDBPyRelation, recipe: ColumnRecipe) -> None:
     except (duckdb.ConversionException, duckdb.InvalidInputException, duckdb.OutOfRangeException) as error:
         if str(oversized("it")) in str(error):
             raise oversized(recipe.name) from None
-        raise DlorgError(
-            f"a value of {recipe.name} outside the sample does not fit the column's type; "
-            'leave the column out, or set its type to "text" in dlorg.toml'
-        ) from None
+        raise misfit(recipe.name) from None
 
 
 def _generator(batches: Iterator[pa.RecordBatch]) -> Generator[pa.RecordBatch, None, None]:

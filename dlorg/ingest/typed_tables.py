@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
+from dlorg.errors import DlorgError
 from dlorg.ingest.kept_files import KeptFiles
 from dlorg.records.base import Record
 from dlorg.records.tables import ForeignKey, Partition
@@ -94,3 +95,11 @@ def sample_size(columns: int, row_bytes: float = 1) -> int:
     """Return how many rows a large table's sample should have."""
     fitting = min(SAMPLE_ROWS, SAMPLE_CELLS // max(columns, 1), int(SAMPLE_BYTES / max(row_bytes, 1)))
     return max(MIN_SAMPLE_ROWS, fitting)
+
+
+def misfit(column: str) -> DlorgError:
+    """Return the refusal of a large table's value that the type of its sample cannot hold."""
+    return DlorgError(
+        f"a value of {column} outside the sample does not fit the column's type; "
+        'leave the column out, or set its type to "text" in dlorg.toml'
+    )

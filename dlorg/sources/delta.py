@@ -9,7 +9,6 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from datetime import UTC, datetime
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -31,6 +30,7 @@ from dlorg.ingest.typed_tables import LoadRequest, TypedTable
 from dlorg.records.base import digest
 from dlorg.records.tables import File
 from dlorg.sources.storage import OUTSIDE, FolderStorage
+from dlorg.sources.table_logs import EXPORT, commit_time, plain_location, unsupported_in
 
 LOG_FILE = re.compile(
     r"_delta_log/(?P<version>\d{20})\."
@@ -42,8 +42,9 @@ READER_FEATURES = {
     *("typeWidening", "typeWidening-preview"),
     *("variantType", "variantType-preview", "variantShredding", "variantShredding-preview"),  # if no column is one
 }
-EXPORT = "export its current rows as Parquet"
 BAD_LOG = f"has a Delta log that is damaged, incomplete or too new to read; restore it, or {EXPORT}"
+
+unsupported = partial(unsupported_in, "Delta")
 
 
 def load(lake: str, folder: str, listed_files: Mapping[str, File], request: LoadRequest) -> TypedTable:
@@ -57,12 +58,12 @@ def load(lake: str, folder: str, listed_files: Mapping[str, File], request: Load
         files = list(_data_files(table, log))
         commit = next(iter(table.history(1)), {})
     except DeltaError as error:
-        raise Unreadable(_explain(error)) from None
+        raise _explain(error) from None
     listed = list_files(files, storage, request.kept)
     typed = load_files(listed, schema, metadata.partition_columns, storage, storage.locator, request)
     typed.description, typed.facts = metadata.description or "", {"Version": str(table.version())}
     if commit.get("version") == table.version() and isinstance(commit.get("timestamp"), int):
-        typed.facts["Committed"] = f"{datetime.fromtimestamp(commit['timestamp'] / 1000, UTC):%Y-%m-%d %H:%M} UTC"
+        typed.facts["Committed"] = commit_time(commit["timestamp"])
     return typed
 
 
@@ -101,7 +102,7 @@ class LinkedLog:
 
     def inside(self, uri: str) -> str:
         """Return the path, inside the table, of a file that the log or the library names."""
-        path = re.sub(r"^file:(//)?", "", re.sub(r"^s3[an]:", "s3:", unquote(uri)))
+        path = plain_location(unquote(uri))
         for root in (str(self.root), self.storage.location):
             path = path.removeprefix(f"{root}/")
         if path.startswith("/") or re.match(r"[a-z][\w+]*:/", path):
@@ -122,21 +123,17 @@ def _sidecars(checkpoint: Path) -> list[str]:
 def _check_features(table: DeltaTable) -> None:
     protocol = table.protocol()
     if protocol.min_reader_version > 3:
-        raise Unreadable(_unsupported(f"reader version {protocol.min_reader_version}"))
+        raise unsupported(f"reader version {protocol.min_reader_version}")
     if unknown := sorted(set(protocol.reader_features or ()) - READER_FEATURES):
-        raise Unreadable(_unsupported(", ".join(unknown)))
+        raise unsupported(", ".join(unknown))
     if re.search(r'"(type|elementType|valueType)":\s*"variant"', table.schema().to_json()):
-        raise Unreadable(_unsupported("variant columns"))
+        raise unsupported("variant columns")
 
 
-def _unsupported(feature: str) -> str:
-    return f"uses a feature of Delta that dlorg cannot read ({feature[:200]}); {EXPORT}"
-
-
-def _explain(error: DeltaError) -> str:
+def _explain(error: DeltaError) -> Unreadable:
     """The library refuses some features itself. Its messages hold paths, so only the feature's name is passed on."""
     feature = re.search(r"Feature '([\w-]+)' (is not supported|requires)|(?i:catalog.?managed)", str(error))
-    return _unsupported(feature[1] or "catalogManaged") if feature else BAD_LOG
+    return unsupported(feature[1] or "catalogManaged") if feature else Unreadable(BAD_LOG)
 
 
 def _schema(table: DeltaTable) -> pa.Schema:

@@ -1,7 +1,6 @@
 """Load an Iceberg table. `pyiceberg` reads the metadata and plans the scan; the rows come from `file_tables`."""
 
 from collections.abc import Callable, Iterator
-from datetime import UTC, datetime
 from functools import cache, partial
 from itertools import chain
 
@@ -28,14 +27,12 @@ from dlorg.ingest.limits import Unreadable
 from dlorg.ingest.projection import FIELD_ID, STORED_NAMES, children_of, plain_field, with_children
 from dlorg.ingest.typed_tables import LoadRequest, Locator, TypedTable
 from dlorg.records.base import digest
+from dlorg.sources.table_logs import EXPORT, commit_time, unsupported_in
 
-EXPORT = "export its current rows as Parquet"
 BAD_METADATA = f"has Iceberg metadata that is damaged or too new to read; restore it, or {EXPORT}"
 NEWEST_FORMAT = 3
 
-
-def unsupported(feature: str, remedy: str = EXPORT) -> Unreadable:
-    return Unreadable(f"uses a feature of Iceberg that dlorg cannot read ({feature}); {remedy}")
+unsupported = partial(unsupported_in, "Iceberg")
 
 
 def load_iceberg(
@@ -62,8 +59,7 @@ def load_iceberg(
     table.description = metadata.properties.get("comment", "")
     table.primary_key = tuple(map(str, map(metadata.schema().find_column_name, metadata.schema().identifier_field_ids)))
     if snapshot := metadata.current_snapshot():
-        when = datetime.fromtimestamp(snapshot.timestamp_ms / 1000, UTC)
-        table.facts = {"Version": str(snapshot.snapshot_id), "Committed": f"{when:%Y-%m-%d %H:%M} UTC"}
+        table.facts = {"Version": str(snapshot.snapshot_id), "Committed": commit_time(snapshot.timestamp_ms)}
     return table
 
 

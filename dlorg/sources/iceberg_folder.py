@@ -18,6 +18,7 @@ from dlorg.ingest.typed_tables import LoadRequest, TypedTable
 from dlorg.records.tables import File
 from dlorg.sources.iceberg import BAD_METADATA, NEWEST_FORMAT, load_iceberg, unsupported
 from dlorg.sources.storage import FolderStorage
+from dlorg.sources.table_logs import plain_location
 
 METADATA_FILE = re.compile(r"metadata/(?P<hadoop>v)?(?P<number>\d+)(?:-[\w-]+)?(?:\.gz)?\.metadata\.json(?:\.gz)?")
 VERSION_HINT = "metadata/version-hint.text"
@@ -97,12 +98,12 @@ class FolderIO(FileIO):
     def __init__(self, storage: FolderStorage, location: str, kept: KeptFiles) -> None:
         super().__init__()
         self._storage, self._kept = storage, kept
-        self._roots = [f"{_plain(root).rstrip('/')}/" for root in (location, storage.location)]
+        self._roots = [f"{plain_location(root).rstrip('/')}/" for root in (location, storage.location)]
 
     def inside(self, location: str) -> str:
         for root in self._roots:
-            if _plain(location).startswith(root):
-                return _plain(location).removeprefix(root)
+            if plain_location(location).startswith(root):
+                return plain_location(location).removeprefix(root)
         raise Unreadable(f"names files outside its own folder; {ASK_CATALOG}")
 
     def new_input(self, location: str) -> InputFile:
@@ -114,8 +115,3 @@ class FolderIO(FileIO):
 
     def delete(self, location: object) -> NoReturn:
         raise PermissionError("dlorg never writes to a lake")
-
-
-def _plain(location: str) -> str:
-    """Return a location without the spellings in which engines differ."""
-    return re.sub(r"^file:(//)?", "", re.sub(r"^s3[an]:", "s3:", location))

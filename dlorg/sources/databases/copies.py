@@ -1,6 +1,5 @@
 """Copy a table, or a large one's sample, into a file of texts, and load that as a typed table."""
 
-import base64
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Self
 import pyarrow as pa
 
 from dlorg.errors import TransientError
+from dlorg.ingest.data_files import encode_schema
 from dlorg.ingest.limits import Unreadable
 from dlorg.ingest.typed_tables import LoadRequest, Locator, TypedTable, sample_size
 from dlorg.records.base import Record
@@ -111,6 +111,6 @@ def _locator(copy: Copy, schema: pa.Schema) -> Locator:
     arguments = {
         "connection": copy.settings.model_dump(include=CONNECTION),
         "relation": copy.relation.model_dump(mode="json", include={"schema_name", "name", "fields"}),
-        "schema": base64.b64encode(schema.serialize()).decode(),
+        "schema": encode_schema(schema),
     }
     return Locator(opener=OPENER, arguments=arguments)

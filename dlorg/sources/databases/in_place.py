@@ -1,6 +1,5 @@
 """Stream a large table's rows from its database, as they are now, for a query or a download."""
 
-import base64
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -10,6 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dlorg.errors import DlorgError
+from dlorg.ingest.data_files import decode_schema
+from dlorg.ingest.typed_tables import misfit
 from dlorg.settings.sources import SourceSettings
 from dlorg.sources.databases.relations import Field, Relation
 from dlorg.sources.databases.server import Server, ServerError, connected
@@ -24,7 +25,7 @@ class DatabaseRows:
 
     def __init__(self, connection: dict[str, str], relation: dict[str, Any], schema: str) -> None:
         self._settings, self._relation = SourceSettings.model_validate(connection), Relation.model_validate(relation)
-        self._schema = pa.ipc.read_schema(pa.py_buffer(base64.b64decode(schema)))
+        self._schema = decode_schema(schema)
 
     def check(self) -> None:
         with self._connected() as server:
@@ -63,10 +64,7 @@ def _parsed(texts: pa.Array, field: pa.Field) -> pa.Array:
     try:
         return parse(texts, field.type)
     except ValueError:
-        raise DlorgError(
-            f"a value of {field.name} outside the sample does not fit the column's type; "
-            'leave the column out, or set its type to "text" in dlorg.toml'
-        ) from None
+        raise misfit(field.name) from None
 
 
 def where_clause(hint: pc.Expression | None, fields: Sequence[Field]) -> str:
