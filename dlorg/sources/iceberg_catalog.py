@@ -6,11 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from pyiceberg.catalog import Catalog, load_catalog
-from pyiceberg.catalog.sql import IcebergTables, SqlCatalog
+from pyiceberg.catalog.sql import SqlCatalog
 from pyiceberg.exceptions import ForbiddenError, NoSuchTableError, ValidationError
 from pyiceberg.io import FileIO, InputFile, OutputFile
 from pyiceberg.table import Table
-from sqlalchemy import select
 
 from dlorg.errors import DlorgError, TransientError
 from dlorg.ingest.file_rows import FileRows
@@ -71,7 +70,7 @@ def _open_catalog(name: str, properties: dict[str, str]) -> Catalog:
 def _stored_name(catalog: SqlCatalog) -> str:
     """Return the name under which the database has its tables. Writers choose it, and it need not be the source's."""
     with catalog.engine.connect() as connection:
-        names = sorted(connection.scalars(select(IcebergTables.catalog_name).distinct()))
+        names = sorted(connection.exec_driver_sql("select distinct catalog_name from iceberg_tables").scalars())
     if not names or catalog.name in names:
         return catalog.name
     if len(names) > 1:
