@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from dlorg.cli.options import DEFAULT_WORKSPACE, JsonOption, WorkspaceOption, as_owner, outside_sources, print_json
-from dlorg.cli.terminal import plain, print_table
+from dlorg.cli.terminal import print_table
 
 commands = typer.Typer()
 
@@ -20,9 +20,7 @@ FailOnOption = Annotated[
 
 def fail_if(objections: list[str], level: str) -> None:
     if objections:
-        typer.echo(
-            f"dlorg: --fail-on {level}: {', '.join(objections)}; `dlorg tables` and `dlorg quality` say which", err=True
-        )
+        typer.echo(f"dlorg: --fail-on {level}: {', '.join(objections)}; `dlorg quality` says which", err=True)
         raise typer.Exit(FAILED_ON_REQUEST)
 
 
@@ -33,22 +31,23 @@ def quality(
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     as_json: JsonOption = False,
 ) -> None:
-    """List the quality checks that failed.
+    """List the quality checks that failed, and the files that cannot be read.
 
     Example: dlorg quality --docs data-docs
     """
-    from dlorg.feeds.wording import listed
+    from dlorg.records.profiles import Check
 
     owner = as_owner(workspace)
     failed = [(d.path, check) for d in owner.view.with_warnings() for check in d.checks if not check.passed]
+    for path in owner.attention.unreadable():
+        reason = owner.view.table(path).reason
+        failed.append((path, Check(rule="unreadable", passed=False, action="quarantine", message=reason)))
     if as_json:
         print_json([{"path": path} | check.model_dump() for path, check in failed])
     elif failed:
         print_table(("Path", "Rule", "Action", "Message"), [(path, c.rule, c.action, c.message) for path, c in failed])
     else:
         print("Every check passed.")
-    if unread := owner.attention.unreadable():
-        typer.echo(f"Not checked, since it cannot be read: {plain(listed(unread))}; `dlorg tables` says why.", err=True)
     if docs:
         left_out = owner.write_data_docs(outside_sources(docs, workspace))
         typer.echo(f"Data Docs: {docs / 'index.html'}" + f" (less {left_out:,} tables)" * bool(left_out), err=True)

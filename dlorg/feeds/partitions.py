@@ -62,16 +62,19 @@ def list_partitions(dataset: Dataset) -> list[Part]:
             source = parquet_source(dataset.parquet)
             query = f"select [{texts}], count(*), sum(md5_number_lower({row})), [{counts}] from {source} group by 1"
             found = cursor.execute(query).fetchall()
+        found += [(one.values, 0, "", ()) for one in table.partitions if not one.rows]
     is_personal = not set(keys).isdisjoint(dataset.personal_columns)
     parts = []
     for number, (values, rows, content, present) in enumerate(sorted(found, key=lambda one: str(one[0])), 1):
+        if None in values:  # the rows that lack a key are no delivery
+            continue
         pairs = list(zip(keys, values, strict=True))
-        tests = (f"{quote(k)}::varchar is not distinct from {'null' if v is None else literal(v)}" for k, v in pairs)
-        label = "/".join(f"{key}={value or ''}" for key, value in pairs)
+        tests = (f"{quote(k)}::varchar is not distinct from {literal(v)}" for k, v in pairs)
+        label = "/".join(f"{key}={value}" for key, value in pairs)
         parts.append(
             Part(
                 f"partition {digest(dataset.id, label)[:6]}" if is_personal else label,
-                (f"p{number}",) if is_personal else tuple(value or "" for value in values),
+                (f"p{number}",) if is_personal else tuple(values),
                 " and ".join(tests) if content != "" else "",
                 rows,
                 str(content) if content != "" else f"{rows} rows of {label}" * (not is_personal),

@@ -18,6 +18,7 @@ from dlorg.records.tables import ColumnType, Partition
 from dlorg.sql import literal, quote
 
 KEY = re.compile(r"([^=/]+)=([^/]*)")
+PERIOD = re.compile(r"(19|20)\d\d")
 NO_VALUE = ("__HIVE_DEFAULT_PARTITION__", "NULL")
 FILE_COLUMN = "\x1ffile"  # no column has this name, since `name_columns` removes control characters
 COMMON_STEMS = ("", "part", "data")
@@ -31,23 +32,23 @@ def keys_of(path: str) -> dict[str, str]:
 
 def partition_parts(paths: Sequence[str], reader: FileReader) -> Iterator[Part]:
     """Yield one table, or several where the files' columns have little in common."""
-    files, empty = [], 0
+    files, empty = [], []
     for path in paths:
         try:
             files.append(reader.read(path))
         except Empty:
-            empty += 1
+            empty.append(path)
     if not files:
         raise Empty("is empty; export it again, or remove it")
     for group in _tables(files):
         remarks = Remarks(reader.scratch)
         if empty:
-            remarks.note(f"{empty} of its files are empty")
+            remarks.note(f"{len(empty)} of its files are empty")
         stem, place = plain_stem(group[0].path), group[0].path.partition("/")[0]
-        yield place if stem in COMMON_STEMS else stem, partial(_read_table, group, reader, remarks)
+        yield place if stem in COMMON_STEMS else stem, partial(_read_table, group, empty, reader, remarks)
 
 
-@dataclass
+@dataclass(eq=False)
 class FileGroup:
     """Files that form one table, with the columns and the stems of them all."""
 
@@ -60,6 +61,16 @@ class FileGroup:
         needed = min(len(columns), len(self.columns)) * (0.5 if stem in self.stems else 1)
         return len(columns & self.columns) >= needed
 
+    def misses(self, other: "FileGroup") -> bool:
+        """Tell whether a few other files are broken deliveries of this table: its file, in periods that it lacks.
+
+        They stay in the table, so that it keeps its path, and the quality checks can hold their partitions out.
+        """
+        if len(self.files) < 2 * len(other.files) or not other.stems <= self.stems:
+            return False
+        keys, own = [keys_of(file.path) for file in other.files], [keys_of(file.path) for file in self.files]
+        return all(found not in own and any(map(PERIOD.match, found.values())) for found in keys)
+
 
 def _tables(files: list[PartitionFile]) -> list[list[PartitionFile]]:
     groups: list[FileGroup] = []
@@ -71,7 +82,11 @@ def _tables(files: list[PartitionFile]) -> list[list[PartitionFile]]:
         group.files.append(file)
         group.columns |= columns
         group.stems.add(stem)
-    return [group.files for group in groups]
+    main = max(groups, key=lambda group: len(group.files))
+    others = [group for group in groups if group is not main and not main.misses(group)]
+    apart = {file.path for group in others for file in group.files}
+    main.files = [file for file in files if file.path not in apart]
+    return [group.files for group in groups if group is main or group in others]
 
 
 @dataclass
@@ -91,7 +106,7 @@ class FileRun:
         return f"([{listed}]::varchar[])[c{len(self.cells.names) - 1}]"
 
 
-def _read_table(files: list[PartitionFile], reader: FileReader, remarks: Remarks) -> list[Cells]:
+def _read_table(files: list[PartitionFile], empty: list[str], reader: FileReader, remarks: Remarks) -> list[Cells]:
     files = harmonize(files, reader)
     for file in files:
         remarks.absorb(file.path, file.notes, file.rows_set_aside, file.review)
@@ -120,15 +135,16 @@ def _read_table(files: list[PartitionFile], reader: FileReader, remarks: Remarks
         cells.description = file.description or cells.description
         cells.labels |= {name: label for name, label in file.labels.items() if any(label)}
     cells.corrected = any(file.types for file in files)
-    cells.partition_columns, cells.partitions = tuple(keys.values()), _count_partitions(files, list(keys))
+    cells.partition_columns, cells.partitions = tuple(keys.values()), _count_partitions(files, empty, list(keys))
     return [cells]
 
 
-def _count_partitions(files: list[PartitionFile], keys: list[str]) -> tuple[Partition, ...]:
+def _count_partitions(files: list[PartitionFile], empty: list[str], keys: list[str]) -> tuple[Partition, ...]:
     counts = Counter[tuple[str | None, ...]]()
-    for file in files if keys else ():
-        values = {key.lower(): value for key, value in keys_of(file.path).items()}
-        counts[tuple(values.get(key) or None for key in keys)] += file.rows
+    sizes = {file.path: file.rows for file in files} | dict.fromkeys(empty, 0)
+    for path, rows in sizes.items() if keys else ():
+        values = {key.lower(): value for key, value in keys_of(path).items()}
+        counts[tuple(values.get(key) or None for key in keys)] += rows
     return tuple(Partition(values=values, rows=rows) for values, rows in counts.items())
 
 

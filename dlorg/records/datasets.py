@@ -242,7 +242,7 @@ class Dataset(Record):
     @property
     def noun(self) -> str:
         """What an operator repairs when it is faulty."""
-        return "table" if self.table.format in SERVER_FORMATS else "file"
+        return "table" if self.table.format in (*SERVER_FORMATS, "delta", "iceberg") else "file"
 
     @property
     def held_partitions(self) -> tuple[str, ...]:

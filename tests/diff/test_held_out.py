@@ -1,5 +1,7 @@
 """What readers are told, and shown, of the partitions and the members that are held out."""
 
+import json
+
 import pytest
 
 from dlorg.errors import DlorgError, StaleDataWarning
@@ -57,4 +59,18 @@ def test_accepting_a_collection_points_to_its_tables(site):
 
 
 def test_the_list_of_failed_checks_names_what_could_not_be_checked(site, dlorg):
-    assert "cannot be read: empty.csv;" in dlorg("quality", "--json", "--workspace", site.workspace).stderr
+    listed = json.loads(dlorg("quality", "--json", "--workspace", site.workspace).stdout)
+    assert [one["path"] for one in listed if one["rule"] == "unreadable"] == ["empty.csv"]
+
+
+@pytest.mark.parametrize("text", ["error,code\nquota exceeded,429\n", "day,branch,takings\n", ""])
+def test_a_partition_with_none_of_the_rows_is_named_and_its_table_keeps_its_path(tmp_path, text):
+    site = Site(tmp_path)
+    site.config.write_text(f"embedder = '{SPEC}'")
+    write_months(site, [1, 2, 3], PARTITION)
+    site.run(moves=10)
+    site.write(PARTITION.format(4), text)
+    site.run(moves=10)
+    (table,) = site.open().tables()
+    assert (table.path, table.status, table.rows, len(table.columns)) == ("parts", "ok", 36, 4)
+    assert {check.member for check in table.checks if not check.passed} == {"month=2020-04"}

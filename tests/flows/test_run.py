@@ -65,7 +65,9 @@ def test_a_runs_page_says_which_file_why_and_the_next_step(server):
     lines = server.list("logs", logs={"flow_run_id": {"any_": [run["id"]]}})
     (warning,) = [line["message"] for line in lines if "empty_download" in line["message"] and line["level"] == 30]
     (summary,) = [artifact["data"] for artifact in server.of_run("artifacts", run) if artifact["key"] == "summary"]
-    assert re.fullmatch(r"exports/empty_download.csv was set aside: .+\. Next step: export it again, or remove it", warning)
+    assert re.fullmatch(
+        r"exports/empty_download.csv was set aside: .+\. Next step: export it again, or remove it", warning
+    )
     assert re.search(r"empty\\_download.csv\*\*: .+\n  Next step: export", summary)
     assert run["tags"] == ["needs-attention"]
     others = [line["message"] for line in lines if line["level"] < 30]
