@@ -10,7 +10,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 JOURNALISM, MIXED = "fivethirtyeight/lake/", "mixed/lake/"
-MOST_DELIVERIES = 12
+LISTING = "series.csv"  # in a folder of long tables: on each line a file, the column to cut by, and the period
+FORMS = ("files", "dated", "numbered", "growing", "partitions")
+WINDOW = 8  # deliveries at each end of a series. One of up to twice as many is replayed whole.
 
 FILE_SERIES = {
     "world cup": JOURNALISM + "world-cup-predictions/wc-*.csv",
@@ -80,42 +82,61 @@ class File(NamedTuple):
     header: list[str]
     rows: Rows
     old_rows: int = 0  # of a growing file: those that the version before had
+    beside: tuple["File", ...] = ()  # of a partition: the earlier ones
 
 
 class Series(NamedTuple):
     name: str
-    form: str  # "files", "cut" or "growing"
+    form: str  # one of `FORMS`
     time_column: str
     files: list[File]
 
-    @property
-    def is_held_out(self) -> bool:
-        """A third of the series, which were not looked at while the rules were designed."""
-        return hashlib.sha256(self.name.encode()).digest()[0] % 3 == 0
+
+def half_of(name: str) -> int:
+    """Return 1 or 2, so that rules can be designed on one half of the series and measured on the other."""
+    return hashlib.sha256(name.encode()).digest()[0] % 2 + 1
 
 
-def all_series(data: Path, start: float) -> Iterator[Series]:
-    """`start` says where in each long series the replay begins, from 0 to 1."""
-    for name, pattern in FILE_SERIES.items():
-        paths = sorted(data.glob(pattern))
-        yield Series(name, "files", "", [File(f"feed/{path.stem}.csv", *_read(path)) for path in _window(paths, start)])
-    for name, (path, column, period) in LONG_TABLES.items():
+def all_series(data: Path, half: int | None) -> Iterator[Series]:
+    """Yield the series of a folder that has a listing, or else those of the files that are named above."""
+    file_series, tables = FILE_SERIES, LONG_TABLES
+    if (data / LISTING).exists():
+        lines = csv.reader((data / LISTING).read_text(encoding="utf-8").splitlines())
+        file_series, tables = {}, {Path(path).stem: (path, column, period) for path, column, period in lines}
+    for name, pattern in file_series.items():
+        for paths in _ends(sorted(data.glob(pattern))) if half in (None, half_of(name)) else ():
+            yield Series(name, "files", "", [File(f"feed/{path.stem}.csv", *_read(path)) for path in paths])
+    for name, (path, column, period) in tables.items():
+        if half not in (None, half_of(name)):
+            continue
         header, rows = _read(data / path)
-        cut = defaultdict(list)
+        cut, at = defaultdict(list), header.index(column)
         for row in rows:
-            cut[_period(row[header.index(column)], period)].append(row)
-        periods = _window(sorted(filter(None, cut))[1:-1], start)  # the first and the last are incomplete
-        yield Series(name, "cut", column, [File(f"feed/data_{one}.csv", header, cut[one]) for one in periods])
-        versions, so_far = [], Rows()
-        for one in periods:
-            versions.append(File("feed/data.csv", header, [*so_far, *cut[one]], len(so_far)))
-            so_far = versions[-1].rows
-        yield Series(name, "growing", column, versions)
+            cut[_period(row[at], period)].append(row)
+        for periods in _ends(sorted(filter(None, cut))):
+            for form, files in _forms(header, at, {one: cut[one] for one in periods}).items():
+                yield Series(name, form, column, files)
 
 
-def _window(items: list, start: float) -> list:
-    first = round(max(0, len(items) - MOST_DELIVERIES) * start)
-    return items[first : first + MOST_DELIVERIES]
+def _forms(header: list[str], at: int, cut: dict[str, Rows]) -> dict[str, list[File]]:
+    """Return the deliveries of the same periods in each form. The column of time is the one `at` this place."""
+    forms, so_far = defaultdict(list), Rows()
+    # A column that only repeats the period becomes the partitions' key, and is left out of their files.
+    is_key = all(row[at] == period for period, rows in cut.items() for row in rows)
+    for number, (period, rows) in enumerate(cut.items()):
+        forms["dated"].append(File(f"feed/data_{period}.csv", header, rows))
+        forms["numbered"].append(File(f"feed/part-{number:04}.csv", header, rows))
+        forms["growing"].append(File("feed/data.csv", header, [*so_far, *rows], len(so_far)))
+        so_far = forms["growing"][-1].rows
+        names, *cells = ([*row[:at], *row[at + is_key :]] for row in (header, *rows))
+        path = f"feed/{header[at] if is_key else 'period'}={period}/part-0.csv"
+        forms["partitions"].append(File(path, names, cells, beside=tuple(forms["partitions"])))
+    return forms
+
+
+def _ends(items: list) -> list[list]:
+    """Return the start and the end of a series, where periods are incomplete and feeds are least settled."""
+    return [items] if len(items) <= 2 * WINDOW else [items[:WINDOW], items[-WINDOW:]]
 
 
 def _read(path: Path) -> tuple[list[str], Rows]:
@@ -126,12 +147,14 @@ def _read(path: Path) -> tuple[list[str], Rows]:
 
 def _period(text: str, period: str) -> str:
     if found := re.match(r"(\d{4})-W(\d\d)", text):
-        year, month = date.fromisocalendar(int(found[1]), int(found[2]), 1).timetuple()[:2]
-    elif found := re.match(r"(\d{4})(?:-(\d\d?))?", text):
-        year, month = int(found[1]), int(found[2] or 1)
-    elif found := re.fullmatch(r"(\d\d?)/\d\d?/(\d\d|\d{4})", text):
-        year, month = int(found[2]), int(found[1])
-        year += 0 if year > 99 else 2000 if year < 50 else 1900
+        day = date.fromisocalendar(int(found[1]), int(found[2]), 1)
+    elif found := re.match(r"(\d{4})(?:[-/](\d\d?)(?:[-/](\d\d?))?)?", text):
+        day = date(int(found[1]), int(found[2] or 1), int(found[3] or 1))
+    elif found := re.match(r"(\d\d?)/(\d\d?)/(\d{4}|\d\d)\b", text):
+        year = int(found[3])
+        day = date(year + (0 if year > 99 else 2000 if year < 50 else 1900), int(found[1]), int(found[2]))
     else:
         return ""
-    return f"{year}" if period == "year" else f"{year}-{month:02}"
+    if period == "week":
+        return "{}-W{:02}".format(*day.isocalendar())
+    return day.isoformat()[: {"year": 4, "month": 7, "day": 10}[period]]

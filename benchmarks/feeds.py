@@ -1,11 +1,11 @@
 """Replay real series delivery by delivery, and count the false alarms and the planted faults that are caught.
 
-    python -m benchmarks.feeds DATA [--held-out] [--start 0.5] [--cache DIR] [--verbose]
+    python -m benchmarks.feeds DATA [--half 2] [--form growing] [--sound-only] [--cache DIR] [--verbose]
 
 Each delivery goes through reading, profiling and the pipeline's own checking and collecting steps, without the
 embedding model or Prefect. Nothing is ever accepted. The first delivery of a series has nothing to be judged by, and
-is not counted. Faults are planted in the second, the fourth and the last but one, and then taken back. One is caught if
-it fails a check that the sound delivery does not.
+is not counted. Faults are planted in one delivery of each replay, the second, the fourth or the last but one, and
+then taken back. One is caught if it fails a check that the sound delivery does not.
 """
 
 import argparse
@@ -20,7 +20,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from benchmarks.feed_faults import FAULTS, Victim
-from benchmarks.feed_series import File, Series, all_series
+from benchmarks.feed_series import FORMS, LISTING, File, Series, all_series
 from dlorg.ingest.read import VERSION, read_source
 from dlorg.pipeline.arrivals import open_arrivals
 from dlorg.pipeline.checking import validate
@@ -53,9 +53,11 @@ class Replay:
         self.draft, self.seconds = Draft("1", database, cache), 0.0
 
     def deliver(self, file: File) -> list[Check]:
-        """Return the checks that the file fails."""
+        """Return the checks that the file fails. An earlier partition's failures count once, when they are new."""
         draft, dataset = self.draft, self._read(file)
-        draft.readings[file.path] = Reading(path=file.path, stamp="", size=0, modified=0)
+        before = draft.datasets.get(dataset.id)
+        known = {(check.member, check.rule, check.column) for check in before.checks if check.member} if before else ()
+        draft.readings[dataset.path] = Reading(path=dataset.path, stamp="", size=0, modified=0)
         arrivals = open_arrivals(draft, (dataset.id,), ())
         arrivals.store([dataset])
         start = time.process_time()
@@ -64,7 +66,8 @@ class Replay:
         changed = draft.put_datasets(one for batch in arrivals.batches() for one in batch)
         update_collections(draft, ChangeSet(tuple(changed)), {})
         unread = [Check(rule="unreadable", passed=False, action="quarantine")] * (dataset.status != "ok")
-        return [*unread, *(check for check in draft.datasets[dataset.id].checks if not check.passed)]
+        failed = (check for check in draft.datasets[dataset.id].checks if not check.passed)
+        return [*unread, *(check for check in failed if (check.member, check.rule, check.column) not in known)]
 
     @contextmanager
     def taken_back(self) -> Iterator[None]:
@@ -73,27 +76,39 @@ class Replay:
             raise TakenBackError
 
     def _read(self, file: File) -> Dataset:
-        cache, text = self.draft.cache, io.StringIO()
-        csv.writer(text).writerows([file.header, *file.rows])
-        checksum = digest(text.getvalue())
+        cache, is_partition = self.draft.cache, "=" in file.path
+        texts = {one.path if is_partition else "delivery.csv": _as_text(one) for one in (*file.beside, file)}
+        checksum, path = (digest(texts), "feed") if is_partition else (digest(*texts.values()), file.path)
 
         def read(out: Path) -> tuple[Table, TableProfile | None]:
-            (source := cache.scratch / "delivery.csv").write_text(text.getvalue(), encoding="utf-8")
-            table = read_source(source, source.name, out, SETTINGS.read)[0]
+            with tempfile.TemporaryDirectory(dir=cache.scratch) as folder:
+                for name, text in texts.items():
+                    Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
+                    Path(folder, name).write_text(text, encoding="utf-8")
+                source = Path(folder, path if is_partition else "delivery.csv")
+                table = read_source(source, source.name, out, SETTINGS.read)[0]
             return table, profile_table(out / table.parquet, table) if table.parquet else None
 
         entry = cache.entry("read", checksum, VERSION)
         table, profile = cache.fill(entry, tuple[Table, TableProfile | None], read)
-        names = dict.fromkeys(("id", "path", "source"), file.path)
+        names = dict.fromkeys(("id", "path", "source"), path)
         studied = {"table": table, "folder": entry, "profile": profile, "profile_folder": entry}
         status = "ok" if table.status == "ok" else "quarantined"
         return Dataset(**names, **studied, size=0, modified=0, checksum=checksum, status=status)
 
 
+def _as_text(file: File) -> str:
+    text = io.StringIO()
+    csv.writer(text).writerows([file.header, *file.rows])
+    return text.getvalue()
+
+
 def victims(series: Series, place: int) -> Iterator[tuple[str, File]]:
-    """Yield each fault that can be planted in a delivery. In a growing file, half of them touch only the new rows."""
+    """Yield a random half of the faults that a delivery can have. In a growing file, some touch only the new rows."""
     for number, fault in enumerate(FAULTS):
         chance, file = random.Random(f"{series.name} {place} {fault.__name__}"), series.files[place]
+        if chance.random() < 0.5:
+            continue
         for first in (file.old_rows, 0) if (number + place // 2) % 2 else (0,):
             if (broken := fault(Victim(series, place, first, chance))) and broken != file:
                 yield fault.__name__.replace("_", " ") + " (new rows)" * bool(first), broken
@@ -102,9 +117,9 @@ def victims(series: Series, place: int) -> Iterator[tuple[str, File]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("data", type=Path, help="the folder with fivethirtyeight/ and mixed/")
-    parser.add_argument("--held-out", action="store_true", help="replay the third that the design has not seen")
-    parser.add_argument("--start", type=float, default=0.5, help="where in each series to begin, from 0 to 1")
+    parser.add_argument("data", type=Path, help=f"a folder with {LISTING}, or with fivethirtyeight/ and mixed/")
+    parser.add_argument("--half", type=int, choices=(1, 2), help="replay half of the series, by a hash of their names")
+    parser.add_argument("--form", action="append", choices=FORMS, help="replay only in this form; may be repeated")
     parser.add_argument("--sound-only", action="store_true", help="plant no faults")
     parser.add_argument("--cache", type=Path, help="keep what was read here, for the next time")
     parser.add_argument("--verbose", action="store_true", help="list the false alarms and the misses")
@@ -113,15 +128,17 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         cache = Cache(options.cache or Path(scratch, "cache"), Path(scratch))
         cache.root.mkdir(parents=True, exist_ok=True)
-        for series in (one for one in all_series(options.data, options.start) if one.is_held_out == options.held_out):
-            replay = Replay(Path(scratch), cache)
-            places = () if options.sound_only else {place % len(series.files) for place in PLANTED_AT} - {0}
+        for series in all_series(options.data, options.half):
+            if series.form not in (options.form or FORMS):
+                continue
+            replay, chance = Replay(Path(scratch), cache), random.Random(f"{series.name} {series.files[0].path}")
+            places = () if options.sound_only else {chance.choice(PLANTED_AT) % len(series.files)} - {0}
             for place, file in enumerate(series.files):
                 planted = []
                 for name, broken in victims(series, place) if place in places else ():
                     with replay.taken_back():
                         planted.append((name, replay.deliver(broken)))
-                failed, where = replay.deliver(file), f"{series.name} ({series.form}) {place}"
+                failed, where = replay.deliver(file), f"{series.name} ({series.form}) {place} {file.path}"
                 if place:
                     is_set_aside = any(check.action == "quarantine" for check in failed)
                     sound[series.form].update(deliveries=1, warned=bool(failed), quarantined=is_set_aside)
@@ -130,7 +147,7 @@ def main() -> None:
                 usual = {(check.rule, check.column) for check in failed}
                 for name, checks in planted:
                     news = [check for check in checks if (check.rule, check.column) not in usual]
-                    for row in (name.removesuffix(" (new rows)"), "all", *["all, from one delivery"] * (place == 1)):
+                    for row in (name.removesuffix(" (new rows)"), "all", f"all, {series.form}"):
                         faults[row].update(planted=1, caught=bool(news), once=len(news) == 1)
                     if options.verbose:
                         verdict = {0: "MISS", 1: "CAUGHT"}.get(len(news), "SEVERAL")

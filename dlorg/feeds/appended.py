@@ -7,10 +7,9 @@ from pathlib import Path
 
 from dlorg.feeds import wording
 from dlorg.feeds.column_causes import Cause
-from dlorg.feeds.column_learning import FEW_ROWS
-from dlorg.feeds.deliveries import Baseline, Delivery, describe
+from dlorg.feeds.deliveries import Baseline, Delivery, Timeline, describe
 from dlorg.feeds.judging import Verdict, judge, with_causes
-from dlorg.feeds.learning import grows
+from dlorg.feeds.learning import FEW_ROWS, grows
 from dlorg.feeds.slices import cut
 from dlorg.quality.expectations import expect
 from dlorg.quality.expectations.conditions import condition_sql
@@ -74,7 +73,7 @@ def _judge_period(
         return cut(dataset, condition_sql(condition(start, end), types), scratch)
 
     part = rows_of(after, until)
-    windows = [describe(rows_of(*ends)) for ends in _windows(line.first, sound_until, until - after)]
+    windows = [describe(rows_of(*ends)) for ends in _windows(line, sound_until, until - after)]
     windows = [one.replace(label="the rows before") for one in reversed(windows) if one.rows >= FEW_ROWS]
     if part.rows < FEW_ROWS or not windows:
         return None
@@ -93,12 +92,16 @@ def _judge_period(
     return replace(verdict, causes=[replace(c, message=f"{_subject(new)}, {c.message}") for c in verdict.causes])
 
 
-def _windows(first: date, end: date, length: timedelta) -> Iterator[tuple[date, date]]:
+def _windows(line: Timeline, end: date, length: timedelta) -> Iterator[tuple[date, date]]:
+    """Yield periods that start between two of the table's dates, since months and years differ in length."""
+    slack = timedelta(min(line.usual_step, length.days) // 2)
+    start = end + slack
     for _ in range(WINDOWS):
-        if end < first or end.toordinal() <= length.days + 1:
+        if end < line.first or start.toordinal() <= length.days + 1:
             return
-        yield end - length, end
-        end -= length
+        start -= length
+        yield start, end
+        end = start
 
 
 def _subject(rows: Delivery) -> str:

@@ -99,7 +99,9 @@ class Explainer:
                 said = f"{named(name)} was renamed to {named(renames[name])}"
                 yield Cause("missing_column", said, (name, renames[name]), action, is_lasting)
             else:
-                yield Cause("missing_column", f"the column {named(name)} is gone", (name,), action, is_lasting)
+                gone_cause = Cause("missing_column", f"the column {named(name)} is gone", (name,), action, is_lasting)
+                had_values = any(one.present for one in self.baseline.of(name))
+                yield gone_cause if had_values else replace(gone_cause, action="warn", is_lasting=False)
         if self.failed["new_column"]:
             for name in self.new.by_name:
                 if name not in renames.values() and not self._is_known(name):
@@ -109,7 +111,11 @@ class Explainer:
         new = self.new
         if not self.failed["repeated_rows"]:
             return None
-        action = self._action("repeated_rows") if new.surplus >= max(5, MOST_ROWS_TWICE * new.rows) else "warn"
+        # Rows that are alike by chance come in groups of every size, and leave many that are alone.
+        is_reloaded = (
+            new.surplus >= max(5, MOST_ROWS_TWICE * new.rows) and new.repeated >= 2 * MOST_ROWS_TWICE * new.rows
+        )
+        action = self._action("repeated_rows") if is_reloaded else "warn"
         if new.repeated == new.rows == 2 * new.surplus:
             said = f"every row was loaded twice: {new.rows:,} rows, of which {new.surplus:,} are copies"
         else:

@@ -45,12 +45,15 @@ def explain_column(baseline: Baseline, column: Figures, failed: Sequence[Outcome
     for rule in ("lost_type", "gained_type"):
         if rule in by_rule:
             is_lasting = rule == "lost_type" and (baseline.kind == "versions" or not column.is_unclear)
+            is_lasting = is_lasting and not 0 < column.marks < column.present
             said = f"{name} changed from {last.type} to {column.type}"
             return cause(rule, said, is_lasting=is_lasting, stands_alone=True)
     for rule in ("emptied_column", "null_share"):
         if rule in by_rule:
             said = f"{name} is empty in {column.null_share:.0%} of rows, up from {known[-1].null_share:.0%}"
-            return cause(rule, said, stands_alone=rule == "emptied_column")
+            # Where a feed has always had gaps, a period with more of them is more likely the start of a spell.
+            is_lasting = baseline.kind == "versions" or baseline.is_always_filled
+            return cause(rule, said, is_lasting=is_lasting, stands_alone=rule == "emptied_column")
     if "constant_column" in by_rule:
         shown = "" if last.personal else column.minimum.removesuffix(".0") or "".join(map(named, column.values))
         said = f"{name} is {shown or 'the same'} in all {column.present:,} rows that have a value"

@@ -6,19 +6,32 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from typing import Any
 
+from dlorg.feeds.category_learning import learn_categories
 from dlorg.feeds.deliveries import Baseline, Delivery, Figures
-from dlorg.feeds.learning import MIN_ROWS, RECENT, by_evidence, grows, has_clear_layout, is_replaced, learnt, rows_of
+from dlorg.feeds.learning import (
+    FEW_ROWS,
+    MIN_ROWS,
+    RECENT,
+    by_evidence,
+    grows,
+    has_clear_layout,
+    is_replaced,
+    is_too_little,
+    learnt,
+    rows_of,
+)
 from dlorg.quality.expectations import expect
 from dlorg.records.expectations import Expectation
 from dlorg.settings.quality import Rules
 
 WIDER_TYPES = {"integer": "decimal", "date": "timestamp"}  # one late fraction or time of day is no change of type
-FEW_ROWS = 5  # from which a column's being empty or constant is no accident
 MANY = 30
+PROOF_ROWS = 100  # without an empty cell, which show that a feed leaves none
 # The factor by which a column's level may move, by the number of deliveries that are known.
 LEVEL_OF_A_VERSION, LEVEL_OF_A_SIBLING = (3, 2.5, 2), (5, 4, 3, 2.5)
 LONG_TAIL = 2.5  # standard deviations for each unit of the mean
-YEAR = re.compile(r"(?<!\d)(19|20)\d\d(?!\d)")
+CODE_NAME = re.compile(r"(?i)(?:^|[\W_])(?:id|no|nr|number|code|zip|ref)$")
+CALENDAR_NAME = re.compile(r"(?i)(?:^|[\W_])(?:[a-z]?day|week|month|quarter|hour|do[wy])(?:$|[\W_]|of)")
 LEVEL_OF_IDS = 20
 WIDEST_LEVEL = 60  # so that a change of unit by 100 is caught in a column that has never moved much
 OLD_ROWS_DRIFT = 0.25  # by which the rows that a growing table already had may be revised
@@ -58,32 +71,35 @@ class ColumnLearner:
         self.is_exact = not any(one.is_sampled for one in (*baseline.deliveries, new))
         # Tables of different places or subjects differ in every way, until several show that they do not.
         self.fewest = RECENT if baseline.kind == "unordered" or baseline.is_first_sight else 1
+        self.knows_too_little = is_too_little(baseline, new)
 
     def learn(self, known: Sequence[Figures], *, personal: bool) -> Iterator[Expectation]:
-        filled = [one for one in known if one.present]
+        filled = [one for one in known if one.present > one.marks]
         if len(known) >= self.fewest or self.new.rows >= MIN_ROWS <= min(one.present for one in known):
             yield from self._nulls(known)
         if not filled or not self.new.by_name[known[0].name].present:
             return
         if self.baseline.kind != "appended":
-            yield from self._type(filled)
+            yield from self._type(filled, has_gaps=any(one.null_share for one in known))
         filled = [one for one in filled if family(one) == family(self.new.by_name[one.name])]
-        if len(filled) < self.fewest:
+        if len(filled) < self.fewest or (self.knows_too_little and not self.grows):
             return
         yield from self._variety(filled)
-        yield from self._length(filled)
+        yield from () if self.knows_too_little else self._length(filled)
         if personal:
             return
         if all(one.values for one in filled) and self.is_exact:
-            yield from self._categories(filled)
+            yield from learn_categories(self.baseline, self.new, filled)
+        if not self.keeps_rows and all(map(_is_part_of_a_date, (*filled, self.new.by_name[known[0].name]))):
+            return
         if all(one.is_measure for one in filled) and self.new.by_name[known[0].name].is_measure:
             yield from self._old_rows(filled) if self.grows and self.is_exact else self._level(filled)
             if self.is_exact and self.baseline.kind in ("versions", "ordered") and not self.baseline.is_first_sight:
-                yield from self._range(filled)
+                yield from () if self.knows_too_little else self._range(filled)
         elif all(one.meaning == "id" and one.quantiles and one.present >= 2 * MIN_ROWS for one in filled):
             yield from self._size_of_ids(filled)
 
-    def _type(self, known: Sequence[Figures]) -> Iterator[Expectation]:
+    def _type(self, known: Sequence[Figures], *, has_gaps: bool) -> Iterator[Expectation]:
         last, now = known[-1], self.new.by_name[known[-1].name]
         # Codes that happen to be all digits are no fault, and nor are dates that are ambiguous until a 13th comes.
         if (
@@ -93,8 +109,15 @@ class ColumnLearner:
             or (last.is_digits and now.type == "integer")
         ):
             return
-        is_code = last.meaning in ("id", "postcode") or now.meaning == "postcode"
-        warn = (is_code and now.is_unclear) or (last.present < MIN_ROWS and last.null_share > 0.5)
+        if last.marks or (now.marks == now.present and has_gaps and not self.keeps_rows):
+            return
+        is_code = last.meaning in ("id", "postcode") or now.meaning == "postcode" or bool(CODE_NAME.search(last.name))
+        warn = (is_code and now.is_unclear) or (last.present < MIN_ROWS and last.null_share > 0.5) or bool(now.marks)
+        if not self.keeps_rows or (self.grows and self.new.rows > last.rows):
+            # New rows may bring the first code with a letter, or the first answer besides yes and no.
+            seen = last.present if self.grows else sum(one.present for one in known)
+            is_thin = seen < max(MANY, now.present / 2) or now.present < MIN_ROWS
+            warn = warn or is_code or last.type == "boolean" or is_thin
         if self.baseline.kind != "versions":
             if len({family(one) for one in known}) > 1 or sum(one.present for one in known) < FEW_ROWS:
                 return
@@ -110,19 +133,29 @@ class ColumnLearner:
         if seen < MIN_ROWS or rows < FEW_ROWS:
             return
         if worst < 0.5 and (worst == 0 or rows >= MIN_ROWS):
-            warn = rows < MIN_ROWS or not (
-                self.keeps_rows or (not worst and len(known) >= RECENT and has_clear_layout(self.baseline))
-            )
+            # A feed that leaves any cell empty may lack a measure for a whole period.
+            is_full = self.baseline.is_always_filled and seen >= PROOF_ROWS
+            is_clear = is_full and len(known) >= RECENT and has_clear_layout(self.baseline)
+            warn = rows < MIN_ROWS or not (self.keeps_rows or is_clear)
             name_of_type = "column_proportion_of_non_null_values_to_be_between"
             yield learnt("emptied_column", name_of_type, warn=warn, column=name, min_value=0, strict_min=True)
         allowed = worst + self.rules.max_null_rise
         added = rows - known[-1].rows
-        if self.keeps_rows and not self.grows and self.is_exact and not worst and seen >= 100 and added >= MIN_ROWS:
+        if (
+            self.keeps_rows
+            and not self.grows
+            and self.is_exact
+            and not worst
+            and seen >= PROOF_ROWS
+            and added >= MIN_ROWS
+        ):
             # Without dates to cut the new rows out by, their share of the table must do.
             allowed = min(allowed, max(0.02, 0.4 * added / rows)) if self.has_default_rise else allowed
         if not self.keeps_rows and worst:
             chance = math.sqrt(worst * (1 - worst) * (1 / rows + 1 / seen))
             allowed += 2 * chance + (worst - min(shares) if len(known) > 1 else 0.1)
+        if not self.keeps_rows and self.has_default_rise:  # a few empty cells are a large share of a few rows
+            allowed = max(allowed, min(0.45, FEW_ROWS / rows))
         if allowed < 1 and len(known) >= self.fewest:
             mostly = math.floor((1 - allowed) * 10_000 + 1e-6) / 10_000
             yield learnt("null_share", "column_values_to_not_be_null", column=name, mostly=mostly)
@@ -145,44 +178,6 @@ class ColumnLearner:
             length = lengths.pop()
             bounds: dict[str, Any] = {"min_value": length, "max_value": length, "mostly": 0.5}
             yield learnt("text_length", "column_value_lengths_to_be_between", column=known[-1].name, **bounds)
-
-    def _categories(self, known: Sequence[Figures]) -> Iterator[Expectation]:
-        """Expect the values that are always there, and few others where the set has proved to be closed."""
-        last, count, present = known[-1], len(known), self.new.by_name[known[-1].name].present
-        shared = [value for value in last.values if all(value in one.values for one in known)]
-        seen = {value for one in known for value in one.values}
-        if (whole := self.baseline.whole) and last.name in whole.by_name:
-            if not whole.by_name[last.name].values:
-                return
-            seen.update(whole.by_name[last.name].values)
-        is_fixed = count > 1 and len(shared) == len(seen)
-        repeats = last.present >= 3 * last.distinct and last.present >= MIN_ROWS
-        if self.keeps_rows:
-            is_steady = all(a.values.keys() <= b.values.keys() for a, b in pairwise(known))
-            always = [v for v in shared if last.values[v] >= (1 if self.grows else 8 - 5 * is_steady) or is_fixed]
-            always = always if repeats or is_fixed or self.grows else []
-            always = always if len(seen) > 1 or count >= RECENT or self.grows else []
-        else:
-            always = shared if len(shared) == len(seen) and _is_panel(known) else _sure_to_come(known, shared, present)
-        if always and present >= min(FEW_ROWS, last.present):
-            values = sorted(always)
-            yield learnt("lost_category", "column_distinct_values_to_contain_set", column=last.name, value_set=values)
-        if not is_fixed and all(map(YEAR.search, seen)):  # the next period will have labels of its own
-            return
-        if self.baseline.is_first_sight or not (is_fixed or repeats) or (len(seen) == 1 and count < RECENT):
-            return
-        # The values that came only once tell how many are still to come.
-        total = sum(one.present for one in known)
-        singles = sum(sum(one.values.get(value, 0) for one in known) <= 2 for value in seen)
-        newcomers = max((_share_of_new(known[at], known[:at]) for at in range(1, count)), default=0)
-        allowed = (
-            3 * (singles + 1) / total + 3 * newcomers + by_evidence((0.2, 0.1, 0.05, 0.02), count + self.keeps_rows)
-        )
-        if allowed < 0.7 and (is_fixed or count >= RECENT or singles <= 1):
-            values, mostly = sorted(seen), round(1 - allowed, 3)
-            yield learnt(
-                "new_category", "column_values_to_be_in_set", column=last.name, value_set=values, mostly=mostly
-            )
 
     def _old_rows(self, known: Sequence[Figures]) -> Iterator[Expectation]:
         """Expect the rows that a growing table already had to stay much as they were."""
@@ -267,25 +262,7 @@ class ColumnLearner:
         yield learnt("value_range", "column_values_to_be_between", column=last.name, **between(low - room, high + room))
 
 
-def _is_panel(known: Sequence[Figures]) -> bool:
-    """Return whether each delivery has every value equally often, as where each country has a row for each day."""
-    is_even = all(len(set(one.values.values())) == 1 for one in known)
-    last = known[-1]
-    if len(known) == 1:  # the weeks of one month are as even, but are not the next month's
-        has_digits = any(char.isdigit() for value in last.values for char in value)
-        return is_even and last.distinct >= 4 and last.present >= 3 * last.distinct and not has_digits
-    return is_even and (last.distinct > 1 or len(known) >= RECENT)
-
-
-def _sure_to_come(known: Sequence[Figures], shared: Sequence[str], rows: int) -> list[str]:
-    """Return the values that are so frequent in every delivery that so many rows are all but sure to have them."""
-    if known[-1].distinct == 1 and len(known) < RECENT:
-        return []
-    share, count = by_evidence((0.2, 0.1, 0.05), len(known)), by_evidence((10, 8, 6), len(known))
-    least = {value: min(one.values[value] / one.present for one in known) for value in shared}
-    return [v for v in shared if least[v] >= share and least[v] * min(rows, known[-1].present) >= count]
-
-
-def _share_of_new(column: Figures, earlier: Sequence[Figures]) -> float:
-    new = (rows for value, rows in column.values.items() if all(value not in one.values for one in earlier))
-    return sum(new) / column.present
+def _is_part_of_a_date(column: Figures) -> bool:
+    """Return whether a column counts days, weeks or months, which start anew at 1."""
+    is_small = column.type == "integer" and bool(column.maximum) and 0 < float(column.maximum) <= 366
+    return is_small and bool(CALENDAR_NAME.search(column.name))

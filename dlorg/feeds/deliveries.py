@@ -14,6 +14,7 @@ from typing import Literal
 from dlorg.discovery.titles.periods import column_period
 from dlorg.feeds.calendar import Named
 from dlorg.ingest.engine import open_cursor, parquet_source, prepared_cursor
+from dlorg.ingest.spellings import MISSING
 from dlorg.quality.statistics import VALUE_CHARACTERS
 from dlorg.records.base import Record
 from dlorg.records.datasets import Dataset
@@ -23,8 +24,10 @@ from dlorg.sql import quote
 
 MOST_CATEGORIES = 60
 SMALL_ROWS = 20_000
+SPARSE_ROWS = 8
 SOUND_KEPT, FAULTY_KEPT = 6, 3
 WHOLE = ""  # among a delivery's faults, stands for the table rather than a column
+_NUMBER = re.compile(r"[-+]?[\d.,]+")
 _WEEK = re.compile(r"\d{4}-W\d\d")
 _CALENDAR = re.compile(r"(\d{4})(?:-(\d\d)(?:-(\d\d))?)?(?:[ T].*|\.0)?")
 
@@ -37,6 +40,7 @@ class Figures(Record):
     is_unclear: bool = False  # it stayed text because it is ambiguous or mixed
     is_ambiguous: bool = False
     is_digits: bool = False  # it is text, but of digits alone, as codes with leading zeros are
+    marks: int = 0  # the rows with a mark such as NA, in a column that is text for no other reason
     is_time: bool = False
     personal: bool = False
     meaning: Meaning = ""
@@ -54,7 +58,7 @@ class Figures(Record):
 
     @property
     def null_share(self) -> float:
-        return 1 - self.present / self.rows if self.rows else 0
+        return 1 - (self.present - self.marks) / self.rows if self.rows else 0
 
     @property
     def is_measure(self) -> bool:
@@ -116,6 +120,17 @@ class Delivery(Record):
         name, line = self.name, self.timeline
         return bool(name and line and name.unit != "number" and name.start <= line.first and line.last <= name.end)
 
+    def stops_short_of(self, other: "Delivery") -> bool:
+        """Return whether it has fewer days or times than another, as a period has that is not whole."""
+        times = (column for column in self.columns if column.is_time and column.name in other.by_name)
+        has_fewer_days = self.timeline and other.timeline and self.timeline.days < other.timeline.days
+        return bool(has_fewer_days) or any(one.distinct < other.by_name[one.name].distinct for one in times)
+
+    @property
+    def is_sparse(self) -> bool:
+        """Whether it has so few rows that another of its kind might by chance have none."""
+        return self.rows < SPARSE_ROWS
+
     def with_columns(self, columns: Iterable[Figures]) -> "Delivery":
         return Delivery(**{name: getattr(self, name) for name in Delivery.model_fields} | {"columns": tuple(columns)})
 
@@ -132,6 +147,7 @@ class Baseline:
     is_first_sight: bool = False  # they came together with the one to be judged, so only clear evidence counts
     may_set_aside: bool = True
     may_be_partial: bool = False  # the one to be judged may hold only a part of its period so far
+    has_unused_columns: bool = False  # that were always empty, and are left out of the deliveries
     copy_of: Delivery | None = None  # the earlier delivery that it repeats
     whole: Delivery | None = None  # the version that appended rows were added to
 
@@ -141,6 +157,12 @@ class Baseline:
     @property
     def last(self) -> Delivery:
         return self.deliveries[-1]
+
+    @cached_property
+    def is_always_filled(self) -> bool:
+        """Whether no sound column had an empty cell."""
+        sound = (column for one in self.deliveries for column in one.columns if column.name not in one.faults)
+        return not self.has_unused_columns and not any(column.null_share for column in sound)
 
     def of(self, name: str) -> list[Figures]:
         """Return a column in each delivery where it was sound."""
@@ -209,6 +231,7 @@ def _figures(column: Column, profile: ColumnProfile, rows: int) -> Figures:
         is_unclear=bool(column.note),
         is_ambiguous="ambiguous" in column.note,
         is_digits=bool(profile.patterns) and all(pattern.isdigit() for pattern, _ in profile.patterns),
+        marks=_count_marks(profile) if column.type == "text" else 0,
         is_time=column.type in ("date", "timestamp") or column_period(profile, column.type) is not None,
         personal=profile.personal,
         meaning=profile.meaning,
@@ -230,6 +253,13 @@ def _figures(column: Column, profile: ColumnProfile, rows: int) -> Figures:
         deviation=profile.deviation or 0,
         quantiles=profile.quantiles,
     )
+
+
+def _count_marks(profile: ColumnProfile) -> int:
+    others = [value for value, _ in profile.top_values if value.lower() not in MISSING]
+    if profile.sampled or not all(map(_NUMBER.fullmatch, others)):
+        return 0
+    return sum(rows for value, rows in profile.top_values if value not in others)
 
 
 def _is_listable(column: Figures) -> bool:

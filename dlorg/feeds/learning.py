@@ -12,8 +12,10 @@ from dlorg.records.expectations import Expectation
 from dlorg.settings.quality import Rules
 
 MIN_ROWS = 10  # below this, shares and ranges swing too much to judge the next delivery by
+FEW_ROWS = 5  # from which a column's being empty or constant is no accident
 RECENT = 3  # siblings, all of which must have a column for it to be required
 MIN_KEY_ROWS = 20
+OUTWEIGHED = 3  # times the rows of all known deliveries, from which those are no norm for a new one
 MOST_KEYS = 3
 FEWEST_CLASHES = 5
 ID_NAME = re.compile(r"(?i:(?:^|[\W_])(?:id|uuid|guid|key))$|[a-z](?:Id|ID)$")
@@ -49,6 +51,15 @@ def is_replaced(baseline: Baseline, new: Delivery) -> bool:
     """
     lines = [one.timeline for one in (*baseline.deliveries, new)]
     return baseline.kind == "versions" and all(a and b and b.first > a.last for a, b in pairwise(lines))
+
+
+def is_too_little(baseline: Baseline, new: Delivery) -> bool:
+    """Return whether all that is known is small beside a new period, as a first period is that began late."""
+    known = baseline.last.rows if baseline.kind == "versions" else sum(one.rows for one in baseline.deliveries)
+    if baseline.kind == "versions" and not is_replaced(baseline, new):
+        before, now = baseline.last.timeline, new.timeline
+        return bool(before and now and now.last > before.last) and OUTWEIGHED * known < new.rows
+    return OUTWEIGHED * known < new.rows
 
 
 def rows_of(version: Delivery, new: Delivery) -> dict[str, Any] | None:
@@ -91,7 +102,7 @@ def learn_table(baseline: Baseline, new: Delivery, rules: Rules) -> Iterator[Exp
         yield from _rows_of_a_sibling(baseline, new, rules)
     if not any(one.is_sampled for one in (*baseline.deliveries, new)):
         yield from _repeats(baseline, new)
-        yield from _keys(baseline)
+        yield from () if is_too_little(baseline, new) else _keys(baseline)
         if baseline.kind == "versions":
             yield from _period(baseline, new)
 
@@ -116,11 +127,15 @@ def _rows_of_a_version(baseline: Baseline, new: Delivery, rules: Rules) -> Itera
     fall, rise = min([1, *changes]), max([1, *changes])
     yield _count("row_loss", min_value=math.ceil(round(last * min(1 - rules.max_row_loss, fall**2), 6)))
     longer = max(1, new.timeline.days / before.days) if (before := baseline.last.timeline) and new.timeline else 1
-    yield _count("row_growth", max_value=math.floor(last * rules.max_row_growth * longer))
+    has_new_period = bool(before and new.timeline and new.timeline.last > before.last)
+    if len(counts) > 1 or not has_new_period:  # a first version may hold only the end of a period
+        yield _count("row_growth", max_value=math.floor(last * rules.max_row_growth * longer))
     if _has_default_limits(rules) and not new.is_sampled:
         kept = ROWS_OF_A_GROWING_TABLE if grows(baseline, new) else by_evidence(ROWS_OF_A_VERSION, len(counts))
         most: dict[str, Any] = (
-            {"max_value": math.ceil(1.5 * last * rise**3 * longer) + MIN_ROWS} if len(counts) >= 3 else {}
+            {"max_value": math.ceil(1.5 * last * rise**3 * longer) + MIN_ROWS}
+            if len(counts) >= 3 and not has_new_period
+            else {}
         )
         yield _count("row_count", min_value=math.floor(last * kept * fall**2) - 1, **most)
         if grows(baseline, new) and (known := rows_of(baseline.last, new)) and new.rows > last:
@@ -129,21 +144,23 @@ def _rows_of_a_version(baseline: Baseline, new: Delivery, rules: Rules) -> Itera
 
 
 def _rows_of_a_sibling(baseline: Baseline, new: Delivery, rules: Rules) -> Iterator[Expectation]:
-    counts = [one.rows for one in baseline.deliveries]
+    first, *rest = baseline.deliveries
+    began_late = (
+        baseline.kind != "unordered"
+        and rest
+        and all(first.stops_short_of(one) and 2 * first.rows < one.rows for one in rest)
+    )
+    counts = [one.rows for one in (rest if began_late and len(rest) > 1 else baseline.deliveries)]
     low, high, known = min(counts), max(counts), len(counts)
     fewest = 0 if baseline.may_be_partial else low
     if not low or (baseline.kind == "unordered" and known < RECENT):
         return
     step = high / low if baseline.kind == "unordered" else max([1, *(max(p) / min(p) for p in pairwise(counts))])
     if fewest >= MIN_ROWS and known >= 2 and high <= 1.25 * low:
-        # A delivery that stops early may be the period so far, which is no reason to hold it back.
-        usual, now = baseline.last.timeline, new.timeline
-        is_short = bool(usual and now and now.days < usual.days)
-        warn = (
-            is_short or known < RECENT - (low == high) or (baseline.kind, baseline.is_first_sight) == ("unordered", 1)
-        )
+        is_a_guess = baseline.kind == "unordered" and baseline.is_first_sight
+        warn = low != high or is_a_guess or _may_be_unfinished(baseline, new)
         yield _count("row_loss", warn=warn, min_value=math.ceil(round(low * (1 - rules.max_row_loss), 6)))
-    if low >= MIN_ROWS:
+    if low >= MIN_ROWS and known > 1:
         yield _count("row_growth", max_value=math.floor(high * step * rules.max_row_growth))
     if _has_default_limits(rules):
         is_equal = known > 1 and low == high
@@ -153,6 +170,11 @@ def _rows_of_a_sibling(baseline: Baseline, new: Delivery, rules: Rules) -> Itera
         yield _count("row_count", min_value=max(1, math.floor(fewest * kept)), **most)
 
 
+def _may_be_unfinished(baseline: Baseline, new: Delivery) -> bool:
+    """Return whether a delivery may be its period so far. Only its days can rule that out, and a year has none."""
+    return not new.timeline or new.timeline.precision > 31 or new.stops_short_of(baseline.last)
+
+
 def _repeats(baseline: Baseline, new: Delivery) -> Iterator[Expectation]:
     """Expect few identical rows. Where some were identical by chance, more will be as the table grows."""
     seen = sum(one.rows for one in baseline.deliveries)
@@ -160,6 +182,8 @@ def _repeats(baseline: Baseline, new: Delivery) -> Iterator[Expectation]:
     growth = max(1, new.rows / max(1, baseline.last.rows)) ** 0.5
     allowed = 2 * usual * growth + max(5 / max(seen, 1), 0.005) + (2 / max(new.rows, 1) if seen < 500 or usual else 0)
     allowed = max(allowed, 0.25 * baseline.is_first_sight)
+    if is_too_little(baseline, new):  # chance may repeat any share of so many more rows, but hardly all
+        allowed = max(allowed, 0.9)
     if len(names := list(new.by_name)) > 1 and seen >= 5 and usual < 0.9:
         yield learnt(
             "repeated_rows",

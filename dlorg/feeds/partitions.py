@@ -50,7 +50,7 @@ def list_partitions(dataset: Dataset) -> list[Part]:
     """Return a table's partitions. Of a sampled table only their counts of rows are known."""
     table, names = dataset.table, [column.name for column in dataset.columns]
     keys, others = table.partition_columns, [name for name in names if name not in table.partition_columns]
-    if not 1 < len(table.partitions) <= MOST_PARTITIONS or not others or not dataset.parquet:
+    if not 0 < len(table.partitions) <= MOST_PARTITIONS or not others or not dataset.parquet:
         return []
     if table.is_sampled or not set(keys) <= set(names):
         found: list[Any] = [(one.values, one.rows, "", ()) for one in table.partitions]
@@ -194,8 +194,11 @@ def _without_absent_columns(baseline: Baseline, new: Delivery) -> tuple[Baseline
     """
     used = {column.name for one in baseline.deliveries for column in one.columns if column.present}
     siblings = [one.with_columns(c for c in one.columns if c.name in used) for one in baseline.deliveries]
-    baseline = replace(baseline, deliveries=siblings)
+    baseline = replace(baseline, deliveries=siblings, has_unused_columns=not used.issuperset(new.by_name))
     absent = {column.name for column in new.columns if column.name not in used and column.null_share > 0.5}
-    empty = [name for name in used if name in new.by_name and not new.by_name[name].present]
+    # A column that is often empty may be so now, while another has its first values.
+    full = {name for name in used if all(column.null_share < 0.5 for column in baseline.of(name))}
+    empty = [name for name in full if name in new.by_name and not new.by_name[name].present]
     filled = new.with_columns(c for c in new.columns if c.name not in absent and c.name not in empty)
-    return baseline, absent.union(find_renames(baseline, filled, sorted(empty)))
+    renamed = find_renames(baseline, filled, sorted(empty))
+    return baseline.only_warning() if renamed and new.is_sparse else baseline, absent.union(renamed)

@@ -7,7 +7,7 @@ from itertools import pairwise
 from dlorg.feeds import wording
 from dlorg.feeds.calendar import Named
 from dlorg.feeds.column_causes import Cause
-from dlorg.feeds.deliveries import WHOLE, Baseline, Delivery
+from dlorg.feeds.deliveries import SPARSE_ROWS, WHOLE, Baseline, Delivery
 from dlorg.feeds.learning import MIN_ROWS, grows
 from dlorg.feeds.wording import named
 
@@ -35,7 +35,7 @@ def plain_causes(baseline: Baseline, new: Delivery) -> Iterator[Cause]:
         )
     if dates and new.name and new.timeline:
         is_outside = _is_outside(new, new.name) and all(one.fits_its_name for one in baseline.deliveries)
-        is_clear = is_outside and len(baseline.deliveries) > 1
+        is_clear = is_outside and len(baseline.deliveries) > 1 and not new.is_sparse
         yield Cause("wrong_period", dates, (WHOLE,), "quarantine" if is_clear else "warn", is_lasting=is_outside)
     if not original and (same := _same_figures(baseline, new)):
         said = f"it seems to repeat {same.label}: all its figures are the same"
@@ -57,6 +57,9 @@ def _contradiction(baseline: Baseline, new: Delivery) -> str:
     length = (name.end - name.start).days + 1
     if line.precision > length or (len(dated) == 1 and not baseline.copy_of and dated[0][1] == line and length == 1):
         return ""
+    others = (c for c in new.columns if c.is_time and c.name != line.column and c.type in ("date", "timestamp"))
+    if any(name.start.isoformat() <= c.minimum and c.maximum[:10] <= name.end.isoformat() for c in others):
+        return ""  # it is named after another of its dates
     if all(one.fits_its_name for one in baseline.deliveries):
         beyond = max((name.start - line.first).days, (line.last - name.end).days)
         is_wrong = _is_outside(new, name) or (beyond > max(3, length / 2) and len(dated) > 1)
@@ -100,8 +103,11 @@ def find_pause(baseline: Baseline, new: Delivery) -> Cause | None:
         return None
     steps, longest = sum(one.days - 1 for one in known), max(one.longest_step for one in known)
     usual = min(one.usual_step for one in known if one.usual_step) if steps else 0
-    if grows(baseline, new) and steps and line.longest_after < known[-1].last:
+    is_in_old_rows = grows(baseline, new) and bool(steps) and line.longest_after < known[-1].last
+    if is_in_old_rows:
         limit = 1.5 * longest
+    elif _has_rare_events(baseline):
+        return None
     elif steps >= EVEN_STEPS and longest <= 1.15 * usual:
         limit = max(LONG_WEEKEND_DAYS, 1.5 * longest)
     elif steps >= UNEVEN_STEPS and longest <= LONG_WEEKEND_DAYS:
@@ -112,4 +118,11 @@ def find_pause(baseline: Baseline, new: Delivery) -> Cause | None:
         return None
     ends = (wording.day(line.longest_after + timedelta(days), line) for days in (0, line.longest_step))
     said = f"{named(line.column)} {PAUSE} {' and '.join(ends)}"
-    return Cause("period", said, (WHOLE,), is_lasting=baseline.kind == "versions")
+    return Cause("period", said, (WHOLE,), is_lasting=is_in_old_rows)
+
+
+def _has_rare_events(baseline: Baseline) -> bool:
+    """Return whether the days have few rows, and not the same number each, so that some have none by chance."""
+    counts = [(one.rows, one.timeline.days) for one in baseline.deliveries if one.timeline]
+    rows, days = counts[-1] if baseline.kind == "versions" else map(sum, zip(*counts, strict=True))
+    return days < UNEVEN_STEPS and rows < SPARSE_ROWS * days and rows % days > 0

@@ -49,13 +49,19 @@ class Series:
             [_spelt_like(one, new) for one in siblings],
             is_first_sight=is_first_sight,
             may_set_aside=may_set_aside and bool(earlier or not self.is_ordered),
-            may_be_partial=_is_under_way(new) or (is_an_end and _is_short(new, siblings[0])),
+            may_be_partial=_is_under_way(new) or (is_an_end and new.stops_short_of(siblings[0])),
             copy_of=self._original(place, is_first_sight),
         )
 
     def gaps(self) -> Iterator[tuple[int, str]]:
-        """Yield the place of each delivery that follows a gap, with the message."""
+        """Yield the place of each delivery that follows a gap, with the message.
+
+        A series of rare events has periods in which nothing happened, and so no file for them.
+        """
         for place, ends, count in find_gaps(self.names):
+            near = [*filter(None, map(self.delivery_at, range(max(0, place - SOUND_KEPT), place + 1)))]
+            if sum(one.is_sparse for one in near) > 1 and len({one.rows for one in near}) > 1:
+                continue
             missing = " to ".join(map(str, ends))
             said = f"the delivery for {missing} is" if count == 1 else f"{count:,} deliveries, for {missing}, are"
             yield place, f"{said} missing before it"
@@ -103,10 +109,6 @@ def _is_under_way(delivery: Delivery) -> bool:
     if not name or name.unit == "number":
         return False
     return name.start <= moment_of(delivery.modified).date() < name.end
-
-
-def _is_short(delivery: Delivery, sibling: Delivery) -> bool:
-    return bool(delivery.timeline and sibling.timeline and delivery.timeline.days < sibling.timeline.days)
 
 
 def _stem(column: str, delivery: Delivery) -> str:

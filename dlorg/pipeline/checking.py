@@ -119,6 +119,7 @@ class Checker:
             else:
                 checks, verdict = self._inspector.inspect(dataset, good, rules, siblings, is_accepted=is_accepted)
                 checks, delivery = _with_partitions(dataset, checks, of_parts), verdict.delivery if verdict else None
+                checks = _without_lost_keys(checks, verdict.baseline if verdict else None)
                 if of_parts:
                     self._inspector.note_fault(dataset.id)
             reason = "" if is_accepted else reason_of(checks)
@@ -224,6 +225,16 @@ class Checker:
 def _is_between_tables(check: Check) -> bool:
     """Return whether a check is of a missing delivery or of a join, which each run that bears on it makes anew."""
     return check.rule == "orphans" or (check.rule == "missing_delivery" and not check.member)
+
+
+def _without_lost_keys(checks: Sequence[Check], baseline: Baseline | None) -> list[Check]:
+    """Leave an id that has been unique to `repeated_key`, which knows that it may be so only within one period."""
+
+    def was_unique(name: str) -> bool:
+        known = baseline.of(name) if baseline else []
+        return bool(known) and all(column.distinct == column.present for column in known)
+
+    return [c for c in checks if c.passed or (c.rule, c.action) != ("repeated_id", "warn") or not was_unique(c.column)]
 
 
 def _with_partitions(dataset: Dataset, checks: Sequence[Check], of_parts: Sequence[Check]) -> list[Check]:
