@@ -30,12 +30,11 @@ def learn_categories(baseline: Baseline, new: Delivery, known: Sequence[Figures]
         always = always if len(seen) > 1 or count >= RECENT or is_growing else []
     else:
         always = shared if len(shared) == len(seen) and _is_panel(known) else _sure_to_come(known, shared, present)
-    if always and present >= min(FEW_ROWS, last.present):
+    has_own_labels = not is_fixed and all(map(YEAR.search, seen))  # as the next period will
+    if always and (keeps_rows or not has_own_labels) and present >= min(FEW_ROWS, last.present):
         values = sorted(always)
         yield learnt("lost_category", "column_distinct_values_to_contain_set", column=last.name, value_set=values)
-    if not is_fixed and all(map(YEAR.search, seen)):  # the next period will have labels of its own
-        return
-    if is_too_little(baseline, new):
+    if has_own_labels or is_too_little(baseline, new):
         return
     if baseline.is_first_sight or not (is_fixed or repeats) or (len(seen) == 1 and count < RECENT):
         return

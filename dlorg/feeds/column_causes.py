@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 from dlorg.feeds import wording
 from dlorg.feeds.deliveries import Baseline, Figures
+from dlorg.feeds.learning import PROOF_ROWS
 from dlorg.feeds.wording import listed, named, number
 from dlorg.records.expectations import Outcome
 
@@ -44,7 +45,9 @@ def explain_column(baseline: Baseline, column: Figures, failed: Sequence[Outcome
 
     for rule in ("lost_type", "gained_type"):
         if rule in by_rule:
-            is_lasting = rule == "lost_type" and (baseline.kind == "versions" or not column.is_unclear)
+            # A few rows do not show that a column never has a word among its numbers.
+            is_proved = baseline.kind == "versions" and (last.present >= PROOF_ROWS or column.rows <= last.rows)
+            is_lasting = rule == "lost_type" and (is_proved or not column.is_unclear)
             is_lasting = is_lasting and not 0 < column.marks < column.present
             said = f"{name} changed from {last.type} to {column.type}"
             return cause(rule, said, is_lasting=is_lasting, stands_alone=True)
@@ -57,7 +60,10 @@ def explain_column(baseline: Baseline, column: Figures, failed: Sequence[Outcome
     if "constant_column" in by_rule:
         shown = "" if last.personal else column.minimum.removesuffix(".0") or "".join(map(named, column.values))
         said = f"{name} is {shown or 'the same'} in all {column.present:,} rows that have a value"
-        return cause("constant_column", f"{said}, where it had {last.distinct:,} different values")
+        # A count that often lay at its lowest may have come to rest there.
+        has_ended = baseline.kind != "versions" and last.quantiles[:1] == (0,) and column.mean == 0
+        said += f", where it had {last.distinct:,} different values"
+        return cause("constant_column", said, is_lasting=not has_ended)
     if "lost_category" in by_rule or "new_category" in by_rule:
         rule = "lost_category" if "lost_category" in by_rule else "new_category"
         said, is_lasting = _categories(baseline, column, known, by_rule.get("lost_category"))

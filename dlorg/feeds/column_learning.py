@@ -11,6 +11,7 @@ from dlorg.feeds.deliveries import Baseline, Delivery, Figures
 from dlorg.feeds.learning import (
     FEW_ROWS,
     MIN_ROWS,
+    PROOF_ROWS,
     RECENT,
     by_evidence,
     grows,
@@ -26,7 +27,6 @@ from dlorg.settings.quality import Rules
 
 WIDER_TYPES = {"integer": "decimal", "date": "timestamp"}  # one late fraction or time of day is no change of type
 MANY = 30
-PROOF_ROWS = 100  # without an empty cell, which show that a feed leaves none
 # The factor by which a column's level may move, by the number of deliveries that are known.
 LEVEL_OF_A_VERSION, LEVEL_OF_A_SIBLING = (3, 2.5, 2), (5, 4, 3, 2.5)
 LONG_TAIL = 2.5  # standard deviations for each unit of the mean
@@ -82,22 +82,24 @@ class ColumnLearner:
         if self.baseline.kind != "appended":
             yield from self._type(filled, has_gaps=any(one.null_share for one in known))
         filled = [one for one in filled if family(one) == family(self.new.by_name[one.name])]
-        if len(filled) < self.fewest or (self.knows_too_little and not self.grows):
+        if len(filled) < self.fewest:
             return
         yield from self._variety(filled)
         yield from () if self.knows_too_little else self._length(filled)
         if personal:
             return
-        if all(one.values for one in filled) and self.is_exact:
+        if all(one.values for one in filled) and self.is_exact and (self.grows or not self.knows_too_little):
             yield from learn_categories(self.baseline, self.new, filled)
         if not self.keeps_rows and all(map(_is_part_of_a_date, (*filled, self.new.by_name[known[0].name]))):
             return
         if all(one.is_measure for one in filled) and self.new.by_name[known[0].name].is_measure:
+            if not self.keeps_rows and _runs_on(filled[-1], self.new.by_name[known[0].name]):
+                return
             yield from self._old_rows(filled) if self.grows and self.is_exact else self._level(filled)
             if self.is_exact and self.baseline.kind in ("versions", "ordered") and not self.baseline.is_first_sight:
                 yield from () if self.knows_too_little else self._range(filled)
         elif all(one.meaning == "id" and one.quantiles and one.present >= 2 * MIN_ROWS for one in filled):
-            yield from self._size_of_ids(filled)
+            yield from () if self.knows_too_little else self._size_of_ids(filled)
 
     def _type(self, known: Sequence[Figures], *, has_gaps: bool) -> Iterator[Expectation]:
         last, now = known[-1], self.new.by_name[known[-1].name]
@@ -241,6 +243,7 @@ class ColumnLearner:
         chance = math.exp(min(10, 3 * max(errors) / (1 if has_long_tail else len(known))))
         base = by_evidence(LEVEL_OF_A_VERSION if self.keeps_rows else LEVEL_OF_A_SIBLING, len(known))
         base *= 3 if self.baseline.kind == "unordered" or self.baseline.is_first_sight else 1
+        base *= 5 if self.knows_too_little else 1
         factor = min(base * chance, WIDEST_LEVEL if name == "median" else math.inf) * min(step, 1e6) ** 1.5
         # What is zero on most days, such as rain, may be so for a whole month.
         at_zero = [one for one in known if not one.quantiles[0] or not float(one.minimum)]
@@ -260,6 +263,12 @@ class ColumnLearner:
             width = max(width, abs(low), abs(high)) * by_evidence((5, 3, 2), len(known))
         room = self.rules.max_range_growth * width
         yield learnt("value_range", "column_values_to_be_between", column=last.name, **between(low - room, high + room))
+
+
+def _runs_on(last: Figures, now: Figures) -> bool:
+    """Return whether a column starts where it ended after a steep rise, as a running total does when it is young."""
+    end = float(last.maximum)
+    return 0 <= 2 * last.quantiles[2] < end <= float(now.minimum) <= 1.5 * end
 
 
 def _is_part_of_a_date(column: Figures) -> bool:

@@ -13,6 +13,7 @@ from dlorg.settings.quality import Rules
 
 MIN_ROWS = 10  # below this, shares and ranges swing too much to judge the next delivery by
 FEW_ROWS = 5  # from which a column's being empty or constant is no accident
+PROOF_ROWS = 100  # that show what a feed never has, such as an empty cell
 RECENT = 3  # siblings, all of which must have a column for it to be required
 MIN_KEY_ROWS = 20
 OUTWEIGHED = 3  # times the rows of all known deliveries, from which those are no norm for a new one

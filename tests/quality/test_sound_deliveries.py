@@ -93,3 +93,12 @@ def test_the_warning_on_a_lost_column_stays_when_the_next_file_lacks_it_too(part
     assert parts(month(1), *lacking) == []
     failed = [one.message for one in check.draft.datasets["m/part-0002.csv"].checks if not one.passed]
     assert failed == ["the column `weight` is gone"]
+
+
+def test_a_running_total_may_rise_steeply(parts):
+    totals = [round(1.15**at, 1) for at in range(62)], [6000 + 900 * at for at in range(56)]
+    assert parts(month(1, total=totals[0]), month(2, total=totals[1])) == []
+
+
+def test_labels_with_their_year_are_not_expected_in_the_next(parts):
+    assert parts(*(days(at, 20, result=[f"{2001 + at}PASS", f"{2001 + at}FAIL"] * 20) for at in (0, 20))) == []
