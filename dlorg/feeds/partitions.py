@@ -201,4 +201,4 @@ def _without_absent_columns(baseline: Baseline, new: Delivery) -> tuple[Baseline
     empty = [name for name in full if name in new.by_name and not new.by_name[name].present]
     filled = new.with_columns(c for c in new.columns if c.name not in absent and c.name not in empty)
     renamed = find_renames(baseline, filled, sorted(empty))
-    return baseline.only_warning() if renamed and new.is_sparse else baseline, absent.union(renamed)
+    return baseline.only_warning() if renamed and baseline.last.is_sparse else baseline, absent.union(renamed)
