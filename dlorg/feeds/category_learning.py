@@ -29,7 +29,8 @@ def learn_categories(baseline: Baseline, new: Delivery, known: Sequence[Figures]
         always = always if repeats or is_fixed or is_growing else []
         always = always if len(seen) > 1 or count >= RECENT or is_growing else []
     else:
-        always = shared if len(shared) == len(seen) and _is_panel(known) else _sure_to_come(known, shared, present)
+        is_panel = len(shared) == len(seen) and _is_panel(known) and sum(one.present for one in known) >= MIN_ROWS
+        always = shared if is_panel else _sure_to_come(known, shared, present)
     has_own_labels = not is_fixed and all(map(YEAR.search, seen))  # as the next period will
     if always and (keeps_rows or not has_own_labels) and present >= min(FEW_ROWS, last.present):
         values = sorted(always)

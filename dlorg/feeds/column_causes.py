@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from dlorg.feeds import wording
 from dlorg.feeds.deliveries import Baseline, Figures
-from dlorg.feeds.learning import PROOF_ROWS
+from dlorg.feeds.learning import MIN_ROWS, PROOF_ROWS
 from dlorg.feeds.wording import listed, named, number
 from dlorg.records.expectations import Outcome
 
@@ -47,7 +47,7 @@ def explain_column(baseline: Baseline, column: Figures, failed: Sequence[Outcome
         if rule in by_rule:
             # A few rows do not show that a column never has a word among its numbers.
             is_proved = baseline.kind == "versions" and (last.present >= PROOF_ROWS or column.rows <= last.rows)
-            is_lasting = rule == "lost_type" and (is_proved or not column.is_unclear)
+            is_lasting = rule == "lost_type" and (is_proved or not (column.is_unclear or last.present < MIN_ROWS))
             is_lasting = is_lasting and not 0 < column.marks < column.present
             said = f"{name} changed from {last.type} to {column.type}"
             return cause(rule, said, is_lasting=is_lasting, stands_alone=True)
@@ -55,7 +55,9 @@ def explain_column(baseline: Baseline, column: Figures, failed: Sequence[Outcome
         if rule in by_rule:
             said = f"{name} is empty in {column.null_share:.0%} of rows, up from {known[-1].null_share:.0%}"
             # Where a feed has always had gaps, a period with more of them is more likely the start of a spell.
-            is_lasting = baseline.kind == "versions" or baseline.is_always_filled
+            added = column.rows - known[-1].rows
+            is_of_new_rows = baseline.kind != "versions" or (added > 0 and column.present >= known[-1].present)
+            is_lasting = baseline.is_always_filled or not is_of_new_rows
             return cause(rule, said, is_lasting=is_lasting, stands_alone=rule == "emptied_column")
     if "constant_column" in by_rule:
         shown = "" if last.personal else column.minimum.removesuffix(".0") or "".join(map(named, column.values))
@@ -75,14 +77,20 @@ def explain_column(baseline: Baseline, column: Figures, failed: Sequence[Outcome
         said = f"{name} has another length in {wording.rows(outcome.result.unexpected_count)}"
         return cause("text_length", f"{said}, where it always had {outcome.expectation.kwargs['min_value']} characters")
     said, size = _numbers(column, known, by_rule["value_range"], of_version=baseline.kind == "versions")
-    return cause("value_range", said, is_lasting=size >= UNIT_FACTOR, stands_alone=size >= 5 * UNIT_FACTOR)
+    # A figure that has had both signs may change its sign, and a few rows of one period fix no unit.
+    had_both_signs = any(float(one.minimum) < 0 < float(one.maximum) for one in known if one.quantiles)
+    has_turned = had_both_signs and size == UNIT_FACTOR
+    is_settled = baseline.kind == "versions" or (sum(one.present for one in known) >= MIN_ROWS and not has_turned)
+    return cause(
+        "value_range", said, is_lasting=size >= UNIT_FACTOR and is_settled, stands_alone=size >= 5 * UNIT_FACTOR
+    )
 
 
 def _categories(
     baseline: Baseline, column: Figures, known: Sequence[Figures], lost: Outcome | None
 ) -> tuple[str, bool]:
     """Return the message, and whether the change is lasting."""
-    name, last = named(column.name), known[-1]
+    name, last = named(column.name), next(one for one in reversed(known) if one.values)
     gone = sorted(map(str, lost.result.missing), key=lambda value: -last.values.get(value, 0)) if lost else []
     added = [value for value in column.values if all(value not in one.values for one in known)]
     added.sort(key=lambda value: -column.values[value])

@@ -168,6 +168,8 @@ class ColumnLearner:
         if last.is_time and not self.keeps_rows:
             return
         sameness = max(one.commonest / one.present for one in known)
+        if sameness > 0.5 and not self.keeps_rows:  # what is mostly zero, such as rain, comes in spells
+            return
         least = 2 if self.keeps_rows else 4 if len(known) >= RECENT else 6
         is_varied = min(one.distinct for one in known) >= least and sum(one.present for one in known) >= MIN_ROWS
         if is_varied and present >= FEW_ROWS and sameness ** min(present, MANY) < 0.001:

@@ -217,7 +217,7 @@ def _keys(baseline: Baseline) -> Iterator[Expectation]:
             found.append((0.0 if len(key) == 1 else 4 / seen, key))
         elif all(names_a_thing) and has_anchor and seen >= MIN_KEY_ROWS:
             by_chance = 0 if all(c.is_time or c.distinct < c.rows / 3 for c in columns) else 0.15
-            found.append((by_chance + 8 / seen, key))
+            found.append((by_chance + max(8 / seen, 0.005), key))  # a clock that is put back repeats an hour
     for allowed, key in sorted(found)[:MOST_KEYS]:
         names = [*key, *(name for name in scope if name not in key)]
         yield expect.unique(names, round(1 - allowed, 4), rule="repeated_key", action="quarantine")

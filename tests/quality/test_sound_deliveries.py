@@ -102,3 +102,14 @@ def test_a_running_total_may_rise_steeply(parts):
 
 def test_labels_with_their_year_are_not_expected_in_the_next(parts):
     assert parts(*(days(at, 20, result=[f"{2001 + at}PASS", f"{2001 + at}FAIL"] * 20) for at in (0, 20))) == []
+
+
+def test_a_recoding_is_named_after_a_period_without_values(parts):
+    def paid(number, *kinds):
+        table = month(number)
+        table["channel"] = [kinds[at % len(kinds)] for at in range(len(table["day"]))]
+        table["weight"][0] = ""
+        return table
+
+    known = [paid(number, "web", "web", "shop") for number in (1, 2, 3)]
+    assert parts(*known, paid(4, ""), paid(5, "online", "online", "shop")) == [("lost_category", "warn")]
