@@ -15,7 +15,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,7 +25,6 @@ from pipeline import DLORG, files_to_change, time_runs
 
 from dlorg import Lake
 from dlorg.embed.words import phrase
-from dlorg.errors import DlorgError
 from dlorg.records.datasets import Dataset
 from dlorg.records.people import User
 from dlorg.sql import quote
@@ -180,21 +179,13 @@ def assisting() -> Iterator[Callable[..., None]]:
         yield tool
 
 
-def joinable_pairs(lake: Lake, tables: Sequence[Dataset]) -> Iterator[tuple[str, str]]:
-    for table in tables:
-        for join in lake.related(table.path, 1).joinable:
-            with suppress(DlorgError):  # a weak join is listed, but makes no plan
-                lake.join(table.path, join.path)
-                yield table.path, join.path
-
-
 def time_features() -> None:
     lake, chooser = Lake(), Lake()  # what the second one has looked up is not cached for the first
     tables = [table for table in chooser.tables() if table.status == "ok" and table.profile]
     paths = {str(file.relative_to("lake")) for file in files_to_change(Path("lake"))}
     changed = [table for table in tables if table.path in paths]
     tables = random.Random(0).sample(tables, min(101, len(tables)))
-    partners = dict(joinable_pairs(chooser, tables))
+    partners = {t.path: join.path for t in tables for join in chooser.related(t.path, 1).joinable if join.id != t.id}
     chosen = {"Join path": [table for table in tables if table.path in partners], COMPARING: changed}
     del chooser
     print("| Feature | Command, s | Python, ms | Web, ms | MCP, ms |\n|---|---|---|---|---|")

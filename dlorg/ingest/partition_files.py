@@ -48,6 +48,7 @@ class PartitionFile:
     # The rest is known only of files whose types were inferred. Names are in lower case.
     types: dict[str, str] = field(default_factory=dict)
     empty: frozenset[str] = frozenset()  # the columns without values, which fit any type
+    marked: frozenset[str] = frozenset()  # those with nothing but marks for a missing value, such as NA
     respelt: frozenset[str] = frozenset()  # those whose values were not written in the plain way
     proofs: frozenset[str] = frozenset()  # the decimal mark and the order of day and month, where values settle them
     ambiguous: bool = False  # some column stays text for want of such a proof
@@ -143,6 +144,7 @@ class FileReader:
             labels={column.name: Label(column.description, column.unit, column.note) for column in columns},
             types=types,
             empty=empty,
+            marked=frozenset(plan.names[at].lower() for at in plan.kept if plan.is_marked(at)),
             respelt=frozenset(column.name.lower() for column, conversion in outputs if conversion.respelt),
             proofs=plan.proofs,
             ambiguous=any(conversion.ambiguous for _, conversion in outputs),
@@ -160,7 +162,7 @@ def harmonize(files: list[PartitionFile], reader: FileReader) -> list[PartitionF
     for file in files:
         feeds[_feed(file)] |= file.proofs
     files = [reader.read(f.path, feeds[_feed(f)]) if f.ambiguous and feeds[_feed(f)] else f for f in files]
-    texts = {name for file in files for name, kind in file.types.items() if kind == "text" and name not in file.empty}
+    texts = {n for f in files for n, kind in f.types.items() if kind == "text" and n not in f.empty | f.marked}
     units = defaultdict(set)
     for file in files:
         for name, label in file.labels.items():
@@ -172,7 +174,13 @@ def harmonize(files: list[PartitionFile], reader: FileReader) -> list[PartitionF
         with_units = {name.lower() for name, label in file.labels.items() if label.unit}
         if written := frozenset(converted - (file.respelt - with_units)):
             files[place] = reader.read(file.path, feeds[_feed(file)], written)
-    return files
+    typed = {name for file in files for name, kind in file.types.items() if kind != "text"} - texts
+    return [_with_empty(file, file.marked & typed) for file in files]
+
+
+def _with_empty(file: PartitionFile, names: frozenset[str]) -> PartitionFile:
+    """Take the marks in these columns for missing values, as they are among the numbers or dates of other files."""
+    return replace(file, empty=file.empty | names, schema=f"{file.schema} {sorted(names)}") if names else file
 
 
 def _feed(file: PartitionFile) -> tuple[str, ...]:

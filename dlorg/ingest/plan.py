@@ -89,6 +89,11 @@ class ConversionPlan:
         evidence = self.evidence[place]
         return not (evidence.values or evidence.markers or place in self.cells.declared)
 
+    def is_marked(self, place: int) -> bool:
+        """Tell whether a column stays text only because all its cells are marks for a missing value."""
+        evidence = self.evidence[place]
+        return bool(evidence.markers) and not evidence.values and not self.wanted[place] and place not in self.given_up
+
     @property
     def kept(self) -> list[int]:
         """All columns but those with neither name nor values, which trailing separators and margins leave."""

@@ -1,5 +1,6 @@
 """The datasets that one reader may see, each under people's edits and without what is masked."""
 
+import gc
 from collections.abc import Collection, Iterator
 from datetime import datetime
 from functools import cached_property
@@ -105,7 +106,13 @@ class DatasetView:
     @cached_property
     def all_datasets(self) -> tuple[Dataset, ...]:
         """What `datasets` streams, kept for as long as this view is."""
-        return tuple(self.datasets())
+        is_collecting = gc.isenabled()
+        gc.disable()  # it would walk the growing list again and again, which doubles the time
+        try:
+            return tuple(self.datasets())
+        finally:
+            if is_collecting:
+                gc.enable()
 
     def collection(self, dataset_id: str) -> VisibleCollection | None:
         """Return the collection that has this id, if it is one's."""

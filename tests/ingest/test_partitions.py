@@ -107,3 +107,12 @@ def test_nothing_inside_a_table_with_a_log_is_read(read, folder, log, named):
     assert "deleted rows" in read(sales / named).reason
     (sales / log).unlink()
     assert read(sales / "data").columns == {"a": [1], "k": [1]}
+
+
+def test_a_file_with_only_marks_in_a_column_follows_the_other_files(read, folder):
+    files = {
+        "year=2023/p.csv": "id,kg,region\n1,2.5,EU\n2,3,AS\n",
+        "year=2024/p.csv": "id,kg,region\n3,NA,NA\n4,NA,NA\n",
+    }
+    columns = read(folder(files)).columns
+    assert (columns["kg"], columns["region"]) == ([2.5, 3.0, None, None], ["EU", "AS", "NA", "NA"])

@@ -41,9 +41,10 @@ def test_search_and_related_load_only_the_records_that_they_need(town, monkeypat
     town.open().edit.describe(ROUTES, tags=["zeppelin"])
     lake, loaded, decode = town.open(), Counter(), Records._decode
     monkeypatch.setattr(Records, "_decode", lambda self, value: loaded.update([self._kind]) or decode(self, value))
-    assert lake.search("zeppelin")[0].path == ROUTES and (joins := lake.related(INVOICES).joinable)
+    assert lake.search("zeppelin")[0].path == ROUTES
+    joins = lake.related(INVOICES).joinable
     needed = {ROUTES, INVOICES, *(join.path for join in joins)}  # a summary says whether a join rests on a sample
-    assert (loaded["summaries"], loaded["datasets"], loaded["pages"]) == (len(needed), 1, 0)
+    assert (loaded["summaries"], loaded["datasets"], loaded["pages"]) == (len(needed), 1, 0) and joins
 
 
 def test_a_brief_listing_lacks_only_profiles_without_personal_columns(town):

@@ -45,3 +45,12 @@ def test_a_join_that_multiplies_rows_says_so(planner, datasets):
 def test_tables_that_do_not_join_are_named(planner):
     with pytest.raises(DlorgError, match=r"join stars\.csv with orders\.csv"):
         planner.plan(["orders.csv", "stars.csv"])
+
+
+def test_a_join_that_only_the_first_table_lists_is_used(datasets):
+    index = index_of(datasets)
+    planner = JoinPlanner(lambda key: index.related(key).joinable if key == "orders.csv" else (), str, {})
+    plan = planner.plan(["orders.csv", "customers.csv"])
+    assert (plan.tables, plan.multiplies_rows) == (("orders.csv", "customers.csv"), False)
+    database = database_of(datasets)
+    assert len(database.sql(plan.sql).fetchall()) == len(database.sql('FROM "orders.csv"').fetchall())

@@ -12,6 +12,7 @@ from dlorg.records.discovery import Joinable, JoinPlan
 from dlorg.sql import quote
 
 MAX_STEPS, MAX_VISITS = 5, 60  # in the search for one path
+MAX_DETOURS = 10  # tables that are still visited through undeclared joins once some path is known
 STEP_COST, MULTIPLYING_COST = 0.15, 1.0  # beside the logarithm of a join's score
 LOOKUP = 1.0001  # the greatest fan-out of a join that adds no rows
 # Quoted names and strings are matched too, so that nothing inside them is taken for SQL.
@@ -26,6 +27,7 @@ class Step(NamedTuple):
     join: Joinable
     other_is_unique: bool  # each of the table's rows finds at most one of the other's
     is_unique: bool  # and the reverse
+    is_backward: bool = False  # `join` is one of the other's
 
 
 class JoinPlanner:
@@ -52,39 +54,71 @@ class JoinPlanner:
             f"SELECT *\nFROM {quote(paths[ids[0]])} AS t1",
         ]
         for step in steps:
-            condition = _condition(step.join, aliases[step.table], aliases[step.other])
+            ends = (step.other, step.table) if step.is_backward else (step.table, step.other)
+            condition = _condition(step.join, *(aliases[end] for end in ends))
             lines.append(f"JOIN {quote(paths[step.table])} AS {aliases[step.table]}\n  ON {condition}")
         return JoinPlan(tables=tuple(paths.values()), sql="\n".join(lines), multiplies_rows=grain is None)
 
     def _find_path(self, start: str, joined: list[str]) -> tuple[Step, ...]:
-        """Return the steps from a table to any of those joined, the last one first, by Dijkstra's algorithm."""
-        queue: list[tuple[float, int, str, tuple[Step, ...]]] = [(0.0, 0, start, ())]
+        """Return the steps from a table to any of those joined, the last one first, by an A* search.
+
+        Finding a table's joins is the cost, so those of the joined tables tell which others are worth a visit first.
+        """
+        last_steps = self._last_steps(joined)
+        remaining = {table: _cost(step.join) for table, step in last_steps.items()}
+        far = STEP_COST + min(remaining.values(), default=0.0)
+        remaining |= dict.fromkeys(joined, 0.0)
+        queue: list[tuple[float, int, float, str, tuple[Step, ...]]] = [(0.0, 0, 0.0, start, ())]
         visited: set[str] = set()
-        pushed = 0
+        pushed, detours, has_way = 0, 0, False
         while queue:
-            cost, _, table, steps = heapq.heappop(queue)
+            _, _, cost, table, steps = heapq.heappop(queue)
             if table in joined:
                 return tuple(self._with_reverse(step) for step in steps)
             if table in visited or len(steps) == MAX_STEPS or len(visited) == MAX_VISITS:
                 continue
+            if has_way and not steps[0].join.declared and (detours := detours + 1) > MAX_DETOURS:
+                continue
             visited.add(table)
-            for join in self._joins_of(table):
-                other = self._stacked.get(join.id, join.id)
-                step = Step(table, other, join, _is_lookup(join) and other == join.id, is_unique=False)
-                if other not in visited:
+            for step in self._steps_from(table, last_steps.get(table)):
+                if (other := step.other) not in visited:
                     may_multiply = other in joined and not (step.other_is_unique or self._with_reverse(step).is_unique)
-                    own = STEP_COST - math.log(join.score) + MULTIPLYING_COST * may_multiply
-                    heapq.heappush(queue, (cost + own, pushed := pushed + 1, other, (step, *steps)))
+                    total = cost + _cost(step.join) + MULTIPLYING_COST * may_multiply
+                    has_way, pushed = has_way or other in joined, pushed + 1
+                    heapq.heappush(queue, (total + remaining.get(other, far), pushed, total, other, (step, *steps)))
         others = ", ".join(map(self._path_of, joined))
         raise DlorgError(
             f"no way was found to join {self._path_of(start)} with {others}; `dlorg related` lists its joins"
         )
 
+    def _steps_from(self, table: str, last: Step | None) -> list[Step]:
+        """A table lists only its best joins, so one that a joined table lists for it may be missing among them."""
+        steps = []
+        for join in self._joins_of(table):
+            other = self._stacked.get(join.id, join.id)
+            steps.append(Step(table, other, join, _is_lookup(join) and other == join.id, is_unique=False))
+        return [*steps, last] if last and all(step.other != last.other for step in steps) else steps
+
+    def _last_steps(self, joined: Sequence[str]) -> dict[str, Step]:
+        """Return the best step to a joined table from each table that those list among their joins."""
+        steps = [
+            Step(step.other, table, step.join, other_is_unique=False, is_unique=step.other_is_unique, is_backward=True)
+            for table in joined
+            for step in self._steps_from(table, None)
+        ]
+        return {step.table: step for step in sorted(steps, key=lambda step: step.join.score)}
+
     def _with_reverse(self, step: Step) -> Step:
         """Fill in whether the join is a lookup the other way round. Each member of a collection may repeat a key."""
+        if step.is_backward:
+            return step
         pairs = {(other, own) for own, other in step.join.on}
         back = (join for join in self._joins_of(step.other) if join.id == step.table and set(join.on) == pairs)
         return step._replace(is_unique=any(_is_lookup(join) for join in back))
+
+
+def _cost(join: Joinable) -> float:
+    return STEP_COST - math.log(join.score)
 
 
 def _is_lookup(join: Joinable) -> bool:

@@ -7,7 +7,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from rdflib import BNode, Graph, Literal, Namespace, URIRef
-from rdflib.namespace import DCTERMS, FOAF, RDF, RDFS, SKOS, XSD
+from rdflib.namespace import DCTERMS, FOAF, RDF, RDFS, SKOS, XSD, NamespaceManager
 from rdflib.term import Node
 
 from dlorg.errors import DlorgError
@@ -39,9 +39,26 @@ def write_dcat(access: ExportAccess, draft: Path, out: Path, url: str, publisher
     return access.count(tables, with_rows=False)
 
 
+class _Prefixes(NamespaceManager):
+    """Looks for no prefix for the catalog's own addresses.
+
+    To rdflib each dataset's address is a new namespace, which it compares with all that it has seen.
+    """
+
+    def __init__(self, graph: Graph, url: str) -> None:
+        super().__init__(graph)
+        self._own = f"{url}/"
+
+    def compute_qname(self, uri: str, generate: bool = True) -> tuple[str, URIRef, str]:
+        if uri.startswith(self._own) and not generate:
+            raise KeyError(uri)
+        return super().compute_qname(uri, generate)
+
+
 class _Writer:
     def __init__(self, access: ExportAccess, url: str) -> None:
         self.graph = Graph()
+        self.graph.namespace_manager = _Prefixes(self.graph, url)
         self._access, self._view, self._url = access, access.view, url
 
     def catalog(self, publisher: str) -> Node:
