@@ -185,7 +185,13 @@ def time_features() -> None:
     paths = {str(file.relative_to("lake")) for file in files_to_change(Path("lake"))}
     changed = [table for table in tables if table.path in paths]
     tables = random.Random(0).sample(tables, min(101, len(tables)))
-    partners = {t.path: join.path for t in tables for join in chooser.related(t.path, 1).joinable if join.id != t.id}
+    partners = {
+        table.path: join.path
+        for table in tables
+        for join in chooser.related(table.path, 1).joinable
+        # An assistant is offered no join on a masked column.
+        if join.id != table.id and not (table.has_personal_columns or chooser.table(join.path).has_personal_columns)
+    }
     chosen = {"Join path": [table for table in tables if table.path in partners], COMPARING: changed}
     del chooser
     print("| Feature | Command, s | Python, ms | Web, ms | MCP, ms |\n|---|---|---|---|---|")
