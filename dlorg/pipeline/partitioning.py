@@ -36,7 +36,10 @@ def check_partitions(
         table = draft.cache.fill(entry, Table, partial(_write_without, dataset, held, kept, retyped))
         profile = profiling.profile_table(entry / table.parquet, table, dataset.profile)
         dataset = dataset.replace(folder=entry, table=table, profile=profile, profile_folder=None)
-    return dataset, list(judge.failures()), list(judge.names)
+    # To the judge, a column that gets its first values looks the same as one that the earlier files lack.
+    had = {column.name for column in good.columns} if good else set()
+    failures = [check for check in judge.failures() if check.rule != "new_column" or check.column not in had]
+    return dataset, failures, list(judge.names)
 
 
 def accept_partitions(draft: Draft, dataset_id: str) -> None:

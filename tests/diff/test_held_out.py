@@ -74,3 +74,20 @@ def test_a_partition_with_none_of_the_rows_is_named_and_its_table_keeps_its_path
     (table,) = site.open().tables()
     assert (table.path, table.status, table.rows, len(table.columns)) == ("parts", "ok", 36, 4)
     assert {check.member for check in table.checks if not check.passed} == {"month=2020-04"}
+
+
+@pytest.mark.parametrize(
+    ("earlier", "rules"), [("day,branch,takings,remark", []), ("day,branch,takings", ["new_column"])]
+)
+def test_a_column_that_earlier_partitions_left_empty_is_not_new(tmp_path, earlier, rules):
+    site = Site(tmp_path)
+    site.config.write_text(f"embedder = '{SPEC}'")
+    write_months(site, [1, 2, 3, 4], PARTITION)
+    texts = [(site.lake / PARTITION.format(month)).read_text().splitlines()[1:] for month in (1, 2, 3, 4)]
+    (site.lake / PARTITION.format(4)).unlink()
+    for month, lines in enumerate(texts[:3], 1):
+        site.write(PARTITION.format(month), "\n".join([earlier, *(line + "," * (not rules) for line in lines)]))
+    site.run(moves=10)
+    site.write(PARTITION.format(4), "\n".join(["day,branch,takings,remark", *(f"{line},paid" for line in texts[3])]))
+    site.run(moves=10)
+    assert [check.rule for check in site.open().table("parts").checks if not check.passed and check.member] == rules
