@@ -72,4 +72,6 @@ def test_changed_files_and_an_edited_title_cost_the_same_in_a_larger_lake(tmp_pa
     small, large = (count_work(tmp_path / str(tables), tables, change, monkeypatch) for tables in (50, 400))
     assert large["calls of workers"] == small["calls of workers"] <= 8
     assert large.pop("pages loaded") < 100  # those beside the ways down, which grow with the depth
+    # A label that rested on a changed table is checked against its page, which ids drawn at random decide.
+    assert large.pop("descriptions loaded") < 50
     assert {name: (small[name], count) for name, count in large.items() if count > 1.5 * small[name]} == {}
