@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from dlorg.alerts.notices import Notice
-from dlorg.report.advice import split_code
+from dlorg.report.advice import HEADINGS, split_code
 
 Markup = Literal["text", "html", "chat"]
 
@@ -15,9 +15,7 @@ Markup = Literal["text", "html", "chat"]
 SECTIONS = {
     "failed": ("The run failed", ""),
     "unreachable": ("Out of reach", "out of reach"),
-    "quarantined": ("Set aside", "set aside"),
-    "late": ("Late", "late"),
-    "check-failed": ("Failed a check", "failed a check"),
+    **{str(kind): (heading, heading.lower()) for kind, heading in HEADINGS.items()},
     "recovered": ("Recovered", "recovered"),
 }
 MOST_LISTED = 12  # in each section

@@ -35,13 +35,8 @@ def quality(
 
     Example: dlorg quality --docs data-docs
     """
-    from dlorg.records.profiles import Check
-
     owner = as_owner(workspace)
-    failed = [(d.path, check) for d in owner.view.with_warnings() for check in d.checks if not check.passed]
-    for path in owner.attention.unreadable():
-        reason = owner.view.table(path).reason
-        failed.append((path, Check(rule="unreadable", passed=False, action="quarantine", message=reason)))
+    failed = owner.view.failed_checks()
     if as_json:
         print_json([{"path": path} | check.model_dump() for path, check in failed])
     elif failed:

@@ -20,6 +20,7 @@ from dlorg.records.discovery import Hit, JoinPlan, Related
 from dlorg.records.duplicates import Group
 from dlorg.records.filters import SearchFilter
 from dlorg.records.people import Process
+from dlorg.records.profiles import Check
 from dlorg.store.snapshot import Snapshot
 from dlorg.store.workspace import Workspace
 
@@ -101,6 +102,10 @@ class Lake:
         """Return what changed between two versions, by default the newest and the one before, and what that affects."""
         access = self._access()
         return access.diff(access.view.id_of(path), old, new)
+
+    def failed_checks(self) -> list[tuple[str, Check]]:
+        """Return what `dlorg quality` lists: each failed check, late feed and unreadable file, with its path."""
+        return self.view.failed_checks()
 
     def suite(self, path: str) -> "Suite":
         """Return what is expected of a table, in plain words, with the verdicts on its newest version."""

@@ -12,7 +12,7 @@ from dlorg.feeds.wording import listed
 from dlorg.records.base import Record
 from dlorg.records.datasets import LAKE, UPLOADS, Dataset
 from dlorg.records.profiles import Check
-from dlorg.report.advice import split_failures
+from dlorg.report.advice import explain_unreadable, is_unreadable, split_failures
 from dlorg.store.snapshot import Snapshot
 
 if TYPE_CHECKING:
@@ -62,8 +62,8 @@ class Attention:
         held, warned = split_failures(dataset)
         if kind == "late":
             messages = [self._late[dataset_id].message]
-        elif dataset.status != "ok" and not held:
-            messages = [dataset.reason]
+        elif is_unreadable(dataset):
+            messages = [explain_unreadable(dataset)[0]]
         else:
             messages = [check.message for check in (warned if kind == "warnings" else held)]
         return Fault(dataset, list(dict.fromkeys(messages)), self._collection_of(dataset_id))
@@ -76,11 +76,6 @@ class Attention:
         """List the ids of the tables that are set aside, and would otherwise be in a collection."""
         fitting = (key for key, ids in self._flagged.set_aside.items() if collection_id in ids)
         return sorted((key for key in fitting if key in self._view.paths), key=self._view.path_of)
-
-    def unreadable(self) -> list[str]:
-        """List the paths of the datasets that are set aside before any check could judge them."""
-        flagged, paths = self._flagged, self._view.paths
-        return sorted(paths[key] for key in flagged.set_aside if key in paths and not flagged.failures.get(key))
 
     def omission(self, dataset: Dataset) -> str:
         """Say which partitions or tables a dataset's rows lack because they are set aside, if any."""

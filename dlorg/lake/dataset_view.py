@@ -29,6 +29,7 @@ from dlorg.records.duplicates import Group
 from dlorg.records.people import Claim, Clearance, Process
 from dlorg.records.profiles import Check
 from dlorg.records.tables import DEFINITION
+from dlorg.report.advice import is_unreadable
 from dlorg.store.curated import Curation
 from dlorg.store.namesakes import told_apart
 from dlorg.store.snapshot import MEMBERS, title_key
@@ -150,6 +151,16 @@ class DatasetView:
         shown = (dataset.without_checks_on(hidden) for dataset in found)
         failing = (d for d in shown if not all(check.passed for check in d.checks))
         return sorted(failing, key=lambda dataset: dataset.path)
+
+    def failed_checks(self) -> list[tuple[str, Check]]:
+        """List the failed checks, each with its dataset's path. A dataset that cannot be read fails `unreadable`."""
+        set_aside = (self.dataset(key) for key in self._snapshot.flagged("set_aside") if key not in self._run.hidden)
+        failed = [
+            (dataset.path, Check(rule="unreadable", passed=False, action="quarantine", message=dataset.reason))
+            for dataset in filter(is_unreadable, set_aside)
+        ]
+        failed += [(d.path, check) for d in self.with_warnings() for check in d.checks if not check.passed]
+        return sorted(failed, key=lambda found: found[0])
 
     def may_tell(self, check: Check) -> bool:
         """Tell whether a check's message is about no dataset that is hidden."""

@@ -64,8 +64,8 @@ def troubles(dataset: Dataset) -> Iterator[Trouble]:
     held, warned = split_failures(dataset)
     late, warned = [c for c in warned if c.rule == LATE], [c for c in warned if c.rule != LATE]
     path, quoted = dataset.path, shlex.quote(dataset.path)
-    if dataset.status != "ok" and not held:
-        yield Trouble("quarantined", path, *_unreadable(dataset), warned)
+    if is_unreadable(dataset):
+        yield Trouble("quarantined", path, *explain_unreadable(dataset), warned)
     elif dataset.status != "ok":
         look = f"see what changed with `dlorg diff {quoted}`; " * dataset.stale
         yield Trouble(
@@ -82,7 +82,12 @@ def troubles(dataset: Dataset) -> Iterator[Trouble]:
         yield Trouble("late", path, _said(late), ASK_THE_SUPPLIER, late)
 
 
-def _unreadable(dataset: Dataset) -> tuple[str, str]:
+def is_unreadable(dataset: Dataset) -> bool:
+    """Tell whether a dataset was set aside before any check could judge it."""
+    return dataset.status != "ok" and not split_failures(dataset)[0]
+
+
+def explain_unreadable(dataset: Dataset) -> tuple[str, str]:
     """Return why a dataset cannot be read, and the next step. Most reasons end with their own."""
     why, _, step = dataset.reason.rpartition("; ")
     if not why:

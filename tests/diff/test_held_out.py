@@ -61,6 +61,8 @@ def test_accepting_a_collection_points_to_its_tables(site):
 def test_the_list_of_failed_checks_names_what_could_not_be_checked(site, dlorg):
     listed = json.loads(dlorg("quality", "--json", "--workspace", site.workspace).stdout)
     assert [one["path"] for one in listed if one["rule"] == "unreadable"] == ["empty.csv"]
+    in_python = [(path, check.rule) for path, check in site.open().failed_checks()]
+    assert in_python == [(one["path"], one["rule"]) for one in listed]
 
 
 @pytest.mark.parametrize("text", ["error,code\nquota exceeded,429\n", "day,branch,takings\n", ""])

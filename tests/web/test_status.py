@@ -33,7 +33,7 @@ def test_each_fault_is_listed_once_with_its_next_step(web):
     donors, broken = found["set-aside"][DONORS], found["set-aside"]["people/broken.json"]
     assert "last good" in donors["in_use"] and donors["next_step"].endswith("is meant, accept it")
     assert "ask an editor" in faults(web.viewer)["set-aside"][DONORS]["next_step"]
-    assert "repaired" in broken["next_step"] and broken["messages"] == [web.view().table(broken["path"]).reason]
+    assert f"{broken['messages'][0]}; {broken['next_step']}" == f"it {web.view().table(broken['path']).reason}"
     assert {entry["collection"]["path"] for entry in found["held-out"].values()} == {ENROLLMENT}
     for entry in (entry for listed in found.values() for entry in listed.values()):
         ok(web.viewer.get(f"/datasets/{entry['id']}/{entry['tab']}"))

@@ -7,6 +7,7 @@ from fastapi import APIRouter, Query
 
 from dlorg.lake.attention import Fault, Kind, SourceState
 from dlorg.records.base import Record
+from dlorg.report.advice import explain_unreadable, is_unreadable
 from dlorg.web.entries import Link
 from dlorg.web.visits import Offset, Viewer, Visit
 
@@ -93,8 +94,8 @@ def fault_entry(visit: Visit, kind: Kind, fault: Fault) -> FaultEntry:
         in_use, step = "", f"Have the data corrected or, if it is right, {accept}"
     elif not is_set_aside:
         in_use, step = "The other partitions are in use", f"Have the partition sent again or, if it is right, {accept}"
-    elif all(check.passed for check in dataset.checks):
-        step, tab = "Have the file repaired, or have an operator correct how it is read in dlorg.toml", "quality"
+    elif is_unreadable(dataset):
+        step, tab = explain_unreadable(dataset)[1], "quality"
     else:
         step = f"Have it sent again or, if the change is meant, {accept}"
     return FaultEntry(
