@@ -167,7 +167,8 @@ class Explainer:
         return None
 
     def _is_known(self, name: str) -> bool:
-        return any(name in outcome.expectation.kwargs["column_set"] for outcome in self.failed["new_column"])
+        expected = (outcome.expectation.kwargs["column_set"] for outcome in self.failed["new_column"])
+        return name in self.baseline.known_columns.union(*expected)
 
     def _action(self, rule: str) -> Literal["warn", "quarantine"]:
         return "quarantine" if any(one.expectation.action == "quarantine" for one in self.failed[rule]) else "warn"

@@ -148,6 +148,7 @@ class Baseline:
     may_set_aside: bool = True
     may_be_partial: bool = False  # the one to be judged may hold only a part of its period so far
     has_unused_columns: bool = False  # that were always empty, and are left out of the deliveries
+    known_columns: frozenset[str] = frozenset()  # that are not new, whether or not the deliveries show them
     copy_of: Delivery | None = None  # the earlier delivery that it repeats
     whole: Delivery | None = None  # the version that appended rows were added to
 

@@ -85,12 +85,23 @@ def list_partitions(dataset: Dataset) -> list[Part]:
 
 
 class PartitionJudge:
-    """`states` starts as what is known of each partition by its label, and ends as what is known now."""
+    """`states` starts as what is known of each partition by its label, and ends as what is known now.
+
+    `earlier_columns` are those of the table's last good version. By the rows alone, a column that gets its first values
+    looks the same as one that the earlier files lack.
+    """
 
     def __init__(
-        self, dataset: Dataset, rules: Rules, scratch: Path, known: dict[str, PartitionState], retyped: Sequence[str]
+        self,
+        dataset: Dataset,
+        rules: Rules,
+        scratch: Path,
+        known: dict[str, PartitionState],
+        retyped: Sequence[str],
+        earlier_columns: frozenset[str],
     ) -> None:
         self._dataset, self._rules, self._scratch, self._known, self._retyped = dataset, rules, scratch, known, retyped
+        self._earlier_columns = earlier_columns
         self.parts = list_partitions(dataset)
         self.states: dict[str, PartitionState] = {}
         self.gaps: list[Check] = []
@@ -146,7 +157,7 @@ class PartitionJudge:
         new = self._describe(part).replace(name=series.names[place])
         baseline = series.baseline(place, new, may_set_aside=bool(part.condition))
         if baseline and part.condition:
-            baseline, absent = _without_absent_columns(baseline, new)
+            baseline, absent = _without_absent_columns(replace(baseline, known_columns=self._earlier_columns), new)
             new = new.with_columns(column for column in new.columns if column.name not in absent)
             assert rows.profile
             table = rows.table.replace(columns=tuple(c for c in rows.columns if c.name not in absent))

@@ -20,8 +20,14 @@ from dlorg.ingest.plan import ConversionPlan
 from dlorg.records.base import digest
 from dlorg.settings.read import Correction
 
-# The folders and digits by which the files of one feed differ. Other keys, such as a country, may change the spelling.
-TIME_KEY = re.compile(r"(?i)(?:^|/)(?:\w*(?:year|month|week|day|date|hour|time)\w*|dt|ds|[ymdh])=[\d%:. TA-]*(?=/)")
+# The folders by which the files of one feed differ: digits under a name of time, or a month or a date under any name.
+# Other keys, such as a country or a shop's number, may change the spelling or the table.
+TIME_KEY = re.compile(
+    r"(?i)(?:^|/)(?:"
+    r"(?:\w*(?:year|quarter|month|week|day|date|hour|time|period|season|jahr|jaar|ann[eé]e)\w*|a[nñ]n?o|fy|yr|dt|ds|[ymdh])="
+    r"|[^=/]+=(?:19|20)\d\d(?:-[01QW]\d?|[01]\d[0-3]\d|[QW])"
+    r")[\d%:. TAQWZ_-]*(?=/)"
+)
 
 
 class ListedFolder(NamedTuple):
@@ -185,4 +191,9 @@ def _with_empty(file: PartitionFile, names: frozenset[str]) -> PartitionFile:
 
 def _feed(file: PartitionFile) -> tuple[str, ...]:
     """Return what the files have in common that one program wrote at different times."""
-    return TIME_KEY.sub("", file.path).rpartition("/")[0], *file.names
+    return timeless_folder(file.path), *file.names
+
+
+def timeless_folder(path: str) -> str:
+    """Return a file's folder without the keys that name its period."""
+    return TIME_KEY.sub("", path).rpartition("/")[0]

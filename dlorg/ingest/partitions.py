@@ -12,13 +12,12 @@ from dlorg.ingest.cells import Cells, Part, Remarks, name_columns
 from dlorg.ingest.columnar import read_relation
 from dlorg.ingest.engine import file_literal, open_cursor
 from dlorg.ingest.limits import Empty
-from dlorg.ingest.partition_files import FileReader, PartitionFile, harmonize
+from dlorg.ingest.partition_files import FileReader, PartitionFile, harmonize, timeless_folder
 from dlorg.ingest.sources import plain_stem
 from dlorg.records.tables import ColumnType, Partition
 from dlorg.sql import literal, quote
 
 KEY = re.compile(r"([^=/]+)=([^/]*)")
-PERIOD = re.compile(r"(19|20)\d\d")
 NO_VALUE = ("__HIVE_DEFAULT_PARTITION__", "NULL")
 FILE_COLUMN = "\x1ffile"  # no column has this name, since `name_columns` removes control characters
 COMMON_STEMS = ("", "part", "data")
@@ -40,12 +39,27 @@ def partition_parts(paths: Sequence[str], reader: FileReader) -> Iterator[Part]:
             empty.append(path)
     if not files:
         raise Empty("is empty; export it again, or remove it")
-    for group in _tables(files):
+    tables = _tables(files)
+    for group, own_empty in zip(tables, _share_out(empty, tables), strict=True):
         remarks = Remarks(reader.scratch)
-        if empty:
-            remarks.note(f"{len(empty)} of its files are empty")
+        if own_empty:
+            remarks.note(f"{len(own_empty)} of its files are empty")
         stem, place = plain_stem(group[0].path), group[0].path.partition("/")[0]
-        yield place if stem in COMMON_STEMS else stem, partial(_read_table, group, empty, reader, remarks)
+        yield place if stem in COMMON_STEMS else stem, partial(_read_table, group, own_empty, reader, remarks)
+
+
+def _share_out(empty: list[str], tables: list[list[PartitionFile]]) -> list[list[str]]:
+    """Return each table's empty files. They have no columns, so they go by their names, and then by their folders."""
+    if len(tables) == 1 or not empty:
+        return [empty] * len(tables)
+    stems = [{plain_stem(file.path) for file in files} for files in tables]
+    places = [{timeless_folder(file.path) for file in files} for files in tables]
+    shares: list[list[str]] = [[] for _ in tables]
+    for path in empty:
+        stem, place = plain_stem(path), timeless_folder(path)
+        fits = [(stem in stems[at], place in places[at], len(files)) for at, files in enumerate(tables)]
+        shares[fits.index(max(fits))].append(path)
+    return shares
 
 
 @dataclass(eq=False)
@@ -68,8 +82,8 @@ class FileGroup:
         """
         if len(self.files) < 2 * len(other.files) or not other.stems <= self.stems:
             return False
-        keys, own = [keys_of(file.path) for file in other.files], [keys_of(file.path) for file in self.files]
-        return all(found not in own and any(map(PERIOD.match, found.values())) for found in keys)
+        own, folders = [keys_of(file.path) for file in self.files], {timeless_folder(file.path) for file in self.files}
+        return all(keys_of(file.path) not in own and timeless_folder(file.path) in folders for file in other.files)
 
 
 def _tables(files: list[PartitionFile]) -> list[list[PartitionFile]]:

@@ -27,7 +27,8 @@ def check_partitions(
     # One partition with words in a column of numbers makes it text in the whole table.
     typed = {column.name for column in good.columns if column.type != "text"} if good else set()
     retyped = [c.name for c in dataset.columns if c.type == "text" and (c.note or c.name in typed)]
-    judge = PartitionJudge(dataset, rules, draft.cache.scratch, records.get(dataset.id, {}), retyped)
+    earlier = frozenset(column.name for column in good.columns) if good else frozenset()
+    judge = PartitionJudge(dataset, rules, draft.cache.scratch, records.get(dataset.id, {}), retyped, earlier)
     judge.judge(is_accepted=is_accepted)
     records[dataset.id] = judge.states
     if held := judge.held_out():
@@ -36,10 +37,7 @@ def check_partitions(
         table = draft.cache.fill(entry, Table, partial(_write_without, dataset, held, kept, retyped))
         profile = profiling.profile_table(entry / table.parquet, table, dataset.profile)
         dataset = dataset.replace(folder=entry, table=table, profile=profile, profile_folder=None)
-    # To the judge, a column that gets its first values looks the same as one that the earlier files lack.
-    had = {column.name for column in good.columns} if good else set()
-    failures = [check for check in judge.failures() if check.rule != "new_column" or check.column not in had]
-    return dataset, failures, list(judge.names)
+    return dataset, list(judge.failures()), list(judge.names)
 
 
 def accept_partitions(draft: Draft, dataset_id: str) -> None:

@@ -116,3 +116,24 @@ def test_a_file_with_only_marks_in_a_column_follows_the_other_files(read, folder
     }
     columns = read(folder(files)).columns
     assert (columns["kg"], columns["region"]) == ([2.5, 3.0, None, None], ["EU", "AS", "NA", "NA"])
+
+
+@pytest.mark.parametrize(
+    ("orders", "patients"),
+    [("year={}/orders.csv", "year={}/patients.csv"), ("of=orders/year={}/part.csv", "of=patients/year={}/part.csv")],
+)
+def test_an_empty_file_is_a_partition_of_its_own_table_alone(read, folder, orders, patients):
+    files = {orders.format(year): f"order,amount\no{year},5\n" for year in (2021, 2022, 2023)}
+    files |= {patients.format(2023): "patient,ward\np1,a\n", patients.format(2024): ""}
+    result = read(folder(files))
+    assert [[one.rows for one in table.partitions] for table in result.tables] == [[1, 1, 1], [1, 0]]
+    assert ["1 of its files are empty" in table.notes for table in result.tables] == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("key", "tables"),
+    [("month=", 1), ("jahr=202", 1), ("batch=2024-0", 1), ("load=2024010", 1), ("shop=200", 2), ("shop=", 2)],
+)
+def test_a_file_with_other_columns_is_a_broken_delivery_only_among_periods(read, folder, key, tables):
+    files = {f"{key}{at}/part.csv": f"id,amount\no{at},5\n" for at in (1, 2, 3)}
+    assert len(read(folder(files | {f"{key}4/part.csv": "error,status\nlate,503\n"})).tables) == tables
