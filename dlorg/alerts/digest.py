@@ -11,12 +11,13 @@ from dlorg.report.advice import HEADINGS, split_code
 
 Markup = Literal["text", "html", "chat"]
 
-# By the end of an event's name, the gravest first: a section's heading, and the words after a count in the subject.
+# By the end of an event's name, the gravest first: a section's heading, and its words in the subject.
 SECTIONS = {
-    "failed": ("The run failed", ""),
-    "unreachable": ("Out of reach", "out of reach"),
-    **{str(kind): (heading, heading.lower()) for kind, heading in HEADINGS.items()},
-    "recovered": ("Recovered", "recovered"),
+    "failed": ("The run failed", "the run failed"),
+    "unreachable": ("Out of reach", "{:,} out of reach"),
+    **{str(kind): (heading, "{:,} " + heading.lower()) for kind, heading in HEADINGS.items()},
+    "needs-attention": ("Restricted", "something restricted needs attention"),
+    "recovered": ("Recovered", "{:,} recovered"),
 }
 MOST_LISTED = 12  # in each section
 MOST_EVENTS = 200  # in a webhook's JSON
@@ -37,10 +38,7 @@ class Digest:
     @property
     def subject(self) -> str:
         """It holds nothing that the lake's files wrote, since it ends up in headers."""
-        counts = [
-            f"{len(found):,} {SECTIONS[kind][1]}" if SECTIONS[kind][1] else "the run failed"
-            for kind, found in self._sections().items()
-        ]
+        counts = [SECTIONS[kind][1].format(len(found)) for kind, found in self._sections().items()]
         return f"dlorg, {self.lake}: {'a test message' if self.is_test else ', '.join(counts)}"
 
     def body(self, markup: Markup) -> str:

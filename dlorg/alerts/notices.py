@@ -1,7 +1,10 @@
-"""What is said of a problem, in an event and in a digest. A notice tells of nothing that anybody may not see."""
+"""What is said of a problem, in an event and in a digest.
+
+Of a problem that not everybody may see, a notice says only that there is one, and where an administrator finds it.
+"""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import chain
 from typing import Literal
@@ -55,7 +58,7 @@ class Notice(Record):
     """The payload of an event, and an entry of a digest."""
 
     event: str
-    problem: Kind  # that has begun, or has ended
+    problem: Kind | Literal["restricted"]  # that has begun, or has ended
     id: str = ""  # of the dataset, or the source's name
     path: str = ""
     why: str
@@ -64,11 +67,27 @@ class Notice(Record):
     owner: str = ""
     link: str = ""
     run: str = ""  # the published one
+    addressee: str = Field(default="", exclude=True)  # the owner, also where the notice must not name one
     owner_is_trusted: bool = Field(default=False, exclude=True)
 
     @property
     def is_recovery(self) -> bool:
         return self.event.endswith(".recovered")
+
+
+RESTRICTED = Notice(
+    event="dlorg.restricted.needs-attention",
+    problem="restricted",
+    why="something that not everybody may see needs attention",
+    next_step="have an administrator open Needs attention in the web catalog, or run `dlorg quality`",
+)
+
+
+def without_repeats(notices: Iterable[Notice]) -> list[Notice]:
+    """Keep one of the notices about what is restricted, since even their number would tell something."""
+    listed = list(notices)
+    restricted = [notice for notice in listed if notice.problem == "restricted"]
+    return [notice for notice in listed if notice.problem != "restricted"] + restricted[:1]
 
 
 class Wording:
@@ -94,10 +113,26 @@ class Wording:
             if problem.kind == "check-failed" and problem.is_over and problem.subject in released:
                 continue  # one recovery says it
             is_of_dataset = TOPICS[problem.kind] in ("dataset", "feed")
-            notice = self._of_dataset(problem, datasets.get(problem.subject)) if is_of_dataset else self._of(problem)
+            dataset = datasets.get(problem.subject) if is_of_dataset else None
+            notice = self._of_dataset(problem, dataset) if is_of_dataset else self._of(problem)
+            if not notice and not problem.is_over and (not is_of_dataset or self._has(dataset, problem.kind)):
+                notice = self._of_restricted(dataset)
             if notice:
                 found[problem.number] = notice
         return found
+
+    def _has(self, dataset: Dataset | None, kind: Kind) -> bool:
+        """Tell whether an administrator would find such a problem with the dataset."""
+        if not dataset:
+            return False
+        return dataset.id in self._late if kind == "late" else any(one.kind == kind for one in troubles(dataset))
+
+    def _of_restricted(self, dataset: Dataset | None) -> Notice:
+        notice = RESTRICTED.replace(
+            link=f"{self._catalog_url}/attention" if self._catalog_url else "",
+            run=self._snapshot.id if self._snapshot else "",
+        )
+        return _addressed(notice, dataset) if dataset else notice
 
     def _of(self, problem: Problem) -> Notice | None:
         if problem.path and not self._restrictions.allows_place(problem.path, frozenset()):
@@ -124,10 +159,8 @@ class Wording:
         if not notice or not dataset:
             return notice.replace(why="it has left the catalog") if notice and problem.is_over else None
         dataset = self._screen.dataset(dataset)
-        origin = dataset.notes.origins.get("owner")
-        notice = notice.replace(
+        notice = _addressed(notice, dataset).replace(
             owner=dataset.notes.owner,
-            owner_is_trusted=origin is not None and origin.kind in TRUSTED_ORIGINS,
             link=f"{self._catalog_url}/datasets/{dataset.id}" if self._catalog_url else "",
         )
         if problem.is_over:
@@ -153,6 +186,12 @@ class Wording:
         """Withhold a text that names something restricted, as an error's message may."""
         found = (name for name in self._hidden_names if name in text)
         return WITHHELD if any(re.search(rf"(?<![\w-]){re.escape(name)}", text) for name in found) else text
+
+
+def _addressed(notice: Notice, dataset: Dataset) -> Notice:
+    origin = dataset.notes.origins.get("owner")
+    is_trusted = origin is not None and origin.kind in TRUSTED_ORIGINS
+    return notice.replace(addressee=dataset.notes.owner, owner_is_trusted=is_trusted)
 
 
 def _names_of(rule: str) -> tuple[str, ...]:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from dlorg.alerts.ledger import Ledger, Problem, Progress, open_ledger
-from dlorg.alerts.notices import Notice, Wording
+from dlorg.alerts.notices import Notice, Wording, without_repeats
 from dlorg.alerts.receivers import Receiver, Routes
 from dlorg.alerts.runs import record_failure
 from dlorg.alerts.survey import survey
@@ -68,7 +68,7 @@ class Outbox:
         with self.ledger() as ledger:
             progress = ledger.progress(EVENTS, joined=0)
             if problems := ledger.after(progress.told):
-                for notice in self._wording().notices(problems).values():
+                for notice in without_repeats(self._wording().notices(problems).values()):
                     emit(notice)
                 ledger.save(progress._replace(told=problems[-1].number))
 
@@ -83,7 +83,10 @@ class Outbox:
                 return []
             problems, wording = ledger.after(oldest), self._wording()
             due = [(receiver, progress, list(filter(progress.is_due, problems))) for receiver, progress in cursors]
-            found = [Delivery(r, list(wording.notices(own).values()), progress, last) for r, progress, own in due]
+            found = [
+                Delivery(receiver, without_repeats(wording.notices(own).values()), progress, last)
+                for receiver, progress, own in due
+            ]
             if owners:
                 found += self._for_owners(ledger, owners, problems, wording)
             for delivery in found:
@@ -118,7 +121,7 @@ class Outbox:
         if not receivers and owners.told < ledger.last_number():
             ledger.save(owners._replace(told=ledger.last_number()))
         for key, receiver in receivers.items():
-            yield Delivery(receiver, notices[key], ledger.progress(key), ledger.last_number())
+            yield Delivery(receiver, without_repeats(notices[key]), ledger.progress(key), ledger.last_number())
 
     def _wording(self) -> Wording:
         return Wording(self.workspace, self._published(), self.settings.catalog_url)

@@ -54,8 +54,8 @@ class Routes:
 
     def of_owner(self, notice: Notice) -> list[Receiver]:
         """Return the receivers of a dataset's owner, but for those that are told of everything anyway."""
-        addresses = [address.lower() for address in ADDRESS.findall(notice.owner)][:MOST_ADDRESSES]
-        names = (notice.owner.strip().casefold(), *addresses)
+        addresses = [address.lower() for address in ADDRESS.findall(notice.addressee)][:MOST_ADDRESSES]
+        names = (notice.addressee.strip().casefold(), *addresses)
         found = [receiver for name in names for receiver in self._by_owner.get(name, ())] or [
             receiver
             for address in addresses

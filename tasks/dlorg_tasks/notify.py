@@ -20,7 +20,7 @@ def emit_events(outbox: Outbox, lake_resource: str, location: str) -> None:
 
     def emit(notice: Notice) -> None:
         payload = notice.replace(checks=notice.checks[:MOST_CHECKS]).model_dump(mode="json")
-        if notice.problem == "failed":
+        if notice.problem == "failed" or notice.problem == "restricted":
             emit_event(notice.event, lake, payload=payload)
             return
         resource = {

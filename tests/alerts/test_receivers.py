@@ -146,5 +146,5 @@ def test_owners_hear_of_their_own_and_the_lake_cannot_name_a_stranger(site, hook
 )
 def test_an_address_that_only_looks_like_one_of_ours_gets_no_mail(owner):
     routes = Routes(NotifySettings(to="mailto://127.0.0.1?from=a@example.org", owner_domains=["example.org"]))
-    assert routes.of_owner(ODD_DIGEST.notices[0].replace(owner=owner)) == []
-    assert len(routes.of_owner(ODD_DIGEST.notices[0].replace(owner="eve@example.org"))) == 1
+    assert routes.of_owner(ODD_DIGEST.notices[0].replace(addressee=owner)) == []
+    assert len(routes.of_owner(ODD_DIGEST.notices[0].replace(addressee="eve@example.org"))) == 1

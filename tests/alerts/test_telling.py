@@ -10,6 +10,7 @@ import pytest
 from dlorg.alerts import outbox as outboxes
 from dlorg.alerts import runs, sending
 from dlorg.alerts.gate import objections
+from dlorg.alerts.notices import RESTRICTED
 from dlorg.errors import DlorgError
 from dlorg.feeds import lateness
 from dlorg.pipeline.reporting import restore_run
@@ -159,10 +160,34 @@ def test_a_restriction_that_is_set_between_two_tries_holds_for_digests_and_event
     site.run_and_send()
     (message,) = hook.take()
     assert ("empty.csv" in str(message), "shop" in str(message), "1 set aside" in str(message)) == (True, False, True)
-    assert [notice.path for notice in site.events()] == ["empty.csv"]
+    assert [notice.path for notice in site.events()] == ["empty.csv", ""]
     (site.lake / ORDERS).unlink()
     site.run_and_send()
     assert (hook.take(), site.events()) == ([], [])
+
+
+def test_restricted_problems_are_told_once_in_a_line_that_gives_nothing_away(site, hook):
+    site.configure(f"to = '{hook.url}'\nowners.Sales = '{hook.url}/own'\ncatalog_url = 'https://catalog.example.org'")
+    site.open().edit.restrict("shop", ["sales"])
+    site.open().edit.describe(ORDERS, owner="Sales")
+    site.deliver(ORDERS, rows=2)
+    site.write("shop/empty.csv", "")
+    site.run_and_send()
+    to_all, to_owner = hook.take()
+    assert to_all == to_owner and to_all["subject"] == "dlorg, lake: something restricted needs attention"
+    (event,) = site.events()
+    assert to_all["events"] == [event.model_dump(mode="json")]
+    assert {name for name, value in to_all["events"][0].items() if value} == {
+        *("event", "problem", "why", "next_step", "link", "run")
+    }
+    assert (event.why, event.link) == (RESTRICTED.why, "https://catalog.example.org/attention")
+    for rows in (3, 40):  # the same fault again, and then its end
+        site.deliver(ORDERS, rows=rows)
+        site.run_and_send()
+        assert (hook.take(), site.events()) == ([], [])
+    site.write("shop/another.csv", "")
+    site.run_and_send()
+    assert hook.events() == [[(RESTRICTED.event, "")]]
 
 
 @pytest.mark.parametrize(
