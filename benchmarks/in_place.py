@@ -2,6 +2,8 @@
 
     python benchmarks/in_place.py FOLDER
 
+Last, the table is restricted, and two short extracts arrive, which must be held.
+
 The files are generated in FOLDER, unless they are there. Each figure is that of a whole `dlorg run`, Prefect's server
 included. The first line is a lake of one small file, for comparison. Memory is the peak of all its processes together.
 """
@@ -22,6 +24,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from deltalake import Field, Schema, convert_to_deltalake, write_deltalake
 
+from dlorg.lake import Lake
 from dlorg.lake.access import ANONYMOUS, Access
 from dlorg.lake.sandbox import Sandbox
 from dlorg.lake.views import Views
@@ -96,6 +99,14 @@ def measure(kind: str, original: Path, folder: Path, limit_s: float) -> None:
     else:
         write_week(table, 1000)
     run("  one more partition", table.parent, workspace)
+    Lake(workspace).edit.restrict("orders", ["finance"])
+    weeks = len(list(original.iterdir()))
+    extract = pa.concat_tables(orders(n * weeks // 5).slice(900_000, 1) for n in range(5))
+    for label, rows in (("five rows of it", extract), ("without their ids", extract.drop(["id", "paid_at"]))):
+        pq.write_table(rows, table.with_name(f"{label}.parquet"))
+        run(f"  {label}", table.parent, workspace)
+        lake = Lake(workspace)
+        assert lake.view.teams(lake.table(f"{label}.parquet").id)
 
 
 def main() -> None:

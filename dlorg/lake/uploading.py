@@ -8,12 +8,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from dlorg.records.datasets import Dataset
-from dlorg.records.people import Upload, Why
+from dlorg.records.people import Upload
 from dlorg.records.tables import Table
 from dlorg.store import holds
 from dlorg.store.audit import revise
 from dlorg.store.identity import known_sightings, store_sightings, with_ids
-from dlorg.store.restrictions import Place
 from dlorg.store.row_samples import sample_rows
 from dlorg.store.screening import Screening
 from dlorg.store.sightings import Sighting
@@ -53,11 +52,9 @@ class NewVersion:
         self._snapshot = snapshot
         self._earlier = [key for (key,) in db.execute("SELECT id FROM datasets WHERE source = ?", (seen[0].source,))]
         self.seen = with_ids(seen, known_sightings(db, self._earlier), snapshot.datasets)
-        screening = Screening(db, {}, snapshot.datasets)
+        screening = Screening(db, {}, snapshot.datasets, snapshot.flagged("is_sampled"))
         screening.remember_restricted()
-        self._copied: list[tuple[str, Why, list[Place]]] = [
-            (new.id, *found) for new in self.seen for found in screening.find_copied(new)
-        ]
+        self._copied = list(screening.find_copies(self.seen))
 
     def store(self, db: sqlite3.Connection, derived_from: Sequence[str]) -> None:
         """Record the datasets with their holds. `derived_from` are the ids of those that they were computed from."""
@@ -96,7 +93,9 @@ def apply_new_rule(workspace: Workspace, snapshot: Snapshot) -> None:
         for run_id in workspace.run_ids():
             screening.remember_published(workspace.snapshot(run_id))
         with read_unpublished(workspace, snapshot, read_uploads(db)) as unpublished:
-            screening = Screening(db, {new.id: new for new in unpublished}, snapshot.datasets)
+            screening = Screening(
+                db, {new.id: new for new in unpublished}, snapshot.datasets, snapshot.flagged("is_sampled")
+            )
             screening.remember_restricted()
             screening.hold_copies(unpublished)
         revise(db)

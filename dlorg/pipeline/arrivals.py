@@ -78,7 +78,13 @@ def identify_datasets(draft: Draft, items: ReadItems, registry: Registry) -> Arr
 
     sampled = ((dataset, load_sample(dataset.parquet)) for dataset in found())
     # When every item is gone through, the registry may also know files that the run before did not.
-    ids = identify(registry, sampled, lambda source: not items.is_whole and source not in passed, draft.datasets)
+    ids = identify(
+        registry,
+        sampled,
+        lambda source: not items.is_whole and source not in passed,
+        draft.datasets,
+        draft.flagged("is_sampled"),
+    )
     arrivals = open_arrivals(draft, tuple(ids), tuple(sorted(set(earlier).difference(ids))))
     for batch in batched(zip(ids, found(), strict=True), CHUNK):
         published = draft.datasets.many(key for key, _ in batch)

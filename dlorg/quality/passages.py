@@ -27,7 +27,7 @@ _LABELLED_NUMBER = rf"(?:^|[^0-9.]|{_LABEL}[^0-9.]|{_LABEL}[^0-9]\.){_WHOLE_NUMB
 
 def column_holds_personal_data(source: str, name: str, *, of_codes: bool) -> bool:
     """Return what `holds_personal_data` would for all the cells of a column, without fetching them."""
-    dealings = rf"{_any_word('dealings')}(?:$|[^a-zA-Z])|{ADDRESSED}"
+    dealings = dealings_pattern()
     anything = rf"@|(?:^|[^0-9.]|[^0-9]\.){_WHOLE_NUMBER}|[0-9][{TYPESET_MARKS}][0-9]|{dealings}"
     skipped = "regexp_full_match(cell, '[0-9][0-9 ./-]*')" if of_codes else "false"
     with open_cursor() as cursor:
@@ -45,6 +45,16 @@ def column_holds_personal_data(source: str, name: str, *, of_codes: bool) -> boo
                 if holds_personal_data((passage for (passage,) in passages), of_codes=of_codes):
                     return True
     return False
+
+
+def dealings_pattern() -> str:
+    """Return a pattern for the words without which a name does not count."""
+    return rf"{_any_word('dealings')}(?:$|[^a-zA-Z])|{ADDRESSED}"
+
+
+def marked_number_pattern() -> str:
+    """Return a pattern for the numbers that a plus, a bracket or a label tells from codes."""
+    return rf"[+(][0-9]|{_any_word(*PERSONAL_LABELS)}[^0-9]*[0-9]"
 
 
 def _numbers_query() -> str:

@@ -121,7 +121,7 @@ class Upload(Record):
     unreadable: bool = False  # it could not replace the version before it, and is passed over
 
 
-Why = Literal["moved", "computed", "inherited", "folder", "replaced", "rows", "bytes", "version"]
+Why = Literal["moved", "computed", "inherited", "folder", "replaced", "rows", "bytes", "columns", "version"]
 
 
 class Hold(Record):

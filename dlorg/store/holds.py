@@ -10,7 +10,7 @@ from dlorg.store.restrictions import Place, read_rules, rows_under
 from dlorg.store.snapshot import Snapshot
 
 # Such a dataset has some restricted rows, but its other rows are not restricted for that.
-COPIED = ("rows", "bytes")
+COPIED = ("rows", "bytes", "columns")
 
 
 def hold(db: sqlite3.Connection, dataset_id: str, why: Why, places: Iterable[Place]) -> None:

@@ -25,10 +25,12 @@ def identify(
     found: Iterable[tuple[Dataset, bytes]],
     is_unchanged: Callable[[str], bool],
     published: Mapping[str, Dataset],
+    large: Iterable[str] = (),
 ) -> list[str]:
     """Return the ids of the datasets that a run has read, each given with its `sample_rows`.
 
     `is_unchanged` tells whether a source is still there but was not read; all others that were not found have gone.
+    `large` are the ids of the published tables of which only a sample is kept.
     On return the restrictions hold for what was found. After a kill, calling it again finishes the work.
     """
     seen = [Sighting.of(dataset, sample) for dataset, sample in found]
@@ -45,7 +47,7 @@ def identify(
         db.execute("PRAGMA synchronous = NORMAL")  # many small transactions follow; the last one flushes them all
         if read_rules(db):
             unscreened = {key for (key,) in db.execute("SELECT id FROM datasets WHERE NOT screened")}
-            screening = Screening(db, {new.id: new for new in seen}, published)
+            screening = Screening(db, {new.id: new for new in seen}, published, large)
             screening.remember_restricted()
             screening.hold_copies(new for new in seen if new.id in unscreened)
     with registry.write() as db:

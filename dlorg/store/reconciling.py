@@ -160,7 +160,7 @@ def _screen_published(db: sqlite3.Connection, snapshots: Sequence[Snapshot], vou
             known.setdefault(dataset.id, dataset)
         else:
             unknown.append(Sighting.of(dataset, b""))
-    screening = Screening(db, {}, known)
+    screening = Screening(db, {}, known, (key for key, dataset in known.items() if dataset.table.is_sampled))
     for snapshot in snapshots:
         screening.remember_published(snapshot)
     for new in unknown:

@@ -10,12 +10,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 from zlib import crc32
 
 import numpy as np
 
 from dlorg.parallel import batched
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 BLOCK_CELLS = 250_000
 BATCH_ROWS = 500
@@ -40,7 +43,6 @@ class Block(NamedTuple):
 
 
 def read_blocks(parquet: Path, block_cells: int = BLOCK_CELLS) -> Iterator[Block]:
-    import pyarrow as pa
     import pyarrow.parquet as pq
 
     with pq.ParquetFile(parquet) as file:
@@ -50,14 +52,17 @@ def read_blocks(parquet: Path, block_cells: int = BLOCK_CELLS) -> Iterator[Block
         parts: list[np.ndarray] = []
         # Only a few rows are held as text at a time, since a value may be very long.
         for batch in file.iter_batches(min(block_rows, BATCH_ROWS), use_threads=False) if names else ():
-            parts.append(
-                np.column_stack([_hash_all(c.cast(pa.large_string()).to_pylist(), texts) for c in batch.columns])
-            )
+            parts.append(hash_batch(batch, texts))
             if sum(map(len, parts)) >= block_rows:
                 yield Block(_hash_all(names, {}), np.concatenate(parts), texts)
                 texts, parts = {}, []
         if sum(map(len, parts)):
             yield Block(_hash_all(names, {}), np.concatenate(parts), texts)
+
+
+def hash_batch(batch: "pa.RecordBatch | pa.Table", texts: dict[int, str]) -> np.ndarray:
+    """Return the hashes of some rows' cells, and add their plain texts to `texts`."""
+    return np.column_stack([_hash_all(column.cast("large_string").to_pylist(), texts) for column in batch.columns])
 
 
 def read_other_lines(parquet: Path, review: Path | None) -> Iterator[Block]:

@@ -4,12 +4,13 @@ import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
 
+from dlorg.parallel import batched
 from dlorg.records.datasets import Dataset
 from dlorg.records.people import Why
 from dlorg.store import fingerprints, holds
@@ -24,6 +25,7 @@ CANDIDATES = 12  # restricted blocks that are compared with a block in vain, for
 WEAK_CANDIDATES = 3  # the same for blocks with which it has only short or common values in common
 OPEN_TABLES = 8  # that are searched for the rows of one match
 KNOWN_BLOCKS = 200  # of an earlier version or an open table; rows beyond them count as not known
+PROBES_AT_ONCE = 200  # tables that are looked up in one scan of a large table
 UNREADABLE = (OSError, ValueError)  # what a damaged file under `derived/` raises
 
 
@@ -35,8 +37,13 @@ class Screening:
         db: sqlite3.Connection,
         seen: Mapping[str, Sighting],
         published: Mapping[str, Dataset],
+        large: Iterable[str] = (),
     ) -> None:
-        """`seen` are the versions that were just read. `published` are those that readers could see until now."""
+        """`seen` are the versions that were just read. `published` are those that readers could see until now.
+
+        `large` are the ids of the published tables of which only a sample is kept.
+        """
+        self._large = {*large, *(key for key, new in seen.items() if new.is_sampled)}
         self.db, self.rules, self.seen, self.published = db, frozenset(read_rules(db)), seen, published
         self.covering: dict[str, set[str]] = defaultdict(set)  # the rules that hide each dataset now
         self.protecting: dict[str, dict[str, Place]] = defaultdict(dict)  # those that its rows fall under, and where
@@ -49,6 +56,7 @@ class Screening:
                 self._note(key, rule, Place(source, path), is_own=why not in holds.COPIED, is_released=released)
             for (key,) in rows_under(db, "withheld_versions", "dataset", rule):
                 self.ever_held[key].add(rule)
+        self._released: set[str] = set()  # the datasets whose screened version an administrator has released
         self._rules_in_use = frozenset[str]().union(*self.protecting.values())
         self._rows_of = lru_cache(maxsize=OPEN_TABLES + 1)(_read_known)
 
@@ -85,26 +93,44 @@ class Screening:
                     fingerprints.remember_rows(self.db, key, checksum, parquet)
 
     def hold_copies(self, changed: Iterable[Sighting]) -> None:
-        for new in changed:
-            for why, places in self.find_copied(new):
-                with atomic(self.db):
-                    holds.hold(self.db, new.id, why, places)
-                self.ever_held[new.id].update(self.covering[new.id])
+        for key, why, places in self.find_copies(changed):
+            with atomic(self.db):
+                holds.hold(self.db, key, why, places)
+            self.ever_held[key].update(self.covering[key])
 
-    def find_copied(self, new: Sighting) -> Iterator[tuple[Why, list[Place]]]:
-        """Yield the places of the restricted datasets that this version has something of, until no rule is left."""
+    def find_copies(self, changed: Iterable[Sighting]) -> Iterator[tuple[str, Why, list[Place]]]:
+        """Yield each version's id with the places of restricted datasets that it has something of."""
+        still_open = []
+        for new in changed:
+            yield from ((new.id, *found) for found in self._by_fingerprints(new))
+            if new.parquet and not self._rules_in_use <= self.covering[new.id]:
+                still_open.append(new)
+        # A further partition of a large table must cost only itself, so only its first version is looked into.
+        first = [new for new in still_open if new.is_sampled and not self._has_same_columns(new)]
+        small = [new for new in still_open if not new.is_sampled]
+        for key in sorted(self._large.intersection(self.protecting)):
+            yield from self._extracts_of(key, small + first)
+        for new in first:
+            yield from ((new.id, *found) for found in self._beyond_sample(new))
+
+    def _by_fingerprints(self, new: Sighting) -> Iterator[tuple[Why, list[Place]]]:
         self.covering[new.id].update(self.rules.intersection(new.place.enclosing))
         if self._rules_in_use <= self.covering[new.id]:
             return
         version = (new.id, new.checksum)
         query = "SELECT 1 FROM released_versions WHERE (dataset, checksum) = (?, ?)"
-        is_released = bool(self.db.execute(query, version).fetchone())
+        if is_released := bool(self.db.execute(query, version).fetchone()):
+            self._released.add(new.id)
         for key in () if is_released else self._with_same_bytes(new):
             if self._missing_rules(new, key):
                 yield "bytes", self._cover(new, key)
-        if not new.parquet:
-            return
-        for block in chain(read_blocks(new.parquet), () if is_released else read_other_lines(new.parquet, new.review)):
+        if new.parquet:
+            other_lines = () if is_released else read_other_lines(new.parquet, new.review)
+            yield from self._in_blocks(new, chain(read_blocks(new.parquet), other_lines))
+
+    def _in_blocks(self, new: Sighting, blocks: Iterable[Block]) -> Iterator[tuple[Why, list[Place]]]:
+        """Compare rows of a version with the fingerprints, until no rule is left."""
+        for block in blocks:
             if self._rules_in_use <= self.covering[new.id]:
                 return
             misses = Counter[frozenset[str]]()
@@ -121,6 +147,63 @@ class Screening:
                     yield "rows", self._cover(new, key)
                 else:
                     misses[rules] += 1
+
+    def _extracts_of(self, large_id: str, changed: Iterable[Sighting]) -> Iterator[tuple[str, Why, list[Place]]]:
+        """Look up the tables that have a restricted large table's columns in all its rows."""
+        changed = [new for new in changed if new.id not in self._released and self._missing_rules(new, large_id)]
+        if not changed or not (large := self._newest(large_id)) or not large.parquet or not large.is_sampled:
+            return
+        from dlorg.store.probing import Search
+
+        search = Search(large.parquet, large.rows)
+        paired = (
+            (new, probe)
+            for new in changed
+            if (probe := search.probe(new.parquet, partial(self._mark_new_rows, new, large_id)))
+        )
+        for batch in batched(paired, PROBES_AT_ONCE):
+            is_complete = search.run([probe for _, probe in batch])
+            for new, probe in batch:
+                rules, found = self._missing_rules(new, large_id), probe.block()
+                blocks = read_blocks(new.parquet) if found and new.parquet else ()
+                if found and any(
+                    self._holds_rows(new, *self._set_own_rows_aside(new, b, rules), found) for b in blocks
+                ):
+                    yield new.id, "rows", self._cover(new, large_id)
+                elif not is_complete and probe.is_by_name:
+                    yield new.id, "columns", self._cover(new, large_id)
+
+    def _beyond_sample(self, new: Sighting) -> Iterator[tuple[Why, list[Place]]]:
+        """Look up the restricted tables whose columns a large table has in all its rows."""
+        if new.id in self._released or not new.parquet:
+            return
+        from dlorg.store.probing import Search
+
+        search = Search(new.parquet, new.rows)
+        restricted = ((key, self._newest(key)) for key in sorted(self.restricted) if self._missing_rules(new, key))
+        paired = ((key, probe) for key, old in restricted if old and (probe := search.probe(old.parquet)))
+        for batch in batched(paired, PROBES_AT_ONCE):
+            is_complete = search.run([probe for _, probe in batch])
+            yield from self._in_blocks(new, filter(None, (probe.block() for _, probe in batch)))
+            for key, probe in () if is_complete else batch:
+                if probe.is_by_name and self._missing_rules(new, key):
+                    yield "columns", self._cover(new, key)
+
+    def _newest(self, dataset_id: str) -> Sighting | None:
+        """Return the newest version of a dataset that has rows."""
+        if (new := self.seen.get(dataset_id)) and new.parquet:
+            return new
+        return Sighting.of(old, b"") if (old := self.published.get(dataset_id)) else None
+
+    def _has_same_columns(self, new: Sighting) -> bool:
+        old = self.published.get(new.id)
+        return old is not None and old.table.is_sampled and Sighting.of(old, b"").layout == new.layout
+
+    def _mark_new_rows(self, new: Sighting, restricted_id: str) -> np.ndarray | None:
+        """Mark the rows of a version that its dataset has not shown before. None stands for all."""
+        if not new.parquet or not (own := self._own_rows(new, self._missing_rules(new, restricted_id))):
+            return None
+        return np.concatenate([np.empty(0, bool), *(_are_new(block, own) for block in read_blocks(new.parquet))])
 
     def _missing_rules(self, new: Sighting, restricted_id: str) -> frozenset[str]:
         return frozenset(self.protecting.get(restricted_id, {}).keys() - self.covering[new.id])
@@ -143,14 +226,14 @@ class Screening:
 
     def _set_own_rows_aside(self, new: Sighting, block: Block, rules: frozenset[str]) -> tuple[Block, list[np.ndarray]]:
         """Return the block less the rows that its dataset showed before or was released with, and those rows."""
+        own = self._own_rows(new, rules)
+        return block._replace(cells=block.cells[_are_new(block, own)]), own
+
+    def _own_rows(self, new: Sighting, rules: frozenset[str]) -> list[np.ndarray]:
         own = fingerprints.released_rows(self.db, new.id)
         if rules.isdisjoint(self.ever_held.get(new.id, ())) and (old := self.published.get(new.id)):
             own += self._rows_of(old.parquet)
-        hashes = hash_rows(block.cells)
-        is_new = np.ones(len(hashes), bool)
-        for cells in own:
-            is_new &= ~among(hashes, hash_rows(cells))
-        return block._replace(cells=block.cells[is_new]), own
+        return own
 
     def _holds_rows(self, new: Sighting, block: Block, own: list[np.ndarray], restricted: Block) -> bool:
         for match in find_matches(block, restricted):
@@ -186,6 +269,14 @@ class Screening:
         rows = self.db.execute("SELECT id, cells FROM datasets JOIN samples ON dataset = id WHERE present").fetchall()
         cells = [np.empty(0, np.uint32), *(sampled_cells(sample).ravel() for _, sample in rows)]
         return [key for key, _ in rows], np.cumsum([len(some) for some in cells])[:-1], np.concatenate(cells)
+
+
+def _are_new(block: Block, known: list[np.ndarray]) -> np.ndarray:
+    hashes = hash_rows(block.cells)
+    is_new = np.ones(len(hashes), bool)
+    for cells in known:
+        is_new &= ~among(hashes, hash_rows(cells))
+    return is_new
 
 
 def _read_known(parquet: Path | None) -> list[np.ndarray]:

@@ -27,6 +27,7 @@ class Sighting(NamedTuple):
     modified: float = 0.0
     parquet: Path | None = None
     review: Path | None = None
+    is_sampled: bool = False  # `parquet` holds only a sample of its rows
 
     @classmethod
     def of(cls, dataset: Dataset, sample: bytes) -> "Sighting":
@@ -37,6 +38,7 @@ class Sighting(NamedTuple):
             modified=dataset.modified,
             parquet=dataset.parquet,
             review=dataset.folder / table.review if table.review else None,
+            is_sampled=table.is_sampled,
         )
 
     @property

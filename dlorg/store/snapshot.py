@@ -23,7 +23,7 @@ ENTRIES = "cache entries"  # the lookup from an entry's name to what needs it
 MEMBERS, COLLECTION_PATHS = "members by collection", "collections by path"  # lookups
 UNREAD = "unread"  # stands for the entry of a file that could not be read at all
 FOLDERS = ("folder", "profile_folder", "duplicates_folder", "sketch_folder")
-FLAGS = ("set_aside", "has_warnings", "has_duplicate_rows")
+FLAGS = ("set_aside", "has_warnings", "has_duplicate_rows", "is_sampled")
 
 
 def run_number(run_id: str) -> int:
