@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from typing import Any, TypeVar
 
 from dlorg.cores import cores
@@ -23,6 +24,19 @@ def in_threads(function: Callable[[Any], Any], jobs: Sequence[Any]) -> list[Any]
     """Run the jobs in threads. That uses every core if they release the GIL, or wait for other processes."""
     with ThreadPoolExecutor(cores()) as pool:
         return list(pool.map(function, jobs))
+
+
+def two_at_a_time(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+    """Yield the results in order. One item's work in Python fills the time in which the other's waits for a library."""
+    remaining = iter(items)
+    if len(first := list(islice(remaining, 2))) < 2:
+        yield from map(function, first)
+        return
+    with ThreadPoolExecutor(2) as pool:
+        started = (pool.submit(copy_context().run, function, item) for item in chain(first, remaining))
+        for future, _ in pairwise(chain(started, [None])):
+            assert future
+            yield future.result()
 
 
 def batched(items: Iterable[T], size: int) -> Iterator[list[T]]:

@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import sqlite3
+import threading
 import time
 import zlib
 from collections.abc import Callable, Sequence
@@ -28,11 +29,12 @@ DAMAGED = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR", "SQLITE_READONLY_D
 class CachedEmbedder:
     """An embedder that remembers its vectors in a file, which it starts anew if that is damaged.
 
-    It is safe to share between threads and processes. The file holds hashes of the texts, never the texts.
+    Threads may share it, and processes its file. That holds hashes of the texts, never the texts.
     """
 
     def __init__(self, embedder: Embedder, file: Path) -> None:
         self.embedder, self.name, self._file = embedder, embedder.name, file
+        self._turn = threading.Lock()  # the embedder uses every core, and need not be safe to share
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         if not texts:
@@ -40,7 +42,8 @@ class CachedEmbedder:
         distinct = list(dict.fromkeys(texts))
         found: dict[str, Vectors] = {}
         for start in range(0, len(distinct), CHUNK):
-            found |= self._embed_distinct(distinct[start : start + CHUNK])
+            with self._turn:
+                found |= self._embed_distinct(distinct[start : start + CHUNK])
         return np.stack([found[text] for text in texts])
 
     def prune(self, unused_for_days: float) -> None:

@@ -22,6 +22,7 @@ REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 TOKENIZER, WEIGHTS = "tokenizer.json", "onnx/model_quantized.onnx"
 MAX_TOKENS = 128  # the length that the model was trained on
+SLOWER_FUSED = "LayerNormFusionL1;LayerNormFusionL2"  # the fused operator is a scalar loop
 MAX_CHARS = 20 * MAX_TOKENS
 CHOICES = "--embedder minilm:FOLDER (a copy of that repository), fasttext:PATH (.bin or .vec) or fasttext (no download)"
 
@@ -30,6 +31,9 @@ class MiniLm:
     def __init__(self, tokenizer: Path, weights: Path) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # texts are short: whole texts side by side use the cores better
+        # These save a sixth of the time, and change a vector no more than quantizing has.
+        options.add_session_config_entry("optimization.enable_gelu_approximation", "1")
+        options.add_session_config_entry("optimization.disable_specified_optimizers", SLOWER_FUSED)
         try:
             self._tokenizer = Tokenizer.from_file(str(tokenizer))
             self._session = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])

@@ -58,7 +58,7 @@ class Update:
 
     def take_in(self, ids: list[str], rechosen: set[str]) -> None:
         """Record the shapes of changed datasets, and let each join a collection that it fits."""
-        datasets, before = self._draft.datasets.many(ids), self._shapes.many(ids)
+        datasets, before = self._draft.brief_datasets.many(ids), self._shapes.many(ids)
         shapes = {key: shape_of(d) for key, d in datasets.items() if d.is_searched and d.columns}
         self._shapes.write(shapes)
         self._shapes.delete(key for key in before if key not in shapes)

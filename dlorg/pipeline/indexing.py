@@ -8,10 +8,12 @@ from dlorg.discovery.index.sketch import Sketch, blank_sketch, sketch_tables
 from dlorg.embed.base import Embedder
 from dlorg.errors import DlorgError
 from dlorg.parallel import batched
+from dlorg.pipeline.early_sketches import early_sketches
 from dlorg.pipeline.workers import Fault, in_worker
 from dlorg.records.datasets import Dataset
 from dlorg.records.discovery import IndexManifest
 from dlorg.records.runs import ChangeSet
+from dlorg.store.cache import Cache
 from dlorg.store.snapshot import Draft
 from dlorg.store.versioned import CHUNK
 
@@ -29,12 +31,18 @@ def update_index(draft: Draft, changes: ChangeSet, embedder: Embedder, memory_mb
         index, ids = IndexManifest(recipe=recipe), list(draft.paths)
     datasets = (dataset for batch in batched(ids, CHUNK) for dataset in draft.datasets.many(batch).values())
     searched = (dataset for dataset in datasets if dataset.is_searched)
-    segments = update.make_segments(searched, embedder, draft.cache, partial(_sketch_in_worker, memory_mb, warnings))
+    segments = update.make_segments(searched, embedder, draft.cache, partial(_sketch, draft.cache, memory_mb, warnings))
     index = update.update_index(index, segments, [*changes.changed, *changes.removed], draft.cache)
     with draft.transaction():
         draft.set_value("index", index)
         draft.retain("index", index.entries)
     return warnings
+
+
+def _sketch(cache: Cache, memory_mb: int, warnings: list[str], datasets: Sequence[Dataset]) -> list[Sketch]:
+    ready = early_sketches(cache, datasets)
+    fresh = iter(_sketch_in_worker(memory_mb, warnings, [dataset for dataset in datasets if dataset.id not in ready]))
+    return [ready[dataset.id] if dataset.id in ready else next(fresh) for dataset in datasets]
 
 
 def _sketch_in_worker(memory_mb: int, warnings: list[str], datasets: Sequence[Dataset]) -> list[Sketch]:

@@ -19,18 +19,19 @@ from dlorg.discovery.catalog.stored import StoredCatalog, replace_catalog
 from dlorg.discovery.catalog.update import Update
 from dlorg.embed.base import Embedder, Vectors
 from dlorg.llm import connect_llm
-from dlorg.parallel import batched
+from dlorg.parallel import batched, two_at_a_time
 from dlorg.pipeline.context import RunContext
 from dlorg.pipeline.planning import Plan
 from dlorg.records.base import digest
 from dlorg.records.catalog import ROOT, Description, FolderPlace, StoredPage
+from dlorg.records.datasets import Dataset
 from dlorg.records.people import PageName
 from dlorg.records.runs import CatalogResult, ChangeSet
 from dlorg.store.page_names import place_names
 from dlorg.store.snapshot import Draft, Snapshot
 from dlorg.store.versioned import DraftRecords, Records
 
-BATCH = 500  # datasets that are held at a time
+BATCH = 250  # datasets that are described at a time
 KEPT_SHARE = 0.7  # of the tables, before and after: with fewer in common, the old pages no longer suit the lake
 MOST_GROWTH = 2  # times the tables that the pages were made for
 RESTARTS, DEEP_EFFORT = 2, 5
@@ -99,14 +100,20 @@ def classify(context: RunContext, plan: Plan, changes: ChangeSet, embedder: Embe
     descriptions: DraftRecords[Description] = draft.records("descriptions", Description)
     listed, unlisted, differing = list[str](), list(changes.removed), list[str]()
     descriptions.delete(changes.removed)
-    for batch in batched(draft.datasets.items() if is_whole else draft.datasets.stream(changes.changed), BATCH):
+
+    def describe(batch: list[tuple[str, Dataset]]) -> tuple[dict[str, bool], dict[str, Description]]:
         # A copy or a collection's member is described too, since it stands in for a lead that a reader may not see.
         usable = {key: d.as_listed for key, d in batch if d.is_listed or (d.usable and (d.is_copy or d.collection))}
         found = describing.describe(list(usable.values()), embedder, settings.catalog, llm)
-        differing += descriptions.write(dict(zip(usable, found, strict=True)))
-        descriptions.delete(key for key, _ in batch if key not in usable)
-        for key, dataset in batch:
-            (listed if dataset.is_listed else unlisted).append(key)
+        return {key: dataset.is_listed for key, dataset in batch}, dict(zip(usable, found, strict=True))
+
+    batches = batched(draft.datasets.items() if is_whole else draft.datasets.stream(changes.changed), BATCH)
+    # A batch takes a language model minutes, which Ctrl-C would have to wait for in another thread.
+    for is_listed, found in map(describe, batches) if llm else two_at_a_time(describe, batches):
+        differing += descriptions.write(found)
+        descriptions.delete(key for key in is_listed if key not in found)
+        for key in is_listed:
+            (listed if is_listed[key] else unlisted).append(key)
     suits_pages = is_same_recipe and _suits_pages(context, plan, listed, unlisted)
     return Classified(tuple(listed), tuple(unlisted), tuple(differing), is_whole, suits_pages)
 

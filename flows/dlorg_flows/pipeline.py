@@ -9,6 +9,7 @@ from dlorg.pipeline.accepting import listing_for_accepted
 from dlorg.pipeline.arrivals import Arrivals
 from dlorg.pipeline.context import RunContext
 from dlorg.pipeline.describing import Descriptions
+from dlorg.pipeline.early_sketches import sketching_early
 from dlorg.pipeline.embedding import check_model, default_embedder, forget_unused, open_embedder
 from dlorg.pipeline.item_reader import Reader
 from dlorg.pipeline.listing import Listing
@@ -90,11 +91,12 @@ def _enter(context: RunContext, plan: Plan, arrivals: Arrivals, descriptions: De
     arrivals = embed.sketch_values(arrivals, memory_mb)
     if len(arrivals.ids) > MANY_DATASETS:
         stop_workers()
-    changes = describe.describe_datasets(arrivals, descriptions, plan.rebuild)
-    changes = describe.apply_documentation(plan, changes, context.workspace.registry, context.settings)
-    changes = describe.find_collections(plan.draft, changes, context.curation.collection_choices)
-    changes = describe.write_titles(plan.draft, changes, context.settings.llm, context.workspace.models)
-    return dedup.find_duplicate_tables(plan.draft, changes, context.curation.not_copies)
+    with sketching_early(arrivals, memory_mb):
+        changes = describe.describe_datasets(arrivals, descriptions, plan.rebuild)
+        changes = describe.apply_documentation(plan, changes, context.workspace.registry, context.settings)
+        changes = describe.find_collections(plan.draft, changes, context.curation.collection_choices)
+        changes = describe.write_titles(plan.draft, changes, context.settings.llm, context.workspace.models)
+        return dedup.find_duplicate_tables(plan.draft, changes, context.curation.not_copies)
 
 
 def _arrange(context: RunContext, plan: Plan, changes: ChangeSet) -> tuple[CachedEmbedder, ChangeSet, CatalogResult]:

@@ -19,7 +19,7 @@ from dlorg.discovery.index.postings import Postings
 from dlorg.records.discovery import IndexPart
 from dlorg.records.tables import ColumnType
 
-VERSION = 13
+VERSION = 14
 FILE = "arrays"
 TYPES: tuple[ColumnType, ...] = get_args(ColumnType)  # `column/type` is a position in this
 # The slots of each inverted index.

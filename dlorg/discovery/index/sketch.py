@@ -3,23 +3,23 @@
 import json
 import math
 from collections.abc import Callable, Sequence
-from functools import lru_cache
-from itertools import islice
+from functools import lru_cache, partial
+from itertools import accumulate, islice
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from dlorg.discovery.index.arrays import NO_IDS, Array, Ids, Scores, map_arrays, write_arrays
+from dlorg.discovery.index.arrays import NO_IDS, Array, Ids, Scores
 from dlorg.discovery.index.counts import ValueCounts, count_values
 from dlorg.discovery.index.postings import DETAIL_BITS, Entries, with_detail
-from dlorg.discovery.index.segment import FILE
 from dlorg.discovery.index.terms import CODE, hash_term, indexed_terms, whole_name
 from dlorg.embed.lake_language import language_of
 from dlorg.embed.words import ENGLISH, tokens, word_set
 from dlorg.records.datasets import Dataset
 from dlorg.records.tables import ColumnType
 
+FILE = "sketch"
 LARGE_CHARS = 500_000
 PROBES, KEY_PROBES = 512, 4096
 WORD_VALUES, WORD_CHARS = 10_000, 200_000  # the most frequent values of a column give its words
@@ -59,6 +59,21 @@ class Sketch(NamedTuple):
     probes: Array
     words: Entries  # `word_strengths` reads the detail
     common_words: list[dict[str, float]]  # as written, with the share of rows that have them
+
+    def to_bytes(self) -> bytes:
+        """Return the arrays one after another, then their lengths and the common words, then the size of those."""
+        arrays = [getattr(self, name) for name in ARRAYS]
+        ending = json.dumps([list(map(len, arrays)), self.common_words]).encode()
+        return b"".join([*(array.view(np.uint8) for array in arrays), ending, len(ending).to_bytes(8)])
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Sketch":
+        lengths, common_words = json.loads(data[-8 - int.from_bytes(data[-8:]) : -8])
+        starts = accumulate(
+            (length * kind.itemsize for length, kind in zip(lengths, ARRAYS.values(), strict=True)), initial=0
+        )
+        stats, values, probes, words = map(partial(np.frombuffer, data), ARRAYS.values(), lengths, starts)
+        return cls(stats, values, probes, words, common_words)
 
 
 Sketcher = Callable[[Sequence[Dataset]], list[Sketch]]
@@ -105,13 +120,11 @@ def join_sketches(parts: Sequence[Sketch]) -> Sketch:
 
 def write_sketch(dataset: Dataset, out: Path) -> None:
     (sketch,) = sketch_tables([dataset])
-    common_words = np.frombuffer(json.dumps(sketch.common_words).encode(), np.uint8)
-    write_arrays(out / FILE, (sketch._asdict() | {"common_words": common_words}).items())
+    (out / FILE).write_bytes(sketch.to_bytes())
 
 
 def read_sketch(folder: Path) -> Sketch:
-    arrays = map_arrays(folder / FILE)
-    return Sketch(**{**arrays, "common_words": json.loads(arrays["common_words"].tobytes())})
+    return Sketch.from_bytes((folder / FILE).read_bytes())
 
 
 def word_strengths(details: Ids) -> tuple[Scores, Scores]:

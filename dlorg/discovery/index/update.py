@@ -6,8 +6,6 @@ segments for the changed datasets, marks their old versions as deleted, and merg
 
 import math
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -16,10 +14,11 @@ import numpy as np
 from dlorg.discovery.index.build import write_segment
 from dlorg.discovery.index.counts import QUERY_VALUES
 from dlorg.discovery.index.segment import FILE, VERSION, Segment, live_tables, merge_segments
-from dlorg.discovery.index.sketch import Sketch, Sketcher, load_sketches, sketch_tables
+from dlorg.discovery.index.sketch import Sketcher, load_sketches, sketch_tables
 from dlorg.discovery.index.terms import hash_terms
 from dlorg.discovery.index.whitening import learn_whitening, whiten_segment
 from dlorg.embed.base import Embedder
+from dlorg.parallel import two_at_a_time
 from dlorg.records.datasets import Dataset
 from dlorg.records.discovery import IndexManifest, IndexPart
 
@@ -49,15 +48,15 @@ def index_recipe(embedder_name: str) -> str:
 def make_segments(
     datasets: Iterable[Dataset], embedder: Embedder, cache: EntryStore, sketch: Sketcher = sketch_tables
 ) -> list[str]:
-    """Index datasets in batches, and return the segments' names. The next batch is sketched while one is embedded."""
+    """Index datasets in batches, and return the segments' names."""
 
-    def write(batch: Sequence[Dataset], sketches: Future[list[Sketch]]) -> str:
-        inputs = index_recipe(embedder.name), batch
-        return _entry(cache, "segment", inputs, lambda out: write_segment(batch, sketches.result(), embedder, out))
+    def make(batch: Sequence[Dataset]) -> str:
+        def write(out: Path) -> None:
+            write_segment(batch, load_sketches(batch, sketch), embedder, out)
 
-    with ThreadPoolExecutor(1) as pool:
-        started = ((batch, pool.submit(load_sketches, batch, sketch)) for batch in _batches(datasets))
-        return [write(*job) for job, _ in pairwise(chain(started, [None])) if job]
+        return _entry(cache, "segment", (index_recipe(embedder.name), batch), write)
+
+    return list(two_at_a_time(make, _batches(datasets)))
 
 
 def update_index(
