@@ -37,6 +37,7 @@ class Figures(Record):
 
     name: str
     type: ColumnType
+    field_id: str = ""
     is_unclear: bool = False  # it stayed text because it is ambiguous or mixed
     is_ambiguous: bool = False
     is_digits: bool = False  # it is text, but of digits alone, as codes with leading zeros are
@@ -229,6 +230,7 @@ def _figures(column: Column, profile: ColumnProfile, rows: int) -> Figures:
     figures = Figures(
         name=column.name,
         type=column.type,
+        field_id=column.field_id,
         is_unclear=bool(column.note),
         is_ambiguous="ambiguous" in column.note,
         is_digits=bool(profile.patterns) and all(pattern.isdigit() for pattern, _ in profile.patterns),

@@ -11,6 +11,7 @@ from dlorg.feeds.calendar import Named, read_name
 from dlorg.feeds.deliveries import Baseline, Delivery, describe
 from dlorg.feeds.judging import Verdict, judge
 from dlorg.feeds.likeness import find_renames
+from dlorg.feeds.renames import with_new_names
 from dlorg.feeds.series import Series
 from dlorg.feeds.siblings import split_series
 from dlorg.feeds.slices import cut
@@ -175,7 +176,7 @@ class PartitionJudge:
         if not state.delivery:
             self.states[part.label] = state = state.replace(delivery=self._describe(part))
         assert state.delivery
-        return state.delivery.replace(is_accepted=state.is_accepted)
+        return with_new_names(state.delivery, self._dataset).replace(is_accepted=state.is_accepted)
 
     def _describe(self, part: Part) -> Delivery:
         if not part.condition:

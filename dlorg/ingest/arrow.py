@@ -205,17 +205,18 @@ def describe(cells: Cells, schema: pa.Schema) -> Cells:
     attributes = _stored_json(schema, b"pandas").get("attributes") or _stored_json(schema, b"PANDAS_ATTRS")
     cells.description = _first(_decoded(schema.metadata) | attributes, DESCRIPTION_KEYS)
     spark = {field["name"]: field.get("metadata", {}) for field in _stored_json(schema, SPARK_SCHEMA).get("fields", ())}
-    for name, field in _fields(schema, ""):
+    for name, field in flat_fields(schema, ""):
         said = spark.get(name, {}) | _decoded(field.metadata)
         unit = "s" if pa.types.is_duration(field.type) else _first(said, UNIT_KEYS)
         cells.labels[name] = Label(_first(said, DESCRIPTION_KEYS), unit)
     return cells
 
 
-def _fields(fields: Iterable[pa.Field], prefix: str) -> Iterator[tuple[str, pa.Field]]:
+def flat_fields(fields: Iterable[pa.Field], prefix: str) -> Iterator[tuple[str, pa.Field]]:
+    """Yield the fields that become columns, each with its dotted name."""
     for field in fields:
         if pa.types.is_struct(field.type):
-            yield from _fields(field.type, f"{prefix}{field.name}.")
+            yield from flat_fields(field.type, f"{prefix}{field.name}.")
         else:
             yield prefix + field.name, field
 

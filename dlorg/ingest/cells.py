@@ -97,6 +97,7 @@ class Label(NamedTuple):
     description: str = ""
     unit: str = ""
     note: str = ""  # why it stayed text when the file was read alone
+    field_id: str = ""
 
 
 @dataclass

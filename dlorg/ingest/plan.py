@@ -124,6 +124,7 @@ class ConversionPlan:
                 personal=personal,
                 description=shortened(label.description),
                 unit=shortened(label.unit or conversion.unit),
+                field_id=label.field_id,
             )
             found.append((column, conversion))
             if place in flag_names:

@@ -52,6 +52,7 @@ def _write(typed: TypedTable, correction: Correction, scratch: Path, target: Pat
     note_durations(typed.schema, remarks)
     staged = parquet_source(_stage(typed, scratch))
     cells = describe(read_relation(staged, remarks), typed.schema)
+    cells.labels |= {name: cells.labels[name]._replace(field_id=key) for name, key in typed.field_ids.items()}
     cells.description = typed.description or cells.description
     cells.primary_key, cells.foreign_keys = typed.primary_key, typed.foreign_keys
     cells.partition_columns, cells.partitions = typed.partition_columns, typed.partitions

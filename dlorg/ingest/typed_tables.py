@@ -68,6 +68,7 @@ class TypedTable:
     partition_columns: tuple[str, ...] = ()
     partitions: tuple[Partition, ...] = ()
     bounds: Mapping[str, ColumnBounds] = field(default_factory=dict)  # by column
+    field_ids: Mapping[str, str] = field(default_factory=dict)  # by column; an id outlasts a rename
 
 
 class LoadRequest(NamedTuple):

@@ -7,6 +7,7 @@ from pathlib import Path
 from dlorg.feeds.appended import with_appended
 from dlorg.feeds.deliveries import Baseline, Delivery, describe, with_all_values, worth_keeping
 from dlorg.feeds.judging import Verdict, judge
+from dlorg.feeds.renames import rename_warnings, with_new_names
 from dlorg.feeds.resending import plain_causes
 from dlorg.pipeline.validating import Suites, peoples_checks
 from dlorg.quality.rules import capped, first_sight
@@ -39,7 +40,8 @@ class Inspector:
             return [*first_sight(dataset, rules), *peoples_checks(validation)], None
         new, of_siblings = siblings(self.describe(dataset)) if siblings else (describe(dataset), None)
         earlier, was_in_use = _before(history, new), self._was_in_use(dataset, history, new)
-        baseline = None if is_accepted or _is_restored(history, new) else _baseline(earlier, new, of_siblings)
+        renamed = [with_new_names(one, dataset) for one in earlier]
+        baseline = None if is_accepted or _is_restored(history, new) else _baseline(renamed, new, of_siblings)
         if baseline and was_in_use:  # a change of the settings does not take a published version away
             baseline = baseline.only_warning()
         verdict = judge(baseline, new, rules, partial(self._suites.validate, with_all_values(dataset, new)))
@@ -51,6 +53,8 @@ class Inspector:
             *_checks_of(verdict, dataset),
             *peoples,
         ]
+        if baseline and rules.missing_column != "off" and (usable := [one for one in earlier if one.is_usable]):
+            checks += rename_warnings(usable[-1], dataset)
         is_set_aside = not is_accepted and any(not c.passed and c.action == "quarantine" for c in checks)
         delivery = verdict.delivery.replace(is_set_aside=is_set_aside, is_accepted=is_accepted, is_judged=True)
         if is_accepted and history and history[-1].content == new.content and not history[-1].is_sound:
@@ -75,7 +79,9 @@ class Inspector:
 
     def _was_in_use(self, dataset: Dataset, history: Sequence[Delivery], new: Delivery) -> bool:
         published = self._draft.summaries.get(dataset.id)
-        is_same = history[-1].content == new.content if history else published is not None
+        is_same = (
+            history[-1].content == new.content and not history[-1].is_set_aside if history else published is not None
+        )
         return bool(is_same and published and not published.set_aside)
 
     def _store(self, dataset: Dataset, validation: Validation) -> None:

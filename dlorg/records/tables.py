@@ -45,6 +45,7 @@ class Column(Record):
     personal: bool | None = None  # what a correction says; the profile has the verdict
     description: str = ""  # what the file itself says of it, as a comment or a label
     unit: str = ""  # as the file states it, or as the values bore it, such as "%" or "$"
+    field_id: str = ""  # in a Delta or Iceberg table: what stays the same when the column is renamed
 
 
 class ForeignKey(Record):

@@ -30,7 +30,7 @@ from dlorg.ingest.typed_tables import LoadRequest, TypedTable
 from dlorg.records.base import digest
 from dlorg.records.tables import File
 from dlorg.sources.storage import OUTSIDE, FolderStorage
-from dlorg.sources.table_logs import EXPORT, commit_time, plain_location, unsupported_in
+from dlorg.sources.table_logs import EXPORT, commit_time, field_ids, plain_location, unsupported_in
 
 LOG_FILE = re.compile(
     r"_delta_log/(?P<version>\d{20})\."
@@ -62,6 +62,7 @@ def load(lake: str, folder: str, listed_files: Mapping[str, File], request: Load
     listed = list_files(files, storage, request.kept)
     typed = load_files(listed, schema, metadata.partition_columns, storage, storage.locator, request)
     typed.description, typed.facts = metadata.description or "", {"Version": str(table.version())}
+    typed.field_ids = field_ids(schema, b"delta.columnMapping.id", metadata.id)
     if commit.get("version") == table.version() and isinstance(commit.get("timestamp"), int):
         typed.facts["Committed"] = commit_time(commit["timestamp"])
     return typed

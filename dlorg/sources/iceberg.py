@@ -27,7 +27,7 @@ from dlorg.ingest.limits import Unreadable
 from dlorg.ingest.projection import FIELD_ID, STORED_NAMES, children_of, plain_field, with_children
 from dlorg.ingest.typed_tables import LoadRequest, Locator, TypedTable
 from dlorg.records.base import digest
-from dlorg.sources.table_logs import EXPORT, commit_time, unsupported_in
+from dlorg.sources.table_logs import EXPORT, commit_time, field_ids, unsupported_in
 
 BAD_METADATA = f"has Iceberg metadata that is damaged or too new to read; restore it, or {EXPORT}"
 NEWEST_FORMAT = 3
@@ -56,6 +56,7 @@ def load_iceberg(
     listed = list_files(files, storage, request.kept)
     _check_ids(listed, metadata)
     table = load_files(listed, schema, list(reader.partition_names.values()), storage, locator, request)
+    table.field_ids = field_ids(schema, FIELD_ID, metadata.table_uuid)
     table.description = metadata.properties.get("comment", "")
     table.primary_key = tuple(map(str, map(metadata.schema().find_column_name, metadata.schema().identifier_field_ids)))
     if snapshot := metadata.current_snapshot():

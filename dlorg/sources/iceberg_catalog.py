@@ -22,6 +22,7 @@ from dlorg.sources.storage import RemoteFile, network_faults
 
 # PyIceberg would otherwise create a SQL catalog's own tables.
 READ_ONLY = {"init_catalog_tables": "false"}
+OUT_OF_REACH = "out of reach"  # the version of a table whose metadata cannot be had for now
 
 
 class IcebergCatalog:
@@ -39,6 +40,8 @@ class IcebergCatalog:
             )
             if not (items := [item for name in names if (item := _item(catalog, name))]):
                 raise DlorgError("it shows no tables; check the credentials' rights, and schemas, tables and exclude")
+            if all(item.version == OUT_OF_REACH for item in items):
+                raise TransientError(f"each of its tables {items[0].problem}")
             return items
         except DlorgError:
             raise
@@ -96,6 +99,10 @@ def _item(catalog: Catalog, name: tuple[str, ...]) -> Item | None:
         problem = "may not be read with this source's credentials; grant that, or exclude the table"
     except (FileNotFoundError, ValidationError):
         problem = BAD_METADATA
+    except Exception as error:  # each storage has errors of its own, which may quote its credentials
+        catalog.list_namespaces(())  # if this fails too, the fault is the catalog's
+        cause = "permission was denied" if isinstance(error, PermissionError) else type(error).__name__
+        return Item(path, OUT_OF_REACH, problem=f"could not be fetched ({cause}); check its storage, and run again")
     else:
         snapshot = table.current_snapshot()
         size = snapshot and snapshot.summary and snapshot.summary.additional_properties.get("total-files-size")
