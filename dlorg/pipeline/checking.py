@@ -18,6 +18,7 @@ from dlorg.pipeline.arrivals import Arrivals
 from dlorg.pipeline.inspecting import Inspector, SiblingsOf
 from dlorg.pipeline.linking import Links
 from dlorg.pipeline.partitioning import accept_partitions, check_partitions
+from dlorg.pipeline.quarantines import Quarantines
 from dlorg.pipeline.scheduling import Schedule
 from dlorg.pipeline.validating import Suites
 from dlorg.records.base import digest
@@ -39,14 +40,15 @@ def validate(
     corrections: ReadSettings,
     accepted: Mapping[str, str],
     choices: Mapping[str, str],
+    quarantines: Quarantines | None = None,
 ) -> Arrivals:
     """Return the arrivals with their checks, and with the other datasets whose checks they have changed.
 
     `accepted` has the checksums of the versions that people declared the new normal, and `choices` what editors
-    decided about collections, both by dataset id.
+    decided about collections, both by dataset id. With `quarantines`, the verdicts outlast what is derived.
     """
     checker, finder = Checker(arrivals, settings, corrections, accepted), SiblingFinder(arrivals.draft, choices)
-    draft = arrivals.draft
+    draft, checker.recalled = arrivals.draft, quarantines.recall() if quarantines else set()
     for batch in arrivals.batches():
         published = draft.summaries.many(dataset.id for dataset in batch)
         finder.leave([d.id for d in batch if d.id in published and published[d.id].path != d.path])
@@ -66,6 +68,8 @@ def validate(
             checker.store([checker.check(d, before.get(key))[0] for key, d in arrivals.datasets.many(ids).items()])
     checker.check_links()
     finder.keep(checker.set_aside)
+    if quarantines:
+        quarantines.remember(checker.done, {*checker.set_aside, *checker.to_profile})
     added = sorted(checker.done.difference(arrivals.ids))
     return replace(arrivals, ids=(*arrivals.ids, *added), stale=tuple(checker.to_profile))
 
@@ -84,6 +88,7 @@ class Checker:
         self._flagged = set(self._draft.flagged("has_warnings"))
         self._predecessors: dict[str, str] = {}  # for a changed dataset, the published one that shows its joins
         self._approved: set[str] = set()  # those that are accepted in this run
+        self.recalled: set[str] = set()  # their published checks were made without their history
         self.done: set[str] = set()
         self.set_aside: set[str] = set()
         self.to_profile: list[str] = []  # their rows are not the ones that were read and profiled
@@ -107,7 +112,7 @@ class Checker:
         if dataset.profile and dataset.profile_folder:
             inputs = dataset.profile_folder.name, dataset.path, self._rules_digest, self._suites.digest(dataset)
             dataset = dataset.replace(checked=digest(*inputs, is_accepted))
-            is_same = published is not None and published.checked == dataset.checked
+            is_same = published is not None and published.checked == dataset.checked and dataset.id not in self.recalled
             self._approved.update([dataset.id] * (is_accepted and not is_same))
             rules, of_parts = self._settings.rules_for(dataset.path, dataset.source), list[Check]()
             if dataset.table.partitions:

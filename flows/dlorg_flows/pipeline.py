@@ -67,7 +67,9 @@ def _update(context: RunContext, listing: Listing) -> Report | None:
 
         progress(15, f"Profiling and checking {len(arrivals.ids):,} datasets, and finding duplicates")
         arrivals = quality.profile_columns(arrivals, memory_mb)
-        arrivals = quality.check_quality(arrivals, settings, context.accepted, context.curation.collection_choices)
+        arrivals = quality.check_quality(
+            arrivals, settings, context.accepted, context.curation.collection_choices, context.workspace.registry
+        )
         descriptions = Descriptions(context.curation.notes, context.request.metadata, context.metadata_digest)
         changes = _enter(context, plan, arrivals, descriptions)
         if not is_news and changes == ChangeSet():

@@ -4,7 +4,9 @@ from collections.abc import Mapping
 
 from dlorg.pipeline import checking, studying, versions
 from dlorg.pipeline.arrivals import Arrivals
+from dlorg.pipeline.quarantines import Quarantines
 from dlorg.settings import Settings
+from dlorg.store.registry import Registry
 from dlorg_tasks.base import side_by_side, step
 
 
@@ -15,10 +17,12 @@ def profile_columns(arrivals: Arrivals, memory_mb: int) -> Arrivals:
 
 @step("Check quality")
 def check_quality(
-    arrivals: Arrivals, settings: Settings, accepted: Mapping[str, str], choices: Mapping[str, str]
+    arrivals: Arrivals, settings: Settings, accepted: Mapping[str, str], choices: Mapping[str, str], registry: Registry
 ) -> Arrivals:
     versions.remember_versions(arrivals, settings.keep_versions)
-    judged = checking.validate(arrivals, settings.quality, settings.read, accepted, choices)
+    judged = checking.validate(
+        arrivals, settings.quality, settings.read, accepted, choices, Quarantines(arrivals, registry)
+    )
     # A last good version that stands in may have been profiled under other corrections, or by an earlier dlorg.
     # A table of which a partition is held out has other rows than were profiled.
     studying.PROFILE.run(judged.only_stale(), side_by_side("Profile batch"), settings.worker_memory_mb)
