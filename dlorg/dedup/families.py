@@ -112,9 +112,10 @@ class FamilyUpdate:
                 continue  # most tables of a first run, which need not be loaded again
             versions = [sorted(map(self._table, copies), key=lambda t: _plainness(t.dataset.path)) for copies in ids]
             family = make_family(versions)
+            is_as_before = versions[0][0].dataset.family == family  # long to compare, so it is done once
             for table in chain(*versions):
                 settled.add(table.dataset.id)
-                if table.dataset.family != family:
+                if not is_as_before or _outline(table.dataset.family) != _outline(family):
                     found[table.dataset.id] = family
         return found | dict.fromkeys(id_ for id_ in self._left if id_ not in settled)
 
@@ -194,6 +195,10 @@ class FamilyUpdate:
         return (
             list(chain(*self._lookup.find([relation + version for version in versions]).values())) if versions else []
         )
+
+
+def _outline(family: Family | None) -> Family | None:
+    return family and family.outline
 
 
 def _measure(table: Sketched) -> tuple[int, float, str]:

@@ -55,6 +55,7 @@ class VisibleRun:
         self.faults = Memo(1)
         self._loaded, self._is_limited = loaded, is_limited
         self._memo, self._name_words, self._index_readers = Memo(1), Memo(1_000), Memo(2)
+        self._families = Memo(256)
 
     @cached_property
     def paths(self) -> dict[str, str]:
@@ -120,6 +121,9 @@ class VisibleRun:
         family = dataset.family
         if not family or dataset.id in self.not_copies:
             return None
+        return self._families.get(family.lead, lambda: self._visible_part(family)) if self._outside_families else family
+
+    def _visible_part(self, family: Family) -> Family | None:
         members = {m.path: m for m in family.members if m.path not in self._outside_families}
         if len(members) == len(family.members):
             return family

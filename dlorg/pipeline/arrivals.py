@@ -12,6 +12,7 @@ from dlorg.pipeline.reading import ReadItems
 from dlorg.records.datasets import Dataset
 from dlorg.records.runs import Reading
 from dlorg.store.database import Database
+from dlorg.store.families import Families
 from dlorg.store.identity import identify
 from dlorg.store.registry import Registry
 from dlorg.store.row_samples import load_sample
@@ -51,7 +52,7 @@ class Arrivals:
 def open_arrivals(draft: Draft, ids: tuple[str, ...], removed: tuple[str, ...]) -> Arrivals:
     scratch = Database(draft.cache.scratch / "arrivals.sqlite")
     scratch.create()
-    return Arrivals(draft, DraftDatasets(scratch, 1, "datasets", draft.cache), ids, removed)
+    return Arrivals(draft, DraftDatasets(scratch, 1, "datasets", draft.cache, Families(scratch, 1)), ids, removed)
 
 
 def identify_datasets(draft: Draft, items: ReadItems, registry: Registry) -> Arrivals:

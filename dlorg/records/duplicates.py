@@ -58,3 +58,10 @@ class Family(Record):
     @property
     def lead_id(self) -> str:
         return next(member.id for member in self.members if member.path == self.lead)
+
+    @property
+    def outline(self) -> "Family":
+        """The family as far as it stays the same while other members come and go."""
+        return Family(
+            lead=self.lead, newest="", fullest="", members=(Member(id=self.lead_id, path=self.lead, difference=""),)
+        )

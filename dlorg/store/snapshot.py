@@ -15,6 +15,7 @@ from dlorg.records.runs import CatalogResult, Reading, Run
 from dlorg.settings import Settings
 from dlorg.store.cache import Cache
 from dlorg.store.database import Database
+from dlorg.store.families import DraftMemberRecords, Families, MemberRecords
 from dlorg.store.versioned import CHUNK, DraftLookup, DraftRecords, Lookup, Records
 
 T = TypeVar("T")
@@ -30,11 +31,11 @@ def run_number(run_id: str) -> int:
     return int(run_id.partition("-")[0] or 0)
 
 
-class Datasets(Records[Dataset]):
+class Datasets(MemberRecords[Dataset]):
     """Datasets by id."""
 
-    def __init__(self, database: Database, number: int, kind: str, cache: Cache) -> None:
-        super().__init__(database, number, kind, Dataset)
+    def __init__(self, database: Database, number: int, kind: str, cache: Cache, families: Families) -> None:
+        super().__init__(database, number, kind, Dataset, families)
         self._context = cache.root
 
 
@@ -50,18 +51,18 @@ class Checks(Records[list[Check]]):
     SELECTED = "coalesce(json_extract(value, '$.checks'), '[]')"
 
 
-class DraftDatasets(Datasets, DraftRecords[Dataset]):
+class DraftDatasets(Datasets, DraftMemberRecords[Dataset]):
     pass
 
 
 class Snapshot:
     def __init__(self, run_id: str, database: Database, cache: Cache) -> None:
         self.id, self.number, self.cache = run_id, run_number(run_id), cache
-        self._database = database
-        self.datasets = Datasets(database, self.number, "datasets", cache)
-        self.brief_datasets = BriefDatasets(database, self.number, "datasets", cache)
+        self._database, self._families = database, Families(database, self.number)
+        self.datasets = Datasets(database, self.number, "datasets", cache, self._families)
+        self.brief_datasets = BriefDatasets(database, self.number, "datasets", cache, self._families)
         self.checks = Checks(database, self.number, "datasets", list[Check])
-        self.summaries: Records[Summary] = self.records("summaries", Summary)
+        self.summaries: Records[Summary] = MemberRecords(database, self.number, "summaries", Summary, self._families)
         self.paths: Records[str] = self.records("paths", str)  # by dataset id
         self.collections: Records[Collection] = self.records("collections", Collection)
         self.readings: Records[Reading] = self.records("readings", Reading)  # by the path of the file or folder
@@ -78,7 +79,7 @@ class Snapshot:
 
     def dataset_records(self, kind: str) -> Datasets:
         """Return a mapping for datasets that are not in the catalog."""
-        return Datasets(self._database, self.number, kind, self.cache)
+        return Datasets(self._database, self.number, kind, self.cache, self._families)
 
     def lookup(self, name: str) -> Lookup:
         return Lookup(self._database, self.number, name)
@@ -151,11 +152,14 @@ class Snapshot:
 class Draft(Snapshot):
     """The snapshot that a run is making. It starts as the published one, and readers see none of it meanwhile."""
 
-    summaries: DraftRecords[Summary]
     paths: DraftRecords[str]
     collections: DraftRecords[Collection]
     readings: DraftRecords[Reading]
     stamps: DraftRecords[str]
+
+    @property
+    def _draft_summaries(self) -> DraftRecords[Summary]:
+        return DraftMemberRecords(self._database, self.number, "summaries", Summary, self._families)
 
     def records(self, kind: str, type_: type[T]) -> DraftRecords[T]:
         return DraftRecords(self._database, self.number, kind, type_)
@@ -164,7 +168,7 @@ class Draft(Snapshot):
         return DraftLookup(self._database, self.number, name)
 
     def dataset_records(self, kind: str) -> DraftDatasets:
-        return DraftDatasets(self._database, self.number, kind, self.cache)
+        return DraftDatasets(self._database, self.number, kind, self.cache, self._families)
 
     def set_value(self, name: str, value: object, type_: Any = None) -> None:
         self.records("values", type_ or type(value))[name] = value
@@ -194,7 +198,8 @@ class Draft(Snapshot):
             with self.transaction():
                 new = {key: by_id[key] for key in self.dataset_records("datasets").write(by_id)}
                 summaries = {key: dataset.summary for key, dataset in new.items()}
-                self.summaries.write(summaries)
+                self._draft_summaries.write(summaries)
+                self._families.led_by.cache_clear()
                 self.paths.write({key: dataset.path for key, dataset in new.items()})
                 self._link({key: _keys(s) for key, s in summaries.items()}, {k: _names(d) for k, d in new.items()})
             changed += new
@@ -202,8 +207,9 @@ class Draft(Snapshot):
 
     def remove_datasets(self, ids: Sequence[str]) -> None:
         with self.transaction():
-            for records in (self.dataset_records("datasets"), self.summaries, self.paths):
+            for records in (self.dataset_records("datasets"), self._draft_summaries, self.paths):
                 records.delete(ids)
+            self._families.led_by.cache_clear()
             self._link(dict.fromkeys(ids, ()), dict.fromkeys(ids, ()))
 
     def _link(self, keys: Mapping[str, Sequence[str]], entries: Mapping[str, Sequence[str]]) -> None:

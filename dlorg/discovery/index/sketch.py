@@ -2,11 +2,11 @@
 
 import json
 import math
-from collections.abc import Callable, Sequence
-from functools import lru_cache, partial
+from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 from itertools import accumulate, islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -69,10 +69,11 @@ class Sketch(NamedTuple):
     @classmethod
     def from_bytes(cls, data: bytes) -> "Sketch":
         lengths, common_words = json.loads(data[-8 - int.from_bytes(data[-8:]) : -8])
-        starts = accumulate(
-            (length * kind.itemsize for length, kind in zip(lengths, ARRAYS.values(), strict=True)), initial=0
+        kinds: Iterable[np.dtype[Any]] = ARRAYS.values()
+        starts = accumulate((length * kind.itemsize for length, kind in zip(lengths, kinds, strict=True)), initial=0)
+        stats, values, probes, words = (
+            np.frombuffer(data, *place) for place in zip(kinds, lengths, starts, strict=False)
         )
-        stats, values, probes, words = map(partial(np.frombuffer, data), ARRAYS.values(), lengths, starts)
         return cls(stats, values, probes, words, common_words)
 
 

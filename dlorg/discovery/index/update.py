@@ -54,7 +54,8 @@ def make_segments(
         def write(out: Path) -> None:
             write_segment(batch, load_sketches(batch, sketch), embedder, out)
 
-        return _entry(cache, "segment", (index_recipe(embedder.name), batch), write)
+        outlined = [d.replace(family=d.family.outline) if d.family else d for d in batch]
+        return _entry(cache, "segment", (index_recipe(embedder.name), outlined), write)
 
     return list(two_at_a_time(make, _batches(datasets)))
 
