@@ -19,7 +19,7 @@ def read_avro(path: Path, remarks: Remarks) -> Cells:
         def records() -> Iterator[Any]:
             unpacked = 0
             for block in blocks:
-                unpacked += block.bytes_.getbuffer().nbytes  # type: ignore[attr-defined]
+                unpacked += block.bytes_.getbuffer().nbytes + block.num_records  # type: ignore[attr-defined]
                 check_expansion(path.stat().st_size, unpacked)
                 yield from map(_as_json, block)
 

@@ -12,8 +12,9 @@ from typing import TypeVar
 
 import duckdb
 
+from dlorg.ingest.causes import Cause
 from dlorg.ingest.cells import Cells, scratch_file
-from dlorg.ingest.engine import open_cursor, prepared_cursor
+from dlorg.ingest.engine import file_literal, open_cursor, prepared_cursor
 from dlorg.ingest.infer import Conversion
 from dlorg.ingest.limits import Empty
 from dlorg.ingest.plan import ConversionPlan, shortened
@@ -26,6 +27,7 @@ ROW_GROUP_CELLS = 2_000_000
 ROW_GROUP_BYTES = 32_000_000  # each thread holds a group several times over, and so does every later reader
 MAX_ROUNDS = 4
 WITNESSES = 20
+WITNESS_CHARACTERS = 1000
 
 T = TypeVar("T")
 
@@ -67,11 +69,27 @@ def write_table(plan: ConversionPlan, target: Path) -> int:
     revisions = count(1)
     while True:
         try:
-            return _write(plan, target)
+            rows = _write(plan, target)
+            break
         except duckdb.Error:
             if not (misfits := _find_misfits(plan)):
                 raise
         plan.revise(misfits, last=next(revisions) >= MAX_ROUNDS)
+    _locate_causes(plan, target)
+    return rows
+
+
+def _locate_causes(plan: ConversionPlan, written: Path) -> None:
+    """Find the rows of the late values that keep columns text, in Parquet, where one column is quick to search."""
+    for place, value in plan.unlocated().items():
+        with open_cursor() as cursor:
+            [(row, times)] = cursor.execute(
+                "select min(row), count(*) from "
+                f"(select row_number() over () as row, {quote(plan.names[place])} as cell "
+                f"from read_parquet({file_literal(written)}, hive_partitioning = false)) "
+                f"where left(cell, {WITNESS_CHARACTERS}) = {literal(value)}"
+            ).fetchall()
+        plan.later_causes[place] = Cause(value, row or 0, times > 1)
 
 
 def _slices(items: Sequence[T]) -> list[Sequence[T]]:
@@ -124,7 +142,7 @@ def _find_misfits(plan: ConversionPlan) -> dict[int, list[str]]:
 def _misfit(place: int, conversion: Conversion) -> str:
     unparsed = f"try({conversion.value}) is null" if conversion.type in ("date", "timestamp") else "false"
     broken = f"case when {conversion.blank} then false when {conversion.fits} then {unparsed} else true end"
-    return f"if({broken}, left(c{place}::varchar, 1000), null)"
+    return f"if({broken}, left(c{place}::varchar, {WITNESS_CHARACTERS}), null)"
 
 
 def _join_side_by_side(files: list[Path], target: Path, group_rows: int) -> None:

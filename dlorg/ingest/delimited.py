@@ -9,7 +9,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain, dropwhile, islice
+from itertools import chain, dropwhile, groupby, islice
 from pathlib import Path
 from typing import TextIO
 
@@ -20,7 +20,7 @@ from dlorg.ingest.footer import find_footer, is_total
 from dlorg.ingest.grid import TAIL_ROWS, read_tables, split_header, with_header
 from dlorg.ingest.header import Header
 from dlorg.ingest.limits import MAX_ROW_BYTES, Unreadable, oversized
-from dlorg.ingest.rows import Row, extent, is_blank, is_surely_header
+from dlorg.ingest.rows import Row, Rows, column_kinds, extent, is_blank, is_surely_header
 from dlorg.ingest.spellings import kind_of
 from dlorg.ingest.staging import csv_source
 from dlorg.ingest.text import BLOCK_BYTES, UNICODE, detect_encoding
@@ -43,7 +43,12 @@ def is_plainly_table(path: Path, scratch: Path) -> bool:
     rows = [cells for cells in rows if any(cells)]
     width, count = Counter(map(len, rows)).most_common(1)[0] if rows else (0, 0)
     text = "".join(file.first_lines)
-    if width < 2 or count < max(2, 0.8 * len(rows) - 3, len(rows) / 2) or text.count("\0") > len(text) / 100:
+    if text.count("\0") > len(text) / 100:
+        return False
+    is_prose = file.delimiter == "," and text.count(", ") > text.count(",") / 2
+    if not is_prose and _has_run_of_figures(rows):
+        return True
+    if width < 2 or count < max(2, 0.8 * len(rows) - 3, len(rows) / 2):
         return False
     full = [cells[: extent(cells)] for cells in rows if len(cells) == width]
     first, *body = list(dropwhile(lambda cells: len(cells) < 2 or not all(cells[1:]), full)) or [[]]
@@ -51,10 +56,17 @@ def is_plainly_table(path: Path, scratch: Path) -> bool:
         return False
     if is_surely_header(first, body):
         return True
-    if file.delimiter == "," and text.count(", ") > text.count(",") / 2:  # as in sentences
+    if is_prose:
         return False
     is_log = body and file.delimiter == "," and re.search(r":\d\d$", first[0]) and kind_of(first[0]) == "date"
     return len(body) > 1 and not is_log
+
+
+def _has_run_of_figures(rows: Rows) -> bool:
+    """Tell whether many successive rows have one width and a column of numbers, whatever stands around them."""
+    with_figures = groupby(rows, lambda cells: len(cells) if "number" in map(kind_of, cells[1:]) else 0)
+    run = max((list(alike) for width, alike in with_figures if width), key=len, default=[])
+    return len(run) >= max(4, len(rows) / 4) and "number" in column_kinds(run)[1:]
 
 
 class Delimited:

@@ -16,6 +16,7 @@ RARE_DELIMITERS = "\x01\x1f^~¦§¬"  # taken only if they give every line the s
 PROSE_DELIMITERS = ": "  # and these only if that also puts names above numbers
 NO_DELIMITER = "\x1e"
 DECIDING_LINES = 10  # enough to choose between a delimiter that fits every line and its rivals
+RARE = re.compile(f"[{RARE_DELIMITERS}]")
 SPECIAL = re.compile(f'[{DELIMITERS}"]')
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
@@ -84,10 +85,10 @@ def sniff(lines: list[str]) -> str:
     """Choose the delimiter that makes the most regular table. For a single column, choose one that is absent."""
     in_header = [mark for mark in DELIMITERS if lines and mark in lines[0]]
     regular = [mark for mark in in_header if regular_rows(lines, mark)]
+    if (not regular or RARE.search(lines[0])) and (rare := _rare_delimiter(lines, regular)):
+        return rare
     if len(regular) == len(in_header) == 1:
         return regular[0]
-    if not regular and (rare := _rare_delimiter(lines)):
-        return rare
     lines = lines[:DECIDING_LINES] if regular else lines
     text = "".join(lines)
     scores = {mark: _score(lines, mark) for mark in in_header}
@@ -109,11 +110,13 @@ def regular_rows(lines: list[str], delimiter: str) -> list[list[str]]:
     return rows if len(rows) > 1 and len(rows[0]) > 1 and len(set(map(len, rows))) == 1 else []
 
 
-def _rare_delimiter(lines: list[str]) -> str:
-    for mark in RARE_DELIMITERS + PROSE_DELIMITERS:
+def _rare_delimiter(lines: list[str], rivals: list[str]) -> str:
+    """Return a rarer mark that makes a table. Against a usual one that does too, it must give far more fields."""
+    for mark in RARE_DELIMITERS + ("" if rivals else PROSE_DELIMITERS):
         if lines and mark in lines[0].strip() and (rows := regular_rows([line.strip() for line in lines], mark)):
             header, *body = rows
-            is_plain = not SPECIAL.search("".join(header)) and filled(header) > 1
+            usual = len(SPECIAL.findall("".join(header)))
+            is_plain = filled(header) > (1 + 2 * usual if mark in RARE_DELIMITERS or not usual else len(header))
             if is_plain and (mark in RARE_DELIMITERS or _has_figures_under_names(header, body)):
                 return mark
     return ""

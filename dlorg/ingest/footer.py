@@ -56,7 +56,24 @@ def find_footer(tail: Sequence[Row], kinds: list[str]) -> int:
         after_blank = line > above_line + 1 + "".join(above).count("\n")
         if _is_footnote(cells, kinds, stands_apart=after_blank or len(cells) < width == len(tail[0][1])):
             start = place
-    return start
+    return _start_of_remarks(tail[:start], kinds)
+
+
+def _start_of_remarks(tail: Sequence[Row], kinds: list[str]) -> int:
+    """Return the place at which loose words begin under full rows: a long line, or words where figures belong."""
+    rows, start = [cells for _, cells in tail], len(tail)
+    while start and filled(rows[start - 1]) <= len(kinds) / 3 and set(map(kind_of, rows[start - 1])) <= {"", "text"}:
+        start -= 1
+    above, below = rows[:start], rows[start:]
+    if len(below) >= len(above) or "number" not in kinds or any(filled(row) <= len(kinds) / 2 for row in above):
+        return len(tail)
+    longest = max(len(row[0]) for row in above)
+    for place, row in enumerate(below, start):
+        if row[0].count(" ") > 5 and len(row[0]) > 2 * longest:
+            return place
+        if not row[0] and any(kind_of(c) and kind in ("number", "date") for c, kind in zip(row, kinds, strict=False)):
+            return start if all(cells[0] for cells in above) else len(tail)
+    return len(tail)
 
 
 def _is_footnote(cells: list[str], kinds: list[str], *, stands_apart: bool) -> bool:

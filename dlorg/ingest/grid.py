@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
-from itertools import chain, dropwhile, zip_longest
+from itertools import chain, dropwhile, pairwise, zip_longest
 
 from dlorg.ingest.cells import SAMPLE_CHARACTERS, Cells, Label, Remarks, clean_all, part_name
 from dlorg.ingest.footer import find_footer, is_labelled_total, is_total, may_be_footnote
@@ -52,7 +52,8 @@ def split_header(rows: Iterable[Row], correction: Correction, remarks: Remarks) 
     solid = [(line, cleaned) for line, cells in head if any(cleaned := clean_all(cells))]
     if not solid:
         raise Empty(EMPTY)
-    header = find_header([cells for _, cells in solid], correction)
+    after_blank = {place for place, ((above, _), (line, _)) in enumerate(pairwise(solid), 1) if line > above + 1}
+    header = find_header([cells for _, cells in solid], correction, after_blank)
     check_width(len(header.names))
     for place, (line, cells) in enumerate(solid[: header.titles + header.rows]):
         if place < header.titles:

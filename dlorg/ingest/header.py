@@ -1,7 +1,7 @@
 """Find where a table starts among the first rows of a sheet or text file, and what its columns are called."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 from itertools import zip_longest
 from statistics import median_high
@@ -22,8 +22,10 @@ from dlorg.ingest.header_rows import (
 from dlorg.ingest.headerless import is_record, names_a_person
 from dlorg.ingest.rows import (
     BODY_ROWS,
+    YEAR,
     Rows,
     column_kinds,
+    fill_alike,
     filled,
     first_text,
     has_numbers_as_names,
@@ -49,7 +51,8 @@ class Header:
     title: str = ""
 
 
-def find_header(rows: Rows, correction: Correction) -> Header:
+def find_header(rows: Rows, correction: Correction, after_blank: Container[int] = ()) -> Header:
+    """Return the header among these rows. `after_blank` holds the places of those that follow a blank one."""
     if correction.skip_rows is None and correction.header_rows is None:
         rows = before_footnotes(rows)
     titles = 0 if correction.skip_rows is not None else _count_titles(rows)
@@ -61,7 +64,7 @@ def find_header(rows: Rows, correction: Correction) -> Header:
     elif _is_data(below[0], below[1:], kinds):
         header = Header(titles, 0, [], kinds)
     else:
-        header = _detect_rows(rows, titles, kinds)
+        header = _detect_rows(rows, titles, kinds, after_blank)
     # The header sets the width, unless most rows are wider.
     body = rows[header.titles + header.rows :]
     lengths = sorted(map(len, body)) or [0]
@@ -71,10 +74,10 @@ def find_header(rows: Rows, correction: Correction) -> Header:
     return header
 
 
-def _detect_rows(rows: Rows, first: int, kinds: list[str]) -> Header:
+def _detect_rows(rows: Rows, first: int, kinds: list[str], after_blank: Container[int]) -> Header:
     """Return the header of which `rows[first]` is a part."""
     end = header_end(rows, first, kinds)
-    top = header_start(rows, first, end, kinds)
+    top = header_start(rows, first, end, kinds, after_blank)
     names, has_groups = name_from(rows[top:end])
     asides = [] if has_groups else list(range(top, end - 1))
     units: Sequence[str] = []
@@ -89,6 +92,8 @@ def _detect_rows(rows: Rows, first: int, kinds: list[str]) -> Header:
         named = [place for place in range(end, end + facts) if TIME_NAME.fullmatch(rows[place][0])]
         if named and filled(rows[named[-1]]) >= filled(names):  # all that stood above this row was about the series
             top, names, asides, units = named[-1], list(rows[named[-1]]), [], []
+        elif named and filled(rows[named[-1]]) == 1:  # it names just the column of the periods
+            names[0] = rows[named[-1]][0]
         asides += range(max(top + 1, end), end + facts)
         end, kinds = end + facts, column_kinds(rows[end + facts :])
     elif end < len(rows) and is_descriptions(rows[end], rows[end + 1 :]):
@@ -150,7 +155,8 @@ def _keep_sparse_header(rows: Rows, titles: int) -> int:
             break
         titles -= 1
         if filled(above) > 1 and not _is_data(above, rows[titles + 1 :], kinds):
-            break
+            is_named_above = titles and fill_alike(rows[titles - 1], above)
+            return titles - bool(is_named_above and is_units(above, kinds))
     return titles
 
 
@@ -164,10 +170,17 @@ def _is_data(row: Sequence[str], body: Rows, kinds: list[str]) -> bool:
     if not typed:
         all_text = not set(kinds[: len(row)]) - {"", "text"}
         return (all_text and _recurs(row, body)) or names_a_person(row, body[:BODY_ROWS])
-    if any(own[place] != kinds[place] for place in typed):
+    odd = sum(own[place] != kinds[place] for place in typed)
+    if odd and not (odd == 1 and len(typed) > 3 and _starts_alike(row, body)):
         return False
     numbers = [place for place in typed if own[place] == "number"]
     return not has_numbers_as_names(row, numbers, body)
+
+
+def _starts_alike(row: Sequence[str], body: Rows) -> bool:
+    """Tell whether a row starts with a date or a year, as those below do. Then a code among its figures is no name."""
+    firsts = [cells[0] for cells in (row, *body[:BODY_ROWS])]
+    return all(map(YEAR.fullmatch, firsts)) or set(map(kind_of, firsts)) == {"date"}
 
 
 def _recurs(row: Sequence[str], body: Rows) -> bool:

@@ -1,10 +1,20 @@
 """Recognize a header of several rows, with groups, units or facts about a series, and name each column from it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from itertools import pairwise, zip_longest
 
-from dlorg.ingest.rows import BODY_ROWS, YEAR, Rows, column_kinds, extent, filled, has_numbers_as_names
+from dlorg.ingest.rows import (
+    BODY_ROWS,
+    YEAR,
+    Rows,
+    column_kinds,
+    extent,
+    fill_alike,
+    filled,
+    first_text,
+    has_numbers_as_names,
+)
 from dlorg.ingest.spellings import kind_of
 
 MAX_HEADER_ROWS = 6
@@ -13,7 +23,9 @@ UNIT = re.compile(
     r"[(\[].{1,20}[)\]]|[^\W\d]{0,3}[$£€¥%°µ²³/].{0,8}|(?i:[kmc]?[gmlswv]|km|kwh?|mw|ha|hz|kpa|usd|eur|gbp)"
 )
 RULE = re.compile(r"[-=_+:| ]*[-=_]{3}[-=_+:| ]*")
-TIME_NAME = re.compile(r"(?i:date|datum|fecha|year|jahr|année|año|ano|month|quarter|week|day|time|(time )?period)")
+TIME_NAME = re.compile(
+    r"(?i:(\w+_)?date|datum|fecha|year|jahr|année|año|ano|month|quarter|week|day|time|(time[ _])?p[eé]r[ií]od[eo]?)"
+)
 
 
 def is_units(row: Sequence[str], kinds: list[str]) -> bool:
@@ -30,7 +42,7 @@ def is_units(row: Sequence[str], kinds: list[str]) -> bool:
 
 def is_descriptions(row: Sequence[str], body: Rows) -> bool:
     """Tell whether a row describes each column in words, as the second row of a census or survey export does."""
-    if len(body) < 3 or any(kind_of(cell) != "text" for cell in row):
+    if len(body) < 3 or any(kind_of(cell) != "text" for cell in row[: extent(row)]):
         return False
     above = [cell for cell, kind in zip(row, column_kinds(body), strict=False) if kind in ("number", "date")]
     return len(set(above)) == len(above) > 1 and all(len(cell) > 8 or " " in cell for cell in above)
@@ -55,8 +67,10 @@ def header_end(rows: Rows, first: int, kinds: list[str]) -> int:
     while end - first < MAX_HEADER_ROWS and end < len(rows) - 1:
         names = lowest_names(rows[first:end])
         # Under a second row there must be more reason to go on than an empty name above the row labels.
-        is_open = _has_gaps(names) if end == first + 1 else not _tell_apart(stack(rows[first:end]), kinds)
-        is_open = is_open and not (is_units(rows[end], kinds) and _tell_apart(names, kinds))
+        used = max(extent(names), extent(rows[end]))  # a delimiter at the end of each line makes no gap
+        is_open = _has_gaps(names[:used]) if end == first + 1 else not _tell_apart(stack(rows[first:end]), kinds)
+        is_open = is_open or (rows[end][0] == names[0] != "" and list(rows[end]) != names)  # a name merged downwards
+        is_open = is_open and not (is_units(rows[end], kinds) and _need_no_more(names, rows[end], kinds))
         is_names = is_open and _is_subheader(rows[end], rows[end + 1 :], kinds)
         if not (is_names or _names_the_labels(rows[end], names, kinds)):
             break
@@ -64,10 +78,12 @@ def header_end(rows: Rows, first: int, kinds: list[str]) -> int:
     return end
 
 
-def header_start(rows: Rows, first: int, end: int, kinds: list[str]) -> int:
+def header_start(rows: Rows, first: int, end: int, kinds: list[str], after_blank: Container[int]) -> int:
     """Return the place of the header's top row, where rows of group names were taken for titles."""
     top = first
     while top and end - top < MAX_HEADER_ROWS and len(above := rows[top - 1]) == len(rows[first]):
+        if top in after_blank and above[0] and _tell_apart(lowest_names(rows[top:end]), kinds):
+            break
         is_groups = extent(above) > filled(above) > 1
         is_staggered = not above[0] and filled(above) == 1 and not _tell_apart(stack(rows[top:end]), kinds)
         if not (is_staggered or (is_groups and (top == first or not above[0]))):
@@ -87,6 +103,11 @@ def _tell_apart(names: Sequence[str], kinds: list[str]) -> bool:
     return len(set(filter(None, names))) == filled(names) and not has_gap
 
 
+def _need_no_more(names: Sequence[str], row: Sequence[str], kinds: list[str]) -> bool:
+    """Tell whether the names differ, and leave no column to the row below them."""
+    return _tell_apart(names, kinds) or (fill_alike(names, row) and _tell_apart(names, [""] * len(kinds)))
+
+
 def _is_subheader(row: Sequence[str], body: Rows, kinds: list[str]) -> bool:
     """Tell whether a row has words, dates or years above several columns of figures, and no figures of its own."""
     typed = [at for at, kind in enumerate(kinds[: len(row)]) if kind in ("number", "date") and row[at]]
@@ -99,10 +120,14 @@ def _is_subheader(row: Sequence[str], body: Rows, kinds: list[str]) -> bool:
 def _names_the_labels(row: Sequence[str], names: Sequence[str], kinds: list[str]) -> bool:
     """Tell whether a row names the first columns, under a caption such as "Well:" for the names beside that."""
     count = extent(row)
+    if not 0 < count < len(names):
+        return False
+    caption = first_text(names[:count])
+    # One cell under "Year" may be the heading of a section, but a name for each of several columns is not.
+    heads_periods = _is_period(names[count]) and (caption == "TIME" or filled(row) == count > 1)
     return (
-        0 < count < len(names)
-        and (names[count - 1].endswith(":") or bool(names[count - 1] == "TIME" and _is_period(names[count])))
-        and not any(names[: count - 1])
+        (names[count - 1].endswith(":") or (heads_periods and bool(TIME_NAME.fullmatch(caption))))
+        and filled(names[:count]) == 1
         and all(kind_of(cell) == "text" for cell in row[:count])
         and "number" in kinds[count:]
     )
@@ -145,7 +170,8 @@ def count_facts(rows: Rows) -> int:
     with_figures = sum("number" in found for found in above)
     in_words = sum("text" in found or "date" in found for found in above)
     labelled = all(kind_of(row[0]) == "text" for row in facts if row[0])
-    return count if labelled and in_words > 2 * with_figures else 0
+    heads_periods = filled(facts[-1]) == 1 and TIME_NAME.fullmatch(facts[-1][0])
+    return count if labelled and (in_words > 2 * with_figures or (heads_periods and in_words >= with_figures)) else 0
 
 
 def _is_period(cell: str) -> bool:

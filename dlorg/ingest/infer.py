@@ -4,12 +4,14 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from dlorg.ingest.causes import AMBIGUOUS, CAUSE, Cause, odd_one_out, why_text
 from dlorg.ingest.cells import PADDING, clean_all, clean_sql
-from dlorg.ingest.codes import are_codes, why_text
+from dlorg.ingest.codes import are_codes
 from dlorg.ingest.months import named_month_dates
 from dlorg.ingest.spellings import (
     BOOLEAN,
     DATES,
+    DOUBTFUL_MARKS,
     MISSING,
     ON_REQUEST,
     SCALED_COUNT,
@@ -25,17 +27,12 @@ from dlorg.records.tables import ColumnType
 from dlorg.settings.read import Correction
 from dlorg.sql import literal
 
-AMBIGUOUS = {
-    ".": 'could have a decimal mark or a thousands separator; set decimal = "." or ","',
-    "day": 'day and month are ambiguous; set date_format, such as "%d/%m/%Y"',
-}
 DATE_HEADER = re.compile(r"(?i:date|datum|fecha|birth|born|joined|created|updated)|_(at|on)$")
 LONGEST_MARK = max(map(len, MISSING))
 SPREADSHEET_DAYS = range(10_000, 60_000)  # 1927 to 2064
-# Among small whole numbers these are values, such as a chromosome or a check digit. Among figures they hide one.
-DOUBTFUL_MARKS = frozenset(("x", "X", "F", "*", "**"))
-# What statistics offices put beside a figure: the letters of Eurostat and SDMX, a bracketed letter, or a star.
-FLAG = r"^(.*[\d:.%])(?: ([bcdefnprsuz]{1,3})| ?([(\[][A-Za-z]{1,4}[)\]]|[*†‡]{1,3}|[Eepr]))$"
+# What statistics offices put beside a figure: the letters of Eurostat and SDMX, a bracketed letter, a star, or the
+# number of a note in square brackets.
+FLAG = r"^(.*[\d:.%])(?: ([bcdefnprsuz]{1,3})| ?([(\[][A-Za-z]{1,4}[)\]]|\[(?:note )?\d{1,3}\]|[*†‡]{1,3}|[Eepr]))$"
 FLAG_REGEX = re.compile(FLAG)
 UNIT_LETTERS = frozenset((" s", " d", " c", " f", " n", " u", "p"))  # beside every figure, one of these is its unit
 FORMULA = '^="([^"]*)"$'  # how programs keep a spreadsheet from taking a code for a number
@@ -52,7 +49,8 @@ class Conversion:
     fits: str = ""  # what every other cell must satisfy; empty if no cell can change the choice
     quick: str = ""  # a cheaper test, which spares most cells that one
     flag: str = ""  # the flag beside the number, which gets a column of its own
-    note: str = ""  # why it stays text
+    note: str = ""  # why it stays text, with a gap for the `cause`
+    cause: str = ""  # a clean value that keeps it text
     remark: str = ""  # what was assumed in converting it
     unit: str = ""
     respelt: bool = False  # the values were not written in the plain way
@@ -163,7 +161,7 @@ class ColumnEvidence:
         if self.wanted == "text":
             return self.as_text()
         if self.values and not self.spellings:
-            return self.as_text(self._why_text())
+            return self._unconverted()
         # Clean cells skip the cleaning. If a later one needs it, that one does not fit, and is seen then.
         whole = self.cell if self.tidy else clean_sql(self.cell)
         text = f"regexp_replace({whole}, {literal(FLAG)}, '\\1')" if self.flagged else whole
@@ -174,7 +172,8 @@ class ColumnEvidence:
         spellings = spellings if len(spellings) == 1 else self.spellings
         fits = " and ".join(f"regexp_full_match({text}, {literal(spelling.pattern)})" for spelling in spellings)
         if len(spellings) > 1:
-            return replace(self.as_text(AMBIGUOUS[spellings[0].convention]), fits=f"({blank} or {fits})")
+            unclear = next((value for value in self.values if "." in value or "," in value), self.values[0])
+            return replace(self.as_text(AMBIGUOUS[spellings[0].convention], unclear), fits=f"({blank} or {fits})")
         spelling = spellings[0]
         value, quick = (sql.replace("@", text) for sql in (spelling.parse, spelling.quick))
         if self.complete:  # every cell has been matched already
@@ -197,7 +196,7 @@ class ColumnEvidence:
             plain=spelling.plain and self.complete and not self.flagged,
         )
 
-    def as_text(self, note: str = "") -> Conversion:
+    def as_text(self, note: str = "", cause: str = "") -> Conversion:
         text, remark = self.cell, ""
         if not (self.tidy and self.complete):
             text = f"nfc_normalize({exact_text(text)})" if self.strings else clean_sql(text)
@@ -207,7 +206,8 @@ class ColumnEvidence:
         plain = self.complete and (self.tidy or not self.strings) and not (remark or self.correction.missing)
         if self.strings and not self.wanted and self.values and all(kind_of(one) == "number" for one in self.values):
             remark = "stored as text, and so kept; set its type to read numbers"
-        return Conversion("text", _without(text, self.correction.missing), note=note, remark=remark, plain=plain)
+        text = _without(text, self.correction.missing)
+        return Conversion("text", text, note=note, cause=cause if note else "", remark=remark, plain=plain)
 
     def _remark(self, spelling: Spelling) -> str:
         remarks = [spelling.remark, "the flags beside its numbers have a column of their own" if self.flagged else ""]
@@ -218,12 +218,25 @@ class ColumnEvidence:
             remarks.append('may be spreadsheet dates; if so, set its type to "date"' if all(days) else "")
         return "; ".join(filter(None, remarks))
 
-    def _why_text(self) -> str:
+    def _unconverted(self) -> Conversion:
+        """Keep a column whose values fit no spelling, with the reason if it looks like more than text."""
         if self.wanted:
-            return f"not every value is of the type {self.wanted}; list what stands for no value under missing"
-        cells = [self.cleaned[raw] if raw else "" for raw in self.sample]
-        why = why_text(self.name, self.values, cells, personal=bool(self.correction.personal.get(self.name)))
-        return "" if self.strings and "numbers in" in why else why
+            why = f"not every value is of the type {self.wanted} ({CAUSE}); list what stands for no value under missing"
+            odd = ""
+        else:
+            why, odd = why_text(self.name, self.values, self._cells())
+        if not why or (self.strings and "numbers in" in why):
+            return self.as_text()
+        plain = () if self.wanted else number_spellings()  # the candidates may all bear the unit of the odd value
+        return self.as_text(why, odd or odd_one_out(self.values, [*self._candidates(), *plain]))
+
+    def _cells(self) -> list[str]:
+        return [self.cleaned[raw] if raw else "" for raw in self.sample]
+
+    def locate(self, value: str) -> Cause:
+        """Say where a clean value stands, if it is among the first rows."""
+        cells = self._cells()
+        return Cause(value, cells.index(value) + 1, cells.count(value) > 1) if value in cells else Cause(value)
 
 
 def declared_conversion(cell: str, kind: ColumnType, misfits: Sequence[str], missing: Sequence[str]) -> Conversion:
@@ -233,9 +246,9 @@ def declared_conversion(cell: str, kind: ColumnType, misfits: Sequence[str], mis
     if kind == "decimal":
         return Conversion(kind, cell, f"{cell} is null", f"isfinite({cell})")
     if kind in ("date", "timestamp") and misfits:
-        finer = any(re.search(r"\.\d{7}", value) for value in misfits)
+        finer = next((value for value in misfits if re.search(r"\.\d{7}", value)), "")
         why = "its times are finer than a microsecond" if finer else "some dates lie outside the years 1 to 9999"
-        return Conversion("text", f"{cell}::varchar", note=why)
+        return Conversion("text", f"{cell}::varchar", note=f"{why} ({CAUSE})", cause=finer or misfits[0])
     if kind in ("date", "timestamp"):
         fits = f"coalesce(year({cell}) between 1 and 9999, false) and {cell}::{kind} = {cell}"
         return Conversion(kind, f"{cell}::{kind}", f"{cell} is null", fits)

@@ -5,6 +5,7 @@ from itertools import chain, islice
 from typing import Any, TextIO
 
 from dlorg.ingest.cells import Remarks
+from dlorg.ingest.json_cubes import take_cubes
 from dlorg.ingest.json_records import spell
 from dlorg.ingest.json_stream import JsonStream, LongList, keep_repeats
 from dlorg.ingest.limits import Empty, Unreadable
@@ -17,7 +18,7 @@ LISTS = (list, LongList)
 Records = Iterable[Any]
 
 
-def find_tables(file: TextIO, remarks: Remarks) -> dict[str, Records]:
+def find_tables(file: TextIO, file_bytes: int, remarks: Remarks) -> dict[str, Records]:
     """Return the tables of a document, by their place in it. Whatever else it holds is kept for review."""
     stream = JsonStream(file, remarks.scratch)
     if stream.accept("["):
@@ -29,6 +30,11 @@ def find_tables(file: TextIO, remarks: Remarks) -> dict[str, Records]:
         raise Unreadable("holds a single value, not a table")
     if not document:
         raise Empty("holds no values")
+    if cubes := take_cubes(document, file_bytes):
+        if len(cubes) == 1 and cubes[0].title:
+            remarks.add_caption([cubes[0].title])
+        _keep_for_review(document, remarks)
+        return {cube.name: cube.records for cube in cubes}
     if (records := _by_index_or_key(document)) is not None:
         return {"": records}
     tables = list(_take_tables(document, "", SEARCH_DEPTH)) or list(_take_keyed(document))

@@ -4,11 +4,13 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyreadstat
 
 from dlorg.ingest.cells import Cells, Label, Remarks
-from dlorg.ingest.limits import Unreadable, check_width
+from dlorg.ingest.limits import Unreadable, check_width, within_expansion
 from dlorg.ingest.staging import stage_values
+from dlorg.ingest.stored_times import time_speller
 
 CELLS_AT_ONCE = 4_000_000
 READERS: dict[str, Callable[..., Any]] = {
@@ -39,8 +41,9 @@ def read_labelled(path: Path, kind: str, encoding: str | None, remarks: Remarks)
         offset, count = 0, step
         while count == step:
             columns: list[list[Any]] = []
-            for name, values in read(row_offset=offset, row_limit=step)[0].items():
-                columns.append(_without_missing(list(values), name, about, remarks))
+            chunk, about_chunk = read(row_offset=offset, row_limit=step)  # Stata's missing codes show only in the rows
+            for name, values in chunk.items():
+                columns.append(_as_shown(_without_missing(list(values), name, about_chunk, remarks), name, kind, about))
                 if name in codes:
                     columns.append([codes[name].get(value) for value in values])
             yield from zip(*columns, strict=True)
@@ -48,10 +51,19 @@ def read_labelled(path: Path, kind: str, encoding: str | None, remarks: Remarks)
             offset += count
 
     names = [own for name in about.column_names for own in [name, f"{name} label"][: 1 + (name in codes)]]
-    cells = stage_values(rows(), names, remarks)
+    cells = stage_values(within_expansion(rows(), path.stat().st_size), names, remarks)
     cells.description = about.file_label or ""
     cells.labels = {name: Label(text or "") for name, text in about.column_names_to_labels.items()}
     return cells
+
+
+def _as_shown(values: list[Any], name: str, kind: str, about: Any) -> list[Any]:
+    """Turn counts of days or months into what they stand for, and a 32-bit float into its shortest digits."""
+    if spell := time_speller(kind, about.original_variable_types.get(name) or ""):
+        return [spell(value) if isinstance(value, int | float) else value for value in values]
+    if about.readstat_variable_types.get(name) == "float":
+        return [value if value is None or value % 1 == 0 else float(str(np.float32(value))) for value in values]
+    return values
 
 
 def _without_missing(values: list[Any], name: str, about: Any, remarks: Remarks) -> list[Any]:

@@ -1,5 +1,10 @@
 """What reading refuses, so that one file cannot hold up a run."""
 
+from collections.abc import Iterable, Iterator
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
 MAX_COLUMNS = 10_000
 MAX_CELL_CHARACTERS = 4_000_000
 MAX_ROW_BYTES = 16_000_000
@@ -35,6 +40,22 @@ def check_width(columns: int) -> None:
 def check_expansion(packed: int, unpacked: int) -> None:
     if unpacked > max(FREE_EXPANSION_BYTES, MAX_EXPANSION * packed):
         raise Unreadable(f"expands more than {MAX_EXPANSION} times; if it is meant to, save it as plain CSV")
+
+
+def within_expansion(rows: Iterable[T], packed: int) -> Iterator[T]:
+    """Yield rows that may repeat what their file of `packed` bytes says once, such as a label or a merged cell."""
+    unpacked = 0
+    for row in rows:
+        unpacked += _size(row)
+        check_expansion(packed, unpacked)
+        yield row
+
+
+def _size(value: Any) -> int:
+    if isinstance(value, dict | list | tuple):
+        members = value.values() if isinstance(value, dict) else value
+        return 1 + sum(len(member) + 1 if type(member) is str else _size(member) for member in members)
+    return len(value) if isinstance(value, str | bytes) else 1
 
 
 def oversized(where: str) -> Unreadable:

@@ -10,12 +10,23 @@ from xml.etree import ElementTree
 
 from dlorg.ingest.cells import Cells, Part, Remarks, part_name
 from dlorg.ingest.grid import read_grid, read_tables
-from dlorg.ingest.limits import MAX_COLUMNS, MAX_MARKUP_BYTES, MAX_SHEET_CELLS, Unreadable, check_width
+from dlorg.ingest.limits import (
+    MAX_COLUMNS,
+    MAX_MARKUP_BYTES,
+    MAX_NESTING,
+    MAX_SHEET_CELLS,
+    TOO_DEEP,
+    Unreadable,
+    check_width,
+    within_expansion,
+)
 from dlorg.ingest.rows import Row, filled
 from dlorg.ingest.text import BLOCK_BYTES
 from dlorg.settings.read import Correction
 
 HEADINGS = ("caption", "h1", "h2", "h3", "h4", "h5", "h6")
+TABLE_TAGS = ("table", "tr", "td", "th")
+NOT_DISPLAYED = re.compile(r"(?i)display\s*:\s*none")
 SHEET_XML = "{urn:schemas-microsoft-com:office:spreadsheet}"
 TOO_MANY_CELLS = f"spans more than {MAX_SHEET_CELLS:,} cells; save its tables as CSV"
 
@@ -55,10 +66,16 @@ class TableFinder(HTMLParser):
         self.heading: list[str] = []
         self.inside = ""  # a heading, a script or a style
         self.cells = 0
+        self.hidden: list[str] = []  # the tag in the open cell that is not displayed, once for each level of it
+        self.raised: int | None = None  # the piece of the open cell at which a superscript starts
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         table = self.open[-1] if self.open else None
-        if tag in ("script", "style") or (tag in HEADINGS and (not table or table.cell is None)):
+        if tag in TABLE_TAGS:
+            self.hidden, self.raised = [], None
+        if self.hidden or (tag in ("span", "div", "sup") and table and table.cell is not None and _is_hidden(attrs)):
+            self.hidden += [tag] if self.hidden[:1] in ([], [tag]) else []
+        elif tag in ("script", "style") or (tag in HEADINGS and (not table or table.cell is None)):
             self.inside, self.heading = tag, [] if tag in HEADINGS else self.heading
         elif tag == "table":
             self.open.append(HtmlTable("".join(self.heading)))
@@ -66,10 +83,15 @@ class TableFinder(HTMLParser):
             self.heading = []
             if table:
                 table.is_layout = True
+            if len(self.open) > MAX_NESTING:
+                raise Unreadable(TOO_DEEP)
         elif table and tag in ("tr", "td", "th"):
             self._start_in(table, tag, dict(attrs))
-        elif tag in ("br", "p", "div", "li", "sup"):  # without a space, a footnote's mark would become a digit
-            self.handle_data(" (" if tag == "sup" else " ")
+        elif tag == "sup" and table and table.cell is not None:
+            table.cell.append(" ")  # even if the tag is never closed, a footnote's mark must not become a digit
+            self.raised = len(table.cell) - 1
+        elif tag in ("br", "p", "div", "li", "sup"):
+            self.handle_data(" ")
 
     def _start_in(self, table: HtmlTable, tag: str, attributes: dict[str, str | None]) -> None:
         table.close_cell()
@@ -83,14 +105,19 @@ class TableFinder(HTMLParser):
             table.cell, table.spans = [], (_span(attributes.get("rowspan")), _span(attributes.get("colspan")))
 
     def handle_endtag(self, tag: str) -> None:
-        if tag == self.inside:
+        if tag in TABLE_TAGS:
+            self.hidden, self.raised = [], None
+        if self.hidden:
+            self.hidden = self.hidden[self.hidden[0] == tag :]
+        elif tag == self.inside:
             self.inside = ""
             if tag == "caption" and self.open:
                 self.open[-1].title, self.heading = "".join(self.heading), []
-        elif self.open and tag in ("td", "th", "tr", "table"):
+        elif self.open and tag in TABLE_TAGS:
             (self.open.pop() if tag == "table" else self.open[-1]).close_cell()
-        elif tag == "sup":
-            self.handle_data(")")
+        elif tag == "sup" and self.raised is not None and self.open and (cell := self.open[-1].cell):
+            cell[self.raised :] = [_superscript("".join(cell[self.raised :]), "".join(cell[: self.raised][-3:]))]
+            self.raised = None
         elif tag in ("body", "html"):  # the page is whole, even if it left a table open
             while self.open:
                 self.open.pop().close_cell()
@@ -98,8 +125,23 @@ class TableFinder(HTMLParser):
     def handle_data(self, data: str) -> None:
         if self.inside in HEADINGS:
             self.heading.append(data)
-        elif not self.inside and self.open and (cell := self.open[-1].cell) is not None:
+        elif not (self.inside or self.hidden) and self.open and (cell := self.open[-1].cell) is not None:
             cell.append(data)
+
+
+def _is_hidden(attributes: list[tuple[str, str | None]]) -> bool:
+    """Tell whether an element is not displayed, like the key that a page puts before a figure to sort by."""
+    return any(name == "hidden" or (name == "style" and NOT_DISPLAYED.search(text or "")) for name, text in attributes)
+
+
+def _superscript(text: str, before: str) -> str:
+    """Spell a superscript as plain text: a power of ten as such, and anything else as the mark of a footnote."""
+    text, before = text.strip(), before.rstrip()
+    if re.fullmatch(r"[-−]?\d+", text) and re.search(r"(?<![\d.,])10$", before[-3:]):
+        return f"^{text}"
+    if number := before[-1:].isdigit() and re.fullmatch(r"[(\[]?(\d+)[)\]]?", text):
+        return f" [{number[1]}]"
+    return f" {text}" if text[:1] in "([" else f" ({text})"
 
 
 def _span(given: str | None) -> int:
@@ -124,13 +166,14 @@ def html_parts(path: Path, encoding: str, correction: Callable[[str], Correction
     tables = (table for table in finder.tables if not table.is_layout)
     for number, table in enumerate((t for t in tables if sum(filled(row) > 1 for row in t.rows) > 1), 1):
         name = part_name(table.title) or f"table{number}"
-        yield name, partial(_html_cells, table, correction(name), Remarks(scratch))
+        yield name, partial(_html_cells, table, path.stat().st_size, correction(name), Remarks(scratch))
 
 
-def _html_cells(table: HtmlTable, correction: Correction, remarks: Remarks) -> list[Cells]:
+def _html_cells(table: HtmlTable, page_bytes: int, correction: Correction, remarks: Remarks) -> list[Cells]:
     if table.title.strip():
         remarks.add_caption([table.title])
-    return [read_grid(_padded(list(enumerate(table.rows, 1))), correction, remarks)]
+    rows = list(enumerate(within_expansion(table.rows, page_bytes), 1))
+    return [read_grid(_padded(rows), correction, remarks)]
 
 
 def _padded(rows: list[Row]) -> Iterator[Row]:
@@ -143,16 +186,19 @@ def _padded(rows: list[Row]) -> Iterator[Row]:
 def xml_workbook_parts(path: Path, correction: Callable[[str], Correction], scratch: Path) -> Iterator[Part]:
     _check_size(path)
     rows: list[Row] = []
+    cells_in_sheet = 0
     for _, element in ElementTree.iterparse(path):
         if element.tag == f"{SHEET_XML}Row":
             line = int(element.get(f"{SHEET_XML}Index", rows[-1][0] + 1 if rows else 1))
             rows += [(line - 1, [])] * bool(rows and line > rows[-1][0] + 1) + [(line, _xml_cells(element))]
             element.clear()
+            if (cells_in_sheet := cells_in_sheet + len(rows[-1][1])) > MAX_SHEET_CELLS:
+                raise Unreadable(TOO_MANY_CELLS)
         elif element.tag == f"{SHEET_XML}Worksheet":
             name = element.get(f"{SHEET_XML}Name", "")
             if any(any(cells) for _, cells in rows):
                 yield name, partial(read_tables, _padded(rows), correction(name), Remarks(scratch))
-            rows = []
+            rows, cells_in_sheet = [], 0
 
 
 def _xml_cells(row: ElementTree.Element) -> list[str]:

@@ -7,6 +7,7 @@ from pathlib import Path
 from dlorg.ingest.cells import Cells, Part, Remarks
 from dlorg.ingest.delimited import Delimited
 from dlorg.ingest.formats import LABELLED_FORMATS, WORKBOOK_FORMATS
+from dlorg.ingest.json_pages import unwrapped
 from dlorg.ingest.json_records import read_lines, read_records
 from dlorg.ingest.json_tables import find_tables
 from dlorg.ingest.text import detect_encoding
@@ -55,9 +56,9 @@ def _only_table(path: Path, kind: str, encoding: str | None, remarks: Remarks) -
 
 
 def _json_parts(path: Path, kind: str, correction: Callable[[str], Correction], scratch: Path) -> Iterator[Part]:
-    remarks = Remarks(scratch)
+    remarks, size = Remarks(scratch), path.stat().st_size
     with path.open(encoding=correction("").encoding or detect_encoding(path)) as file:
-        tables = {"": read_lines(file, remarks)} if kind == "jsonl" else find_tables(file, remarks)
+        tables = {"": read_lines(file, remarks)} if kind == "jsonl" else find_tables(file, size, remarks)
         for name, records in tables.items():
-            yield name, partial(read_records, records, correction(name), remarks)
+            yield name, partial(read_records, unwrapped(records, size, remarks), correction(name), remarks)
             remarks = Remarks(scratch)

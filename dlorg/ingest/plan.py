@@ -5,14 +5,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import zip_longest
 
-from dlorg.ingest.cells import MAX_CAPTION_CHARACTERS, Cells, Label, name_columns, whole_characters
+from dlorg.ingest.causes import NO_FIT, Cause, with_cause
+from dlorg.ingest.cells import MAX_CAPTION_CHARACTERS, Cells, Label, clean, name_columns, whole_characters
 from dlorg.ingest.infer import ColumnEvidence, Conversion, declared_conversion
 from dlorg.ingest.short_years import with_full_years
 from dlorg.records.tables import Column, ForeignKey
 from dlorg.settings.read import Correction
 
 COLUMNS_NAMED = 8
-NO_FIT = "some values are out of range, or no real dates"
+NOTES_OF_A_KIND = 3  # more columns that stay text for one reason share a note
 RIVALS = ({".", ","}, {"day", "month"})
 
 
@@ -39,7 +40,8 @@ class ConversionPlan:
         self.declared = {at: kind for at, kind in cells.declared.items() if self.wanted[at] in (None, kind)}
         seen = [*zip_longest(*cells.sample), *[()] * len(self.names)]
         self.evidence = [self._weigh(place, seen[place]) for place in range(len(self.names))]
-        self.given_up: set[int] = set()
+        self.given_up: dict[int, str] = {}  # with a cell that did not fit
+        self.later_causes: dict[int, Cause] = {}  # those found past the first rows, once the table is written
         self.conversions = self._choose()
 
     def _weigh(self, place: int, seen: Sequence[str | None]) -> ColumnEvidence:
@@ -71,7 +73,7 @@ class ConversionPlan:
     def _choose_one(self, place: int, conventions: set[str]) -> Conversion:
         evidence = self.evidence[place]
         if place in self.given_up:
-            return evidence.as_text(NO_FIT)
+            return evidence.as_text(NO_FIT, self.given_up[place])
         if place in self.declared:
             return declared_conversion(f"c{place}", self.declared[place], evidence.misfits, self.correction.missing)
         return with_full_years(evidence.choose(conventions), evidence, self.evidence)
@@ -82,8 +84,22 @@ class ConversionPlan:
         for place, values in misfits.items():
             self.evidence[place] = replace(self.evidence[place], misfits=[*self.evidence[place].misfits, *values])
         after = self._choose()
-        self.given_up |= {at for at in misfits if after[at].fits and (last or after[at] == before[at])}
+        hopeless = [at for at in misfits if after[at].fits and (last or after[at] == before[at])]
+        self.given_up |= {at: clean(misfits[at][0]) for at in hopeless}
         self.conversions = self._choose()
+
+    def unlocated(self) -> dict[int, str]:
+        """Return the values that keep their columns text, and are not among the first rows."""
+        causes = {place: self.conversions[place].cause for place in self.kept}
+        return {at: value for at, value in causes.items() if value and not self.evidence[at].locate(value).row}
+
+    def _why_text(self, place: int, *, naming_it: bool = False) -> str:
+        conversion, name = self.conversions[place], self.names[place]
+        if not conversion.note:
+            return ""
+        cause = self.later_causes.get(place) or self.evidence[place].locate(conversion.cause)
+        personal = bool(self.correction.personal.get(name))
+        return with_cause(conversion.note, cause, personal=personal, column=name if naming_it else "")
 
     def is_empty(self, place: int) -> bool:
         evidence = self.evidence[place]
@@ -120,7 +136,7 @@ class ConversionPlan:
             column = Column(
                 name=name,
                 type=conversion.type,
-                note=conversion.note or (label.note if conversion.type == "text" else ""),
+                note=self._why_text(place) or (label.note if conversion.type == "text" else ""),
                 personal=personal,
                 description=shortened(label.description),
                 unit=shortened(label.unit or conversion.unit),
@@ -147,10 +163,14 @@ class ConversionPlan:
                 yield key.replace(columns=columns, other_columns=tuple(name_columns(key.other_columns)))
 
     def notes(self) -> Iterator[str]:
-        said = defaultdict(list)
+        said, alike = defaultdict(list), defaultdict(list)
+        for place in self.kept:
+            alike[self.conversions[place].note].append(place)
         for place in self.kept:
             conversion, given, name = self.conversions[place], self.given[place].strip(), self.names[place]
-            said[conversion.note and f"kept as text: {conversion.note}"].append(name)
+            is_shared = len(alike[conversion.note]) > NOTES_OF_A_KIND
+            why = self._why_text(alike[conversion.note][0] if is_shared else place, naming_it=is_shared)
+            said[why and f"kept as text: {why}"].append(name)
             said[conversion.remark].append(name)
             if not given and any(self.given):
                 said["no name in the header"].append(name)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import pairwise, zip_longest
 
 from dlorg.ingest.cells import clean
-from dlorg.ingest.spellings import kind_of
+from dlorg.ingest.spellings import DOUBTFUL_MARKS, kind_of
 
 BODY_ROWS = 30  # how many rows below a candidate header show what its columns hold
 YEAR = re.compile(r"(1[89]|2[01])\d\d")
@@ -23,6 +23,10 @@ def filled(row: Sequence[str]) -> int:
     return len(row) - row.count("")
 
 
+def fill_alike(row: Sequence[str], other: Sequence[str]) -> bool:
+    return list(map(bool, row)) == list(map(bool, other))
+
+
 def extent(row: Sequence[str]) -> int:
     """Return the number of cells up to the last that is filled."""
     return next((place for place in range(len(row), 0, -1) if row[place - 1]), 0)
@@ -37,6 +41,8 @@ def column_kinds(body: Rows) -> list[str]:
     kinds = []
     for column in zip_longest(*body[:BODY_ROWS], fillvalue=""):
         found = list(filter(None, map(kind_of, column)))
+        if "number" in found and "text" in found and max(map(len, column)) > 2:
+            found = [kind for cell in column if cell not in DOUBTFUL_MARKS and (kind := kind_of(cell))]
         kind = max(sorted(set(found)), key=found.count, default="")
         kinds.append(kind if found.count(kind) >= 0.6 * len(found) else "text")
     return kinds

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 
-from dlorg.ingest.codes import SHORT_YEARS
+from dlorg.ingest.causes import SHORT_YEARS
 from dlorg.ingest.infer import ColumnEvidence, Conversion
 
 YEAR = re.compile(r"[12]\d{3}")

@@ -16,9 +16,17 @@ MISSING_WORDS = (
 SPREADSHEET_ERRORS = "#n/a #div/0! #value! #ref! #num! #name? #null!"
 # What statistics offices print for a figure that is unknown, confidential, unreliable or not applicable.
 OFFICIAL_MARKS = ": … / · [c] [x] [z] [u] [w] [low] (x) (d) (s) (z) (na) *** ***** n.d. n/d n.c. n.v. k.a. s.o. s/d"
-MISSING = frozenset(f"{MISSING_WORDS} {SPREADSHEET_ERRORS} {OFFICIAL_MARKS}".split())
+MISSING_PHRASES = ("no data", "not available", "not applicable", "suppressed", "n.s.", "n.p.")
+MISSING = frozenset((*f"{MISSING_WORDS} {SPREADSHEET_ERRORS} {OFFICIAL_MARKS}".split(), *MISSING_PHRASES))
+# Among small whole numbers these are values, such as a chromosome or a check digit. Among figures they hide one.
+DOUBTFUL_MARKS = frozenset(("x", "X", "F", "N", "*", "**", "nc", "nd", "np", "ns", "ND"))
 CURRENCY = r"(?:US|R|A|AU|C|CA|NZ|HK|S|MX)?\$|[£€¥₹₩₽₺₪₴₦₱฿₫]|USD|EUR|GBP|CHF|zł|Kč"
-UNIT = re.compile(f"{CURRENCY}|%")
+# These count only after a number. Before one they are often part of a name, such as PHP 8.1 or RON 95.
+CURRENCY_AFTER = (
+    "AED|ARS|AUD|BGN|BRL|CAD|CLP|CNY|COP|CZK|DKK|EGP|HKD|HUF|IDR|ILS|INR|ISK|JPY|KES|KRW|MXN|MYR|NGN|NOK|NZD|PHP|PKR"
+    r"|PLN|RON|RSD|RUB|SAR|SEK|SGD|THB|TRY|TWD|UAH|VND|ZAR|TL|lei|(?:kr|руб|грн|лв)\.?|円|元|원"
+)
+UNIT = re.compile(f"{CURRENCY}|%|(?:{CURRENCY_AFTER})(?=[)-]?$)")
 SCALES = {3: "[kK]|thousand", 6: "[mM]|MM|mn|million", 9: "[bB]n?|billion", 12: "[tT]n?|trillion"}  # of amounts
 SCALE = "|".join(SCALES.values())
 
@@ -88,7 +96,8 @@ def _dressed_numbers(mark: str, unit: str) -> Iterator[Spelling]:
     group = "[, '’]" if mark == "." else "[. '’]"
     lakhs = r"|[1-9]\d?(?:,\d\d){1,5},\d{3}" if mark == "." else ""
     whole = rf"(?:0|[1-9]\d{{0,8}}|[1-9]\d{{0,2}}(?:{group}\d{{3}}){{1,4}}{lakhs})"
-    digits = f"replace(regexp_replace(@, '[^0-9{mark}]', '', 'g'), ',', '.')"
+    bare = f"replace(@, {literal(unit)}, '')" if unit else "@"
+    digits = f"replace(regexp_replace({bare}, '[^0-9{mark}]', '', 'g'), ',', '.')"
     sign = "if(regexp_matches(@, '[-−(]'), -1, 1)"
     kinds: list[tuple[ColumnType, str, str]] = [("integer", "0+", "bigint"), ("decimal", r"\d+", "double")]
     sign_of_unit = "".join(map(_escape, unit))
@@ -102,7 +111,6 @@ def _dressed_numbers(mark: str, unit: str) -> Iterator[Spelling]:
             yield Spelling(kind, signed.format(amount), f"{sign} * {digits}::{sql_type}", mark, remark, unit=unit)
         if unit and unit != "%":
             scaled = f"{number}(?: ?(?:{SCALE}))?"
-            bare = f"replace(@, {literal(unit)}, '')"
             powers = (f"when regexp_matches({bare}, '[\\d ](?:{words})\\b') then 'e{n}'" for n, words in SCALES.items())
             value = f"{sign} * ({digits} || case {' '.join(powers)} else '' end)::double"
             amount = f"(?:{sign_of_unit} ?-?{scaled}|{scaled} ?{sign_of_unit}|0)"
@@ -204,6 +212,7 @@ DATES = (
     *formatted_dates(("%d/%m/%Y", "%d-%m-%Y"), "day", "dates read day first"),
     *formatted_dates(("%m/%d/%Y", "%m-%d-%Y"), "month", "dates read month first"),
     *formatted_dates(MONTH_NAMES),
+    *formatted_dates(("%Y年%m月%d日", "%Y년 %m월 %d일")),
 )
 
 # Too likely to be something else, so taken only where a correction states the column's type.
@@ -218,11 +227,11 @@ ON_REQUEST = (
 MONTH_NAME = f"{CODES['%b']}[a-zA-Z]*"
 LOOKS_LIKE = {
     "number": (
-        rf"[-−+(]?(?:(?:{CURRENCY}) ?-?[.,]?\d[\d.,' ]*(?:{SCALE})?"
-        rf"|[.,]?\d[\d.,' ]*(?:{EXPONENT})? ?(?:(?:(?:{SCALE}) ?)?(?:{CURRENCY})|%)?)[)-]?"
+        rf"[-−+(]?(?:(?:{CURRENCY}|%) ?-?[.,]?\d[\d.,' ]*(?:{SCALE})?"
+        rf"|[.,]?\d[\d.,' ]*(?:{EXPONENT})? ?(?:(?:(?:{SCALE}) ?)?(?:{CURRENCY}|{CURRENCY_AFTER})|%)?)[)-]?"
     ),
     "date": (
-        rf"(?:\d{{4}}[-/.]\d\d?[-/.]\d\d?|{MONTH_NAME}\.? \d\d?,? \d{{4}}|"
+        rf"(?:\d{{4}}(?:[-/.]\d\d?[-/.]\d\d?|[年년] ?\d\d?[月월] ?\d\d?[日일])|{MONTH_NAME}\.? \d\d?,? \d{{4}}|"
         rf"\d\d?(?:/\d\d?/|-\d\d?-|\.\d\d?\.|[-/ ]{MONTH_NAME}[-/ ])(?:\d\d){{1,2}})"
         r"(?:[T ]\d\d?:\d\d.{0,22})?|\d\d?:\d\d(?::\d\d)?"
     ),

@@ -146,3 +146,71 @@ def test_a_sheets_corrections_hold_for_each_of_its_tables(tmp_path):
     trips, delays = run(personal={"Cause": True})
     assert (trips.part, delays.part, delays.columns[0].personal) == ("Sheet - Trips", "Sheet - Delays", True)
     assert len(run(header_rows=1)) == 1
+
+
+def test_a_code_among_the_figures_of_the_first_row_does_not_make_it_a_header(read):
+    rows = "".join(f"2019;{code};Place {code};{900 - n};{40 + n}\n" for n, code in enumerate(["ALL", 11, 12, 13, 14]))
+    result = read("Orchards;;;;\n;;;Trees;Area\n;;;count;km²\n" + rows)
+    assert list(result.columns)[3:] == ["Trees", "Area"]
+    assert result.columns["Trees"] == [900, 899, 898, 897, 896]
+    assert result.table.columns[4].unit == "km²"
+
+
+@pytest.mark.parametrize(
+    ("above", "names"),
+    [
+        ("Label,Output of mills\nKey,000123456\nUpdated,2024-01-31\nPeriod,\n", ["Period", "Output of mills"]),
+        ("Our data,\nMILLS,Output of mills\nQuarterly,\nreference_date,MILLS\n", ["reference_date", "MILLS"]),
+    ],
+)
+def test_the_last_fact_about_a_series_may_name_its_periods(read, above, names):
+    found = read(above + SERIES).columns
+    assert list(found) == names and found[names[1]] == [n + 0.5 for n in range(12)]
+
+
+def test_a_row_under_the_years_names_the_columns_of_labels(read):
+    rows = "".join(f"Area {letter},Tonnes,1{n},2{n}\n" for n, letter in enumerate("ABCD"))
+    assert list(read("Year,,2020,2021\nRegion,Measure,,\n" + rows).columns) == ["Region", "Measure", "2020", "2021"]
+    assert read("Year,2018,2019,2020,2021\nCoast,,,,\n" + FIGURES).columns["Year"][0] == "Coast"
+
+
+def test_a_name_that_repeats_downwards_continues_the_header(read):
+    result = read("Place,Harvest\nPlace,2018,2019,2020,2021\n" + FIGURES)
+    assert list(result.columns) == ["Place", "2018", "2019", "2020", "2021"] and result.table.rows == 8
+
+
+def test_a_fact_above_a_blank_row_is_no_group_of_columns(read):
+    rows = "".join(f"Area {letter},1{n},,2{n},p\n" for n, letter in enumerate("ABCDE"))
+    result = read("Measure,,Tonnes,,\n,,,,\nTIME,2020,,2021,\nGEO,,,,\n" + rows)
+    assert list(result.columns) == ["GEO", "2020", "2021", "2021 flag"]
+
+
+def test_descriptions_above_figures_with_many_marks(read):
+    rows = "".join(f"A{n},{100 + n},{margin},\n" for n, margin in enumerate(["120", "**", "N", "**", "135"]))
+    result = read("ID,V1E,V1M,\nPlace,Median rent,Margin of error,\n" + rows)
+    assert result.columns["V1M"] == [120, None, None, None, 135]
+    assert result.table.columns[1].description == "Median rent"
+
+
+@pytest.mark.parametrize(
+    "below", ["Taken from the office's database on the third of May,,,,\n", "Ask,,,,\n,,us for,,\n,,,,more\n"]
+)
+def test_loose_words_under_full_rows_are_no_rows(read, below):
+    result = read("area,a,b,c,d\n" + FIGURES + below)
+    assert result.columns["d"] == list(range(40, 48)) and "below the table" in result.notes
+
+
+def test_a_last_row_without_figures_stays(read):
+    assert read("area,a,b,c,d\n" + FIGURES + "Isles of the far north,,,,\n").table.rows == 9
+
+
+def test_a_rare_delimiter_wins_over_a_usual_one_inside_one_field(read):
+    result = read("item^size;colour^shop^n\n" + "hat^S;red^Bath^1\ncap^M;blue^York^2\n", "t.txt")
+    assert list(result.columns) == ["item", "size;colour", "shop", "n"]
+    assert list(read("x^2,y\n2^2,4\n3^2,9\n").columns) == ["x^2", "y"]
+
+
+@pytest.mark.parametrize("name", ["t.txt", "t.xls"])
+def test_titles_and_notes_do_not_hide_a_table_under_another_name(read, name):
+    content = "".join(f"Title {letter}\n" for letter in "ABCDEF") + "area,a,b,c,d\n" + FIGURES + "Source: us\n" * 4
+    assert read(content, name).columns == read(content).columns

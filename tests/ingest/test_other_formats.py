@@ -2,14 +2,15 @@
 
 import io
 import zipfile
-from datetime import date
+from datetime import date, datetime
 
+import fastavro
 import openpyxl
 import pandas as pd
 import pyreadstat
 import pytest
 
-from dlorg.ingest import archives, labelled
+from dlorg.ingest import archives, labelled, limits, markup
 from dlorg.ingest import read as reading
 from dlorg.ingest.limits import FREE_EXPANSION_BYTES
 from dlorg.settings.read import ReadSettings
@@ -167,3 +168,75 @@ def test_a_missing_extra_is_named_and_the_file_is_read_again_once_it_is_there(re
 def test_a_damaged_file_is_set_aside_without_being_quoted(read, name):
     reason = read("secret words " * 50, name).reason
     assert "secret" not in reason and "/" not in reason
+
+
+def test_hidden_sort_keys_and_superscripts_do_not_change_a_figure(read):
+    cells = [
+        '<span style="display: none">00<span>7</span>1</span>1,200',
+        "3,400<sup><a>[12]</a></sup>",
+        "560<sup>2</sup>",
+    ]
+    rows = "".join(f"<tr><td>Town<td>{cell}<td>{n}×10<sup>3</sup><td>10<sup>{n}</sup>" for n, cell in enumerate(cells))
+    found = read(f"<table><tr><th>town<th>m<sup>2</sup><th>a<th>b{rows}</table>".encode("utf-8-sig"), "t.html").columns
+    assert (found["m (2)"], found["m (2) flag"]) == ([1200, 3400, 560], [None, "[12]", "[2]"])
+    assert (found["a"][1], found["b"][2]) == ("1×10^3", "10^2")
+
+
+@pytest.mark.parametrize(
+    ("name", "form", "count", "expected"),
+    [
+        ("t.dta", "%tm", 769, "2024-02"),
+        ("t.dta", "%tq", -1, "1959Q4"),
+        ("t.dta", "%tdDD/NN/CCYY", 366, date(1961, 1, 1)),
+        ("t.dta", "%tcDDmonCCYY_HH:MM", 90_000_000, datetime(1960, 1, 2, 1)),
+        ("t.sav", "MOYR8", 18 * 86_400 + 146_097 * 86_400, date(1982, 11, 1)),
+        ("t.xpt", "MONYY7.", 31, date(1960, 2, 1)),
+    ],
+)
+def test_counts_of_days_and_periods_are_spelt_out(read, tmp_path, name, form, count, expected):
+    write = {"t.dta": pyreadstat.write_dta, "t.sav": pyreadstat.write_sav, "t.xpt": pyreadstat.write_xport}[name]
+    write(pd.DataFrame({"at": [float(count), None], "n": [1, 2]}), tmp_path / name, variable_format={"at": form})
+    assert read(tmp_path / name).columns["at"] == [expected, None]
+
+
+def test_statas_short_floats_and_lettered_missing_values(read, tmp_path):
+    pd.DataFrame({"x": [10.2, None]}, dtype="float32").to_stata(tmp_path / "t.dta", write_index=False)
+    assert read(tmp_path / "t.dta").columns == {"x": [10.2, None]}
+    pyreadstat.write_dta(pd.DataFrame({"x": [1.5, "a"]}), tmp_path / "t.dta", missing_user_values={"x": ["a"]})
+    assert read(tmp_path / "t.dta").columns == {"x": [1.5, None]}
+
+
+def test_the_limits_of_pages_and_xml_workbooks(read, monkeypatch):
+    assert "nested" in read("<table><tr><td>" * 40, "t.html").reason
+    assert "columns" in read("<table><tr><td colspan=10000>a<td>b</table>", "t.html").reason
+    assert "columns" in read(XML.replace("<Cell>", '<Cell ss:Index="10001">', 1), "t.xml").reason
+    entities = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(9))
+    laughs = XML.replace("?>", f'?><!DOCTYPE Workbook [<!ENTITY e0 "ha">{entities}]>').replace("Bath", "&e9;")
+    assert "damaged" in read(laughs, "t.xml").reason
+    monkeypatch.setattr(limits, "FREE_EXPANSION_BYTES", 1000)
+    merged = f"<table><tr><td rowspan=999>{'x' * 50_000}<td>1{'<tr><td>2' * 998}</table>"
+    assert "expands" in read(merged, "t.html").reason
+    monkeypatch.setattr(markup, "MAX_SHEET_CELLS", 3)
+    assert "cells" in read(HTML, "t.html").reason and "cells" in read(XML.partition("</Table>")[0], "t.xml").reason
+    monkeypatch.setattr(markup, "MAX_MARKUP_BYTES", 10)
+    assert "MB" in read(HTML, "t.html").reason and "MB" in read(XML, "t.xml").reason
+
+
+def test_the_limits_of_avro_and_labelled_files(read, tmp_path, monkeypatch):
+    def avro(kind, values):
+        schema = {"type": "record", "name": "t", "fields": [{"name": "a", "type": kind}]}
+        fastavro.writer(file := io.BytesIO(), schema, ({"a": value} for value in values), codec="deflate")
+        return read(file.getvalue(), "t.avro").reason
+
+    kind, value = "long", 1
+    for _ in range(40):
+        kind, value = {"type": "array", "items": kind}, [value]
+    assert "nested" in avro(kind, [value])
+    monkeypatch.setattr(limits, "FREE_EXPANSION_BYTES", 1000)
+    assert "expands" in avro("string", ["x" * 10**6]) and "expands" in avro("null", [None] * 50_000)
+    labels = {"n": {1: "x" * 20_000}}
+    pyreadstat.write_dta(pd.DataFrame({"n": [1] * 999}), tmp_path / "t.dta", variable_value_labels=labels)
+    assert "expands" in read(tmp_path / "t.dta").reason
+    monkeypatch.setattr(limits, "MAX_COLUMNS", 1)
+    pyreadstat.write_sav(pd.DataFrame(TABLE), tmp_path / "t.sav")
+    assert "columns" in read(tmp_path / "t.sav").reason

@@ -12,8 +12,10 @@ from datetime import date, datetime, timedelta
 import duckdb
 import fastavro
 import openpyxl
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
+import pyreadstat
 import pytest
 from pyarrow import feather, orc
 
@@ -134,7 +136,29 @@ def write_orc(columns, path):
     orc.write_table(pa.table(columns), path)
 
 
+def write_xml(columns, path):
+    def cell(value):
+        kind = "DateTime" if isinstance(value, date) else "String"
+        text = f"{value:%Y-%m-%dT%H:%M:%S}.000" if kind == "DateTime" else html.escape(str(value))
+        return "<Cell/>" if value is None else f'<Cell><Data ss:Type="{kind}">{text}</Data></Cell>'
+
+    rows = "".join(f"<Row>{''.join(map(cell, row))}</Row>" for row in [columns, *rows_of(columns)])
+    office = '"urn:schemas-microsoft-com:office:spreadsheet"'
+    sheet = f'<Worksheet ss:Name="S"><Table>{rows}</Table></Worksheet>'
+    path.write_text(f"<Workbook xmlns={office} xmlns:ss={office}>{sheet}</Workbook>", encoding="utf-8")
+
+
+def write_pages(columns, path):
+    records = records_of(columns)
+    pages = [{"page": at, "results": records[at : at + 3]} for at in range(0, len(records), 3)]
+    path.write_text(json.dumps(pages, default=str))
+
+
 UNTYPED = {
+    "t.xml": write_xml,
+    "xml.xls": write_xml,
+    "html.xls": write_html,
+    "csv.xls": write_csv,
     "t.txt": write_csv,
     "t.html": write_html,
     "t.zip": write_zip,
@@ -146,6 +170,7 @@ UNTYPED = {
 TYPED = {
     "records.json": lambda columns, path: path.write_text(json.dumps(records_of(columns), default=str)),
     "columns.json": lambda columns, path: path.write_text(json.dumps(columns, default=str)),
+    "pages.json": write_pages,
     "t.jsonl": write_lines,
     "t.parquet": write_parquet,
     "t.feather": lambda columns, path: feather.write_feather(pa.table(columns), path),
@@ -164,10 +189,21 @@ def test_a_generated_table_comes_back(read, tmp_path, monkeypatch, name, seed):
     if seed % 2:  # so that DuckDB verifies most rows
         monkeypatch.setattr(staging, "SAMPLE_ROWS", 2)
     columns = generate(seed, KINDS | DECLARED_KINDS if name in TYPED else KINDS)
-    if name == "t.html":  # which keeps no line breaks, and no runs of spaces
+    if "html" in name:  # which keeps no line breaks, and no runs of spaces
         columns["words"] = [text and " ".join(text.split()) for text in columns["words"]]
     (UNTYPED | TYPED)[name](columns, tmp_path / name)
     found = read(tmp_path / name).columns
     assert list(found) == list(columns)
     for column, values in columns.items():
         assert found[column] == values, column
+
+
+@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize(
+    ("name", "write"),
+    [("t.dta", pyreadstat.write_dta), ("t.sav", pyreadstat.write_sav), ("t.xpt", pyreadstat.write_xport)],
+)
+def test_a_generated_table_comes_back_from_a_statistics_program(read, tmp_path, name, write, seed):
+    columns = generate(seed, {kind: make for kind, make in KINDS.items() if kind != "flag"})  # they have no booleans
+    write(pd.DataFrame(columns), tmp_path / name)
+    assert read(tmp_path / name).columns == columns
