@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-# Dialling codes, labels such as (1), IP addresses and ids such as 612 345 678 only look like numbers.
-CODES = tuple(map(re.compile, (r"\+\d+", r"\(\d+\)", r"\d+-", r"\d+(\.\d+){3}")))
+# Dialling codes, labels such as (1), IP addresses and ids such as EUR1 or 612 345 678 only look like numbers.
+CODES = tuple(map(re.compile, (r"\+\d+", r"\(\d+\)", r"\d+-", r"\d+(\.\d+){3}", r"[A-Z]{3}\d+")))
 SPACED_ID = re.compile(r"\d{2,3}([ .]\d{3}){2,}")
 LETTER_E = re.compile(r"\d+(E\d+)?|\d+e(0\d|\d\d+)")  # wells such as 3E10; programs write 3E+10, and people 3e5
 DOTTED = re.compile(r"\d+(\.\d{1,3})?")

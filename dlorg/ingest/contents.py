@@ -19,6 +19,7 @@ SIGNATURES = {
 SIGNATURE = re.compile(b"|".join(b"(?P<%s>%s)" % (kind.encode(), start) for kind, start in SIGNATURES.items()))
 WORKBOOK_MEMBERS = {"xl/workbook.xml": "xlsx", "xl/workbook.bin": "xlsx", "content.xml": "ods"}
 HTML = rb"(?is:(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)?<(!doctype html|html|head|body|table|meta|style|div)[\s>])"
+PART_OF_PAGE = rb"(?is:MIME-Version:|<(?!\?xml).*<table[\s>])"  # or a page saved as one file, which Excel opens too
 IMPOSTORS = {
     rb"version https://git-lfs": "is a Git LFS pointer, not the data; run git lfs pull",
     rb"(/annex/objects/|(\.\./)*\.git/annex/)": "is a git-annex pointer, not the data; run git annex get",
@@ -48,6 +49,8 @@ def true_format(path: Path, named: str, scratch: Path) -> str:
             return "html"
         if markup.startswith(b"<") and b"urn:schemas-microsoft-com:office:spreadsheet" in markup:
             return "xml"
+        if re.match(PART_OF_PAGE, markup) and named != "xml":
+            return "html"
         if named != "xml" and text and not IMPOSTOR.match(text) and is_plainly_table(path, scratch):
             return "csv"
     if named in ("txt", "dat"):

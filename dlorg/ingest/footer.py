@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from dlorg.ingest.rows import Row, Rows, filled, first_text
+from dlorg.ingest.rows import Row, Rows, filled, first_text, is_period, is_rule
 from dlorg.ingest.spellings import kind_of
 
 FOOTNOTE = re.compile(
@@ -15,6 +15,7 @@ LEGEND = re.compile(
     r"(?i:(symbol )?legend|key|symbols|(foot)?notes?|special values?|(\w+ )?flags|zeichenerklärung|légende|leyenda):?"
 )
 NUMBERED = re.compile(r"(\d\d?|[a-z])[.)/]? +[^\W\d]\S*( \S+){3}")  # as in "1 Estimates include late returns."
+FACT = re.compile(r"\w: \S|\w：")  # as in "Last update: today"
 TOTAL = re.compile(r"(?i:(grand |overall )?totals?|sum|summe|gesamt|insgesamt|totaal|totale):?")
 
 
@@ -59,21 +60,42 @@ def find_footer(tail: Sequence[Row], kinds: list[str]) -> int:
     return _start_of_remarks(tail[:start], kinds)
 
 
+def has_figures(cells: Sequence[str]) -> bool:
+    return any(kind_of(cell) in ("number", "date") for cell in cells)
+
+
 def _start_of_remarks(tail: Sequence[Row], kinds: list[str]) -> int:
-    """Return the place at which loose words begin under full rows: a long line, or words where figures belong."""
-    rows, start = [cells for _, cells in tail], len(tail)
-    while start and filled(rows[start - 1]) <= len(kinds) / 3 and set(map(kind_of, rows[start - 1])) <= {"", "text"}:
+    """Return the place at which loose words begin, in the rows without figures that follow the last full one."""
+    start = len(tail)
+    while start and not has_figures(tail[start - 1][1]):
         start -= 1
-    above, below = rows[:start], rows[start:]
-    if len(below) >= len(above) or "number" not in kinds or any(filled(row) <= len(kinds) / 2 for row in above):
+    above = [cells for _, cells in tail[:start]]
+    if start in (0, 1, len(tail)) or "number" not in kinds or any(filled(row) <= len(kinds) / 2 for row in above[-5:]):
         return len(tail)
-    longest = max(len(row[0]) for row in above)
-    for place, row in enumerate(below, start):
-        if row[0].count(" ") > 5 and len(row[0]) > 2 * longest:
+    labels = [row[0] for row in above]
+    is_series = all(map(is_period, labels)) and set(kinds[1:]) <= {"number", ""}
+    for place, (line, row) in enumerate(tail[start:], start):
+        is_apart = line > tail[place - 1][0] + 1 + "".join(tail[place - 1][1]).count("\n")
+        is_merged = len(set(row)) == 1 < len(row) and row[0].count(" ") > 3  # as one cell is copied from a web page
+        if is_merged or (is_series and not is_period(row[0]) and kind_of(row[0]) == "text" and _has_words(row[1:])):
             return place
-        if not row[0] and any(kind_of(c) and kind in ("number", "date") for c, kind in zip(row, kinds, strict=False)):
-            return start if all(cells[0] for cells in above) else len(tail)
+        if filled(row) == 1 and _is_remark(row[0], labels, is_apart=is_apart):
+            return place
+        misplaced = any(kind_of(c) and kind in ("number", "date") for c, kind in zip(row, kinds, strict=False))
+        if misplaced and not row[0] and all(labels) and all(filled(r) <= len(kinds) / 3 for _, r in tail[start:]):
+            return start
     return len(tail)
+
+
+def _has_words(cells: Sequence[str]) -> bool:
+    return any(kind_of(cell) == "text" and len(cell) > 3 for cell in cells)
+
+
+def _is_remark(text: str, labels: Sequence[str], *, is_apart: bool) -> bool:
+    """Tell whether a cell that is alone in its row is unlike the labels of the rows: a rule, a fact or a sentence."""
+    is_fact = bool(FACT.search(text)) and not any(map(FACT.search, labels))
+    is_long = len(text) > 2 * max(map(len, labels)) and text.count(" ") > (2 if is_apart else 5)
+    return is_rule([text]) or is_fact or is_long
 
 
 def _is_footnote(cells: list[str], kinds: list[str], *, stands_apart: bool) -> bool:

@@ -5,11 +5,10 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, dropwhile, pairwise, zip_longest
 
 from dlorg.ingest.cells import SAMPLE_CHARACTERS, Cells, Label, Remarks, clean_all, part_name
-from dlorg.ingest.footer import find_footer, is_labelled_total, is_total, may_be_footnote
+from dlorg.ingest.footer import find_footer, has_figures, is_labelled_total, is_total, may_be_footnote
 from dlorg.ingest.header import Header, find_header
-from dlorg.ingest.header_rows import is_rule
 from dlorg.ingest.limits import MAX_COLUMNS, Empty, check_width
-from dlorg.ingest.rows import Row, extent, filled, first_text, is_blank
+from dlorg.ingest.rows import Row, extent, filled, first_text, is_blank, is_rule
 from dlorg.ingest.sections import split_tables
 from dlorg.ingest.staging import stage
 from dlorg.settings.read import Correction
@@ -159,7 +158,8 @@ def _without_footer(rows: Iterable[Row], header: Header, correction: Correction,
             yield tail.popleft()
     final = clean_all(tail[-1][1]) if tail else []
     is_narrow = filled(final) <= 2 < len(header.names) or may_be_footnote(final, len(header.names))
-    if not (correction.footer_rows or is_narrow or is_labelled_total(final)):
+    is_words = "number" in header.kinds and not has_figures(final)
+    if not (correction.footer_rows or is_narrow or is_words or is_labelled_total(final)):
         yield from tail
         return
     last = [(line, clean_all(cells)) for line, cells in tail]

@@ -13,7 +13,6 @@ from dlorg.ingest.header_rows import (
     header_end,
     header_start,
     is_descriptions,
-    is_rule,
     is_units,
     name_flags,
     name_from,
@@ -29,6 +28,7 @@ from dlorg.ingest.rows import (
     filled,
     first_text,
     has_numbers_as_names,
+    is_rule,
     is_surely_header,
     usual_length,
 )

@@ -6,7 +6,6 @@ from itertools import pairwise, zip_longest
 
 from dlorg.ingest.rows import (
     BODY_ROWS,
-    YEAR,
     Rows,
     column_kinds,
     extent,
@@ -14,6 +13,7 @@ from dlorg.ingest.rows import (
     filled,
     first_text,
     has_numbers_as_names,
+    is_period,
 )
 from dlorg.ingest.spellings import kind_of
 
@@ -22,7 +22,6 @@ MAX_FACTS = 25
 UNIT = re.compile(
     r"[(\[].{1,20}[)\]]|[^\W\d]{0,3}[$£€¥%°µ²³/].{0,8}|(?i:[kmc]?[gmlswv]|km|kwh?|mw|ha|hz|kpa|usd|eur|gbp)"
 )
-RULE = re.compile(r"[-=_+:| ]*[-=_]{3}[-=_+:| ]*")
 TIME_NAME = re.compile(
     r"(?i:(\w+_)?date|datum|fecha|year|jahr|année|año|ano|month|quarter|week|day|time|(time[ _])?p[eé]r[ií]od[eo]?)"
 )
@@ -46,10 +45,6 @@ def is_descriptions(row: Sequence[str], body: Rows) -> bool:
         return False
     above = [cell for cell, kind in zip(row, column_kinds(body), strict=False) if kind in ("number", "date")]
     return len(set(above)) == len(above) > 1 and all(len(cell) > 8 or " " in cell for cell in above)
-
-
-def is_rule(row: Sequence[str]) -> bool:
-    return bool(RULE.fullmatch("".join(row)))
 
 
 def name_flags(names: list[str], kinds: list[str], body: Rows) -> None:
@@ -124,7 +119,7 @@ def _names_the_labels(row: Sequence[str], names: Sequence[str], kinds: list[str]
         return False
     caption = first_text(names[:count])
     # One cell under "Year" may be the heading of a section, but a name for each of several columns is not.
-    heads_periods = _is_period(names[count]) and (caption == "TIME" or filled(row) == count > 1)
+    heads_periods = is_period(names[count]) and (caption == "TIME" or filled(row) == count > 1)
     return (
         (names[count - 1].endswith(":") or (heads_periods and bool(TIME_NAME.fullmatch(caption))))
         and filled(names[:count]) == 1
@@ -159,9 +154,9 @@ def stack(rows: Rows) -> list[str]:
 
 def count_facts(rows: Rows) -> int:
     """Count the rows such as "Unit,thousands" that stand between a header and a series of figures by period."""
-    count = next((place for place, row in enumerate(rows[: MAX_FACTS + 1]) if _is_period(row[0])), 0)
+    count = next((place for place, row in enumerate(rows[: MAX_FACTS + 1]) if is_period(row[0])), 0)
     facts, body = rows[:count], rows[count : count + BODY_ROWS]
-    if not facts or len(body) < 3 or sum(_is_period(row[0]) for row in body) < 0.8 * len(body):
+    if not facts or len(body) < 3 or sum(is_period(row[0]) for row in body) < 0.8 * len(body):
         return 0
     kinds = column_kinds(body)[1:]
     if "number" not in kinds or kinds.count("number") + kinds.count("") < 0.5 * len(kinds):
@@ -172,10 +167,3 @@ def count_facts(rows: Rows) -> int:
     labelled = all(kind_of(row[0]) == "text" for row in facts if row[0])
     heads_periods = filled(facts[-1]) == 1 and TIME_NAME.fullmatch(facts[-1][0])
     return count if labelled and (in_words > 2 * with_figures or (heads_periods and in_words >= with_figures)) else 0
-
-
-def _is_period(cell: str) -> bool:
-    """Tell whether a cell is a date, or a year with a month or a quarter."""
-    if kind_of(cell) == "date" or (len(cell) <= 10 and YEAR.match(cell)):
-        return True
-    return bool(re.fullmatch(rf"(\w{{2,4}}|\d\d?)[-/. ]{YEAR.pattern}", cell))

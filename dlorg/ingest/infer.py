@@ -121,8 +121,8 @@ class ColumnEvidence:
                 found.append(spelling)
                 if len(found) == 2 or not self._shows(spelling.convention):
                     break
-        if not found and self.wanted in (None, "date"):
-            return named_month_dates(self.values)
+        if not found and self.wanted in (None, "date", "timestamp"):
+            return [spelling for spelling in named_month_dates(self.values) if self.wanted in (None, spelling.type)]
         rounds = found and found[0].type == "decimal" and not self.wanted and not all(map(fits_float, self.values))
         return [] if rounds else found
 

@@ -1,4 +1,4 @@
-"""Read the cubes in which statistics offices publish JSON, JSON-stat and SDMX-JSON, with a row for each figure."""
+"""Read the cubes that statistics offices publish as JSON-stat, SDMX-JSON or PxWeb, with a row for each figure."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -45,6 +45,8 @@ def _cubes(document: dict[str, Any]) -> list[Cube]:
         return [_json_stat("", document)]
     if bundled := [name for name, member in document.items() if _is_json_stat(member)]:
         return [_json_stat(name, document[name]) for name in bundled]
+    if _is_pxweb(document):
+        return [_pxweb(document)]
     message = document["data"] if isinstance(document.get("data"), dict) else document
     structures = message.get("structures") or [message.get("structure")]
     if isinstance(message.get("dataSets"), list) and isinstance(structures, list) and _has(structures[0], "dimensions"):
@@ -119,6 +121,19 @@ def _figures(values: Any, statuses: Any, size: int) -> Iterator[tuple[int, Any, 
         return ((place, value, statuses.get(str(place))) for place, value in cells)
     each = statuses if is_listed else repeat(statuses)
     return ((place, value, status) for (place, value), status in zip(cells, each, strict=False))
+
+
+def _is_pxweb(document: dict[str, Any]) -> bool:
+    rows = document.get("data")
+    first = next(iter(rows), None) if isinstance(rows, list | LongList) else None
+    return isinstance(document.get("columns"), list) and isinstance(first, dict) and {"key", "values"} <= first.keys()
+
+
+def _pxweb(document: dict[str, Any]) -> Cube:
+    """PxWeb lists the dimensions before the measures, and writes its figures as text."""
+    names = [spell(column["text" if column.get("type") == "c" else "code"]) for column in document["columns"]]
+    cells = ([*row["key"], *(spell(value).encode() for value in row["values"])] for row in document.pop("data"))
+    return Cube("", (keep_repeats(list(zip(names, row, strict=True))) for row in cells), "")
 
 
 def _sdmx(name: str, dataset: dict[str, Any], structure: dict[str, Any]) -> Cube:

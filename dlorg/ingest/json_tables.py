@@ -37,7 +37,7 @@ def find_tables(file: TextIO, file_bytes: int, remarks: Remarks) -> dict[str, Re
         return {cube.name: cube.records for cube in cubes}
     if (records := _by_index_or_key(document)) is not None:
         return {"": records}
-    tables = list(_take_tables(document, "", SEARCH_DEPTH)) or list(_take_keyed(document))
+    tables = list(_take_tables(document, "", SEARCH_DEPTH)) or list(_take_keyed(document, "", SEARCH_DEPTH))
     if not tables:
         return {"": [document]}
     _keep_for_review(document, remarks)
@@ -162,9 +162,11 @@ def _has_lists_only(members: list[dict[str, Any]]) -> bool:
     return len(members) == 2 and any(len(member) > 1 and all(map(_is_column, member.values())) for member in members)
 
 
-def _take_keyed(document: dict[str, Any]) -> Iterator[tuple[str, Records]]:
+def _take_keyed(document: dict[str, Any], prefix: str, depth: int) -> Iterator[tuple[str, Records]]:
     """Take the members that hold records under their ids or dates."""
     for key, value in list(document.items()):
         if isinstance(value, dict) and len(value) > 2 and (records := _by_index_or_key(value)) is not None:
             del document[key]
-            yield key, records
+            yield prefix + key, records
+        elif isinstance(value, dict) and len(value) == 1 and depth > 1:
+            yield from _take_keyed(value, f"{prefix}{key}.", depth - 1)

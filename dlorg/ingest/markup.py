@@ -1,15 +1,15 @@
-"""Read the tables of HTML pages, and of the XML workbooks that Excel 2003 and many web portals write."""
+"""Read the tables of HTML pages."""
 
+import email.policy
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from html.parser import HTMLParser
 from pathlib import Path
-from xml.etree import ElementTree
 
 from dlorg.ingest.cells import Cells, Part, Remarks, part_name
-from dlorg.ingest.grid import read_grid, read_tables
+from dlorg.ingest.grid import read_grid
 from dlorg.ingest.limits import (
     MAX_COLUMNS,
     MAX_MARKUP_BYTES,
@@ -21,13 +21,12 @@ from dlorg.ingest.limits import (
     within_expansion,
 )
 from dlorg.ingest.rows import Row, filled
-from dlorg.ingest.text import BLOCK_BYTES
+from dlorg.ingest.text import BLOCK_BYTES, read_start
 from dlorg.settings.read import Correction
 
 HEADINGS = ("caption", "h1", "h2", "h3", "h4", "h5", "h6")
 TABLE_TAGS = ("table", "tr", "td", "th")
 NOT_DISPLAYED = re.compile(r"(?i)display\s*:\s*none")
-SHEET_XML = "{urn:schemas-microsoft-com:office:spreadsheet}"
 TOO_MANY_CELLS = f"spans more than {MAX_SHEET_CELLS:,} cells; save its tables as CSV"
 
 
@@ -148,18 +147,17 @@ def _span(given: str | None) -> int:
     return max(1, min(int(given), MAX_COLUMNS)) if given and re.fullmatch("[0-9]{1,9}", given) else 1
 
 
-def _check_size(path: Path) -> None:
+def check_markup_size(path: Path) -> None:
     if path.stat().st_size > MAX_MARKUP_BYTES:
         raise Unreadable(f"is HTML or XML of more than {MAX_MARKUP_BYTES // 10**6} MB; save its tables as CSV")
 
 
 def html_parts(path: Path, encoding: str, correction: Callable[[str], Correction], scratch: Path) -> Iterator[Part]:
     """Yield the tables that have two full rows or more, and do not merely lay out the page."""
-    _check_size(path)
+    check_markup_size(path)
     finder = TableFinder()
-    with path.open(encoding=encoding) as file:
-        while text := file.read(BLOCK_BYTES):
-            finder.feed(text)
+    for text in _page_text(path, encoding):
+        finder.feed(text)
     finder.close()
     if finder.open:
         raise Unreadable("ends inside a table; download or export it again")
@@ -169,47 +167,26 @@ def html_parts(path: Path, encoding: str, correction: Callable[[str], Correction
         yield name, partial(_html_cells, table, path.stat().st_size, correction(name), Remarks(scratch))
 
 
+def _page_text(path: Path, encoding: str) -> Iterator[str]:
+    """Yield the text of a page, or of the pages in a MIME archive, which is how a page is saved as one file."""
+    if read_start(path).lower().startswith(b"mime-version:"):
+        with path.open("rb") as archive:
+            message = email.message_from_binary_file(archive, policy=email.policy.default)
+        yield from (part.get_content() for part in message.walk() if part.get_content_type() == "text/html")
+        return
+    with path.open(encoding=encoding) as file:
+        yield from iter(partial(file.read, BLOCK_BYTES), "")
+
+
 def _html_cells(table: HtmlTable, page_bytes: int, correction: Correction, remarks: Remarks) -> list[Cells]:
     if table.title.strip():
         remarks.add_caption([table.title])
     rows = list(enumerate(within_expansion(table.rows, page_bytes), 1))
-    return [read_grid(_padded(rows), correction, remarks)]
+    return [read_grid(padded(rows), correction, remarks)]
 
 
-def _padded(rows: list[Row]) -> Iterator[Row]:
+def padded(rows: list[Row]) -> Iterator[Row]:
     width = max((len(cells) for _, cells in rows), default=0)
     if width * len(rows) > MAX_SHEET_CELLS:
         raise Unreadable(TOO_MANY_CELLS)
     return ((line, cells + [""] * (width - len(cells))) for line, cells in rows)
-
-
-def xml_workbook_parts(path: Path, correction: Callable[[str], Correction], scratch: Path) -> Iterator[Part]:
-    _check_size(path)
-    rows: list[Row] = []
-    cells_in_sheet = 0
-    for _, element in ElementTree.iterparse(path):
-        if element.tag == f"{SHEET_XML}Row":
-            line = int(element.get(f"{SHEET_XML}Index", rows[-1][0] + 1 if rows else 1))
-            rows += [(line - 1, [])] * bool(rows and line > rows[-1][0] + 1) + [(line, _xml_cells(element))]
-            element.clear()
-            if (cells_in_sheet := cells_in_sheet + len(rows[-1][1])) > MAX_SHEET_CELLS:
-                raise Unreadable(TOO_MANY_CELLS)
-        elif element.tag == f"{SHEET_XML}Worksheet":
-            name = element.get(f"{SHEET_XML}Name", "")
-            if any(any(cells) for _, cells in rows):
-                yield name, partial(read_tables, _padded(rows), correction(name), Remarks(scratch))
-            rows, cells_in_sheet = [], 0
-
-
-def _xml_cells(row: ElementTree.Element) -> list[str]:
-    cells: list[str] = []
-    for cell in row.iter(f"{SHEET_XML}Cell"):
-        place, across = int(cell.get(f"{SHEET_XML}Index", len(cells) + 1)), int(cell.get(f"{SHEET_XML}MergeAcross", 0))
-        check_width(place + across)
-        text = ""
-        if (data := cell.find(f"{SHEET_XML}Data")) is not None:
-            text = "".join(data.itertext())
-            if data.get(f"{SHEET_XML}Type") == "DateTime":
-                text = re.sub(r"T00:00:00(\.0+)?$", "", text)
-        cells += [""] * (place - 1 - len(cells)) + [text] + [""] * across
-    return cells

@@ -34,7 +34,7 @@ def file_parts(path: Path, kind: str, correction: Callable[[str], Correction], s
 
         yield from html_parts(path, encoding or detect_encoding(path), correction, scratch)
     elif kind == "xml":
-        from dlorg.ingest.markup import xml_workbook_parts
+        from dlorg.ingest.xml_workbooks import xml_workbook_parts
 
         yield from xml_workbook_parts(path, correction, scratch)
     else:

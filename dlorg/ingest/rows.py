@@ -10,6 +10,7 @@ from dlorg.ingest.spellings import DOUBTFUL_MARKS, kind_of
 
 BODY_ROWS = 30  # how many rows below a candidate header show what its columns hold
 YEAR = re.compile(r"(1[89]|2[01])\d\d")
+RULE = re.compile(r"[-=_+:| ]*[-=_]{3}[-=_+:| ]*")
 
 Row = tuple[int, list[str]]  # the line on which it starts, and its cells
 Rows = Sequence[Sequence[str]]  # clean cells, and no blank rows
@@ -17,6 +18,17 @@ Rows = Sequence[Sequence[str]]  # clean cells, and no blank rows
 
 def is_blank(cells: Sequence[str]) -> bool:
     return not (cells and cells[0][:1].isalnum()) and not clean("".join(cells))
+
+
+def is_rule(row: Sequence[str]) -> bool:
+    return bool(RULE.fullmatch("".join(row)))
+
+
+def is_period(cell: str) -> bool:
+    """Tell whether a cell is a date, or a year with a month or a quarter."""
+    if kind_of(cell) == "date" or (len(cell) <= 10 and YEAR.match(cell)):
+        return True
+    return bool(re.fullmatch(rf"(\w{{2,4}}|\d\d?|\d\d?\.? \w{{3,10}}\.?)[-/. ]{YEAR.pattern}", cell))
 
 
 def filled(row: Sequence[str]) -> int:

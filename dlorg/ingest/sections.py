@@ -102,7 +102,10 @@ def _up_to_blank(rows: list[Row]) -> Rows:
 
 
 def _titles_and_table(rows: Rows) -> tuple[list[str], Rows]:
-    count = next((place for place, row in enumerate(rows) if filled(row) > 1), len(rows))
+    def is_title(row: Sequence[str]) -> bool:  # a sentence may have a comma, and no quotes
+        return filled(row) <= 1 or (len(row) <= len(rows[-1]) / 2 and row[0].count(" ") > 5)
+
+    count = next((place for place, row in enumerate(rows) if not is_title(row)), len(rows))
     return [first_text(row) for row in rows[:count]], [row for row in rows[count:] if filled(row) > 1]
 
 
@@ -112,7 +115,7 @@ def _has_header(table: Rows) -> bool:
         body = table[place + 1 :]
         if numbers := [at for at, cell in enumerate(row) if kind_of(cell) == "number"]:
             return len(numbers) > 1 and has_numbers_as_names(row, numbers, body)
-        if is_surely_header(row, body):
+        if is_surely_header([row[0] or "labels", *row[1:]], body):  # the first column needs no name
             return True
         if filled(row) == max(map(extent, body)):
             return False

@@ -15,7 +15,7 @@ MISSING_WORDS = (
 )
 SPREADSHEET_ERRORS = "#n/a #div/0! #value! #ref! #num! #name? #null!"
 # What statistics offices print for a figure that is unknown, confidential, unreliable or not applicable.
-OFFICIAL_MARKS = ": … / · [c] [x] [z] [u] [w] [low] (x) (d) (s) (z) (na) *** ***** n.d. n/d n.c. n.v. k.a. s.o. s/d"
+OFFICIAL_MARKS = ": … / · _ [c] [x] [z] [u] [w] [low] (x) (d) (s) (z) (na) *** ***** n.d. n/d n.c. n.v. k.a. s.o. s/d"
 MISSING_PHRASES = ("no data", "not available", "not applicable", "suppressed", "n.s.", "n.p.")
 MISSING = frozenset((*f"{MISSING_WORDS} {SPREADSHEET_ERRORS} {OFFICIAL_MARKS}".split(), *MISSING_PHRASES))
 # Among small whole numbers these are values, such as a chromosome or a check digit. Among figures they hide one.
@@ -27,7 +27,12 @@ CURRENCY_AFTER = (
     r"|PLN|RON|RSD|RUB|SAR|SEK|SGD|THB|TRY|TWD|UAH|VND|ZAR|TL|lei|(?:kr|руб|грн|лв)\.?|円|元|원"
 )
 UNIT = re.compile(f"{CURRENCY}|%|(?:{CURRENCY_AFTER})(?=[)-]?$)")
-SCALES = {3: "[kK]|thousand", 6: "[mM]|MM|mn|million", 9: "[bB]n?|billion", 12: "[tT]n?|trillion"}  # of amounts
+SCALES = {  # of amounts
+    3: r"[kK]|[tT]housand|Tsd\.?",
+    6: r"[mM]n?|MM|[mM]illion|[mM]ln\.?|Mio\.?",
+    9: r"[bB]n?|[bB]illion|[mM]ld\.?|Mrd\.?",
+    12: "[tT]n?|[tT]rillion",
+}
 SCALE = "|".join(SCALES.values())
 
 
@@ -102,6 +107,7 @@ def _dressed_numbers(mark: str, unit: str) -> Iterator[Spelling]:
     kinds: list[tuple[ColumnType, str, str]] = [("integer", "0+", "bigint"), ("decimal", r"\d+", "double")]
     sign_of_unit = "".join(map(_escape, unit))
     for signed, meaning in SIGNS.items():
+        signed = signed.replace("[-−+]?", "(?:[-−+] ?)?") if unit else signed  # as in "- $5"
         of_unit = "percentages" if unit == "%" else unit and f"amounts in {unit}"
         said = ["decimal comma" if mark == "," else "decimal point", meaning, of_unit]
         remark = ", ".join(filter(None, ["read as plain numbers", *said]))
@@ -112,7 +118,7 @@ def _dressed_numbers(mark: str, unit: str) -> Iterator[Spelling]:
         if unit and unit != "%":
             scaled = f"{number}(?: ?(?:{SCALE}))?"
             powers = (f"when regexp_matches({bare}, '[\\d ](?:{words})\\b') then 'e{n}'" for n, words in SCALES.items())
-            value = f"{sign} * ({digits} || case {' '.join(powers)} else '' end)::double"
+            value = f"{sign} * (rtrim({digits}, '.') || case {' '.join(powers)} else '' end)::double"
             amount = f"(?:{sign_of_unit} ?-?{scaled}|{scaled} ?{sign_of_unit}|0)"
             yield Spelling("decimal", signed.format(amount), value, mark, f"{remark}, multiplied out", unit=unit)
 
@@ -208,7 +214,8 @@ DATES = (
     Spelling("timestamp", f"{ISO_DATE}(?:{ISO_TIME})?", "@::timestamp"),
     Spelling("timestamp", ISO_DATE + ISO_TIME + ISO_ZONE, "@::timestamptz::timestamp", remark="times given in UTC"),
     *formatted_dates(("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d")),
-    *formatted_dates(("%d.%m.%Y",), remark="dates read day first"),
+    *formatted_dates(("%Y. %m. %d.", "%Y.%m.%d.", "%Y. %m. %d")),
+    *formatted_dates(("%d.%m.%Y", "%d. %m. %Y"), remark="dates read day first"),
     *formatted_dates(("%d/%m/%Y", "%d-%m-%Y"), "day", "dates read day first"),
     *formatted_dates(("%m/%d/%Y", "%m-%d-%Y"), "month", "dates read month first"),
     *formatted_dates(MONTH_NAMES),
@@ -227,12 +234,13 @@ ON_REQUEST = (
 MONTH_NAME = f"{CODES['%b']}[a-zA-Z]*"
 LOOKS_LIKE = {
     "number": (
-        rf"[-−+(]?(?:(?:{CURRENCY}|%) ?-?[.,]?\d[\d.,' ]*(?:{SCALE})?"
-        rf"|[.,]?\d[\d.,' ]*(?:{EXPONENT})? ?(?:(?:(?:{SCALE}) ?)?(?:{CURRENCY}|{CURRENCY_AFTER})|%)?)[)-]?"
+        rf"[-−+(]?(?: ?(?:{CURRENCY}|%) ?-?[.,]?\d[\d.,'’ ]*(?:{SCALE})?"
+        rf"|[.,]?\d[\d.,'’ ]*(?:{EXPONENT})? ?(?:(?:(?:{SCALE}) ?)?(?:{CURRENCY}|{CURRENCY_AFTER})|%)?)[)-]?"
     ),
     "date": (
-        rf"(?:\d{{4}}(?:[-/.]\d\d?[-/.]\d\d?|[年년] ?\d\d?[月월] ?\d\d?[日일])|{MONTH_NAME}\.? \d\d?,? \d{{4}}|"
-        rf"\d\d?(?:/\d\d?/|-\d\d?-|\.\d\d?\.|[-/ ]{MONTH_NAME}[-/ ])(?:\d\d){{1,2}})"
+        rf"(?:\d{{4}}(?:[-/.]\d\d?[-/.]\d\d?|\. ?\d\d?\. ?\d\d?\.?|[年년] ?\d\d?[月월] ?\d\d?[日일])|"
+        rf"{MONTH_NAME}\.? \d\d?,? \d{{4}}|"
+        rf"\d\d?(?:/\d\d?/|-\d\d?-|\.\d\d?\.|\. \d\d?\. |[-/ ]{MONTH_NAME}[-/ ])(?:\d\d){{1,2}})"
         r"(?:[T ]\d\d?:\d\d.{0,22})?|\d\d?:\d\d(?::\d\d)?"
     ),
     "link": r"[^@\s]+@[^@\s]+|https?://\S+",

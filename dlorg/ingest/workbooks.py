@@ -123,7 +123,7 @@ class Sheet:
             return False
         rows = [cells for _, cells in self.rows() if cells]
         widest = max(map(filled, rows))
-        if COVER_NAME.search(sheet.name):
+        if COVER_NAME.search(sheet.name.replace("_", " ")):
             if filled(rows[0]) == 1 and sum(filled(cells) > 2 for cells in rows) < len(rows) / 4:
                 return True
             return widest == 1 or (widest == 2 and (filled(rows[0]) == 1 or next(filter(None, rows[0])).endswith(":")))

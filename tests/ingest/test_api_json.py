@@ -102,3 +102,14 @@ def test_a_text_that_every_row_repeats_counts_as_expansion(read_json, monkeypatc
     dimensions = {"a": {"category": {"label": {"a": long}}}, "b": {"category": {"index": list(map(str, range(999)))}}}
     assert "expands" in read_json({"id": ["a", "b"], "dimension": dimensions, "value": [1] * 999}).reason
     assert "expands" in read_json([{"code": long, "data": [{"n": 1}] * 999}]).reason
+
+
+def test_pxweb(read_json):
+    columns = [{"code": "Region", "text": "region", "type": "d"}, {"code": "P1", "text": "People", "type": "c"}]
+    rows = [{"key": ["01"], "values": ["120"]}, {"key": ["02"], "values": [".."]}]
+    assert read_json({"columns": columns, "data": rows}).columns == {"Region": ["01", "02"], "People": [120, None]}
+
+
+def test_records_under_their_ids_inside_an_envelope(read_json):
+    places = {name: {"low": n, "high": n + 1} for n, name in enumerate("ABC")}
+    assert read_json({"values": {"RAIN": places}, "version": 1}).columns["high"] == [1, 2, 3]

@@ -193,7 +193,14 @@ def test_descriptions_above_figures_with_many_marks(read):
 
 
 @pytest.mark.parametrize(
-    "below", ["Taken from the office's database on the third of May,,,,\n", "Ask,,,,\n,,us for,,\n,,,,more\n"]
+    "below",
+    [
+        "Taken from the office's database on the third of May,,,,\n",
+        "Ask,,,,\n,,us for,,\n,,,,more\n",
+        "Made at: noon,,,,\n",
+        "注：估计数,,,,\n",
+        "+---+---+\n8 rows in set\n",
+    ],
 )
 def test_loose_words_under_full_rows_are_no_rows(read, below):
     result = read("area,a,b,c,d\n" + FIGURES + below)
@@ -214,3 +221,39 @@ def test_a_rare_delimiter_wins_over_a_usual_one_inside_one_field(read):
 def test_titles_and_notes_do_not_hide_a_table_under_another_name(read, name):
     content = "".join(f"Title {letter}\n" for letter in "ABCDEF") + "area,a,b,c,d\n" + FIGURES + "Source: us\n" * 4
     assert read(content, name).columns == read(content).columns
+
+
+def test_facts_above_and_below_a_series_of_dates_in_another_language(read):
+    days = "".join(f"{day} ENE 2024,{day}.5,{day}\n" for day in range(10, 16))
+    result = read(f"Serie,A,B\nUnidad,Euros,Toneladas\n{days}Fuente,Banco,Oficina\n")
+    assert result.types == ["date", "decimal", "integer"] and result.columns["B"] == list(range(10, 16))
+
+
+def test_stacked_tables_need_no_name_for_their_first_column(read):
+    table = ",low,high\n2020,1.5,2.5\n2021,3.5,4.5\n2022,5.5,6.5\n"
+    assert [(one.part, one.rows) for one in read(f"Rain\n{table}\nSnow\n{table}").tables] == [("Rain", 3), ("Snow", 3)]
+
+
+def test_a_last_row_without_its_year_stays(read):
+    assert read("year,film,role\n2019,Rain,Ann\n2020,Snow,Bea\n2021,Hail,Cy\nTBA,Sleet,Dora\n").table.rows == 4
+    assert read("period,n\n" + SERIES + "Next,\n").columns["period"][-1] == "Next"
+
+
+def test_a_sentence_with_a_comma_is_a_title_of_stacked_tables(read):
+    table = "area,a,b,c,d\n" + FIGURES
+    result = read(f"These figures were counted by the office, Inc.\n{table}\nLast year\n{table}")
+    assert [one.rows for one in result.tables] == [8, 8]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "towns"),
+    [
+        ("cp850", "München Düsseldorf Nürnberg Gießen Köln Saarbrücken"),
+        ("iso8859-2", "Częstochowa Dąbrowa Świnoujście Elbląg Oświęcim Grudziądz"),
+        ("koi8-r", "Москва Новосибирск Екатеринбург Казань Челябинск Самара"),
+        ("cp874", "กรุงเทพมหานคร เชียงใหม่ ขอนแก่น ภูเก็ต นครราชสีมา"),
+    ],
+)
+def test_older_code_pages(read, encoding, towns):
+    content = "town;n\n" + "".join(f"{town};1\n" for town in towns.split())
+    assert read(content.encode(encoding)).columns["town"] == towns.split()

@@ -1,5 +1,6 @@
 """Files that are misnamed or packed, web pages, and the formats of statistics programs."""
 
+import base64
 import io
 import zipfile
 from datetime import date, datetime
@@ -10,7 +11,7 @@ import pandas as pd
 import pyreadstat
 import pytest
 
-from dlorg.ingest import archives, labelled, limits, markup
+from dlorg.ingest import archives, labelled, limits, markup, xml_workbooks
 from dlorg.ingest import read as reading
 from dlorg.ingest.limits import FREE_EXPANSION_BYTES
 from dlorg.settings.read import ReadSettings
@@ -18,6 +19,7 @@ from dlorg.settings.read import ReadSettings
 CSV = "town,n\nBath,1\nMálaga,2\n"
 TABLE = {"town": ["Bath", "Málaga"], "n": [1, 2]}
 HTML = "<table><tr><th>town<th>n<tr><td>Bath<td>1<tr><td>M&aacute;laga</td><td><b>2</b></td></tr></table>"
+HTML_IN_MIME = base64.b64encode(HTML.encode()).decode()
 XML_ROWS = "".join(
     "<Row>" + "".join(f'<Cell><Data ss:Type="String">{cell}</Data></Cell>' for cell in line.split(",")) + "</Row>"
     for line in CSV.splitlines()
@@ -52,6 +54,9 @@ def zipped(members):
         ("t.xls", HTML),
         ("t.xls", XML),
         ("t.xml", XML),
+        ("t.xls", f"\r\n{XML}"),
+        ("t.xls", f"<h3>Report</h3><br>{HTML}"),
+        ("t.xls", f"MIME-Version: 1.0\nContent-Type: text/html\nContent-Transfer-Encoding: base64\n\n{HTML_IN_MIME}"),
         ("t.txt", CSV),
         ("t.txt", "Towns,,\n" + CSV.replace("\n", ",\n")),
         ("t.html", HTML.replace("</table>", "</body>")),
@@ -61,7 +66,7 @@ def zipped(members):
         ("t.html", f"<table><tr><td>Menu<td>{HTML}<tr><td>a<td>b</table><script>'<table>'</script>"),
         ("t.zip", zipped({"a/t.csv": CSV, "README.txt": "Some words.", "__MACOSX/a/t.csv": "x", "a.pdf": "x"})),
     ],
-    ids=range(13),
+    ids=range(16),
 )
 def test_a_file_is_read_as_what_it_is(read, name, content):
     result = read(content, name)
@@ -217,6 +222,7 @@ def test_the_limits_of_pages_and_xml_workbooks(read, monkeypatch):
     merged = f"<table><tr><td rowspan=999>{'x' * 50_000}<td>1{'<tr><td>2' * 998}</table>"
     assert "expands" in read(merged, "t.html").reason
     monkeypatch.setattr(markup, "MAX_SHEET_CELLS", 3)
+    monkeypatch.setattr(xml_workbooks, "MAX_SHEET_CELLS", 3)
     assert "cells" in read(HTML, "t.html").reason and "cells" in read(XML.partition("</Table>")[0], "t.xml").reason
     monkeypatch.setattr(markup, "MAX_MARKUP_BYTES", 10)
     assert "MB" in read(HTML, "t.html").reason and "MB" in read(XML, "t.xml").reason
@@ -240,3 +246,10 @@ def test_the_limits_of_avro_and_labelled_files(read, tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "MAX_COLUMNS", 1)
     pyreadstat.write_sav(pd.DataFrame(TABLE), tmp_path / "t.sav")
     assert "columns" in read(tmp_path / "t.sav").reason
+
+
+def test_merged_cells_and_booleans_of_an_xml_workbook(read):
+    yes, no = (f'<Cell ss:Index="2"><Data ss:Type="Boolean">{bit}</Data></Cell>' for bit in "10")
+    rows = f'<Row><Cell ss:MergeDown="1"><Data ss:Type="String">York</Data></Cell>{yes}</Row><Row>{no}</Row>'
+    header = XML_ROWS.partition("</Row>")[0] + "</Row>"
+    assert read(XML.replace(XML_ROWS, header + rows), "t.xml").columns == {"town": ["York"] * 2, "n": [True, False]}
