@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import NamedTuple
 
 from dlorg.ingest.codes import are_codes
@@ -14,10 +14,13 @@ TOO_PRECISE = (
 )
 SHORT_YEARS = f'if these are dates, their two-digit years are ambiguous ({CAUSE}); set date_format, such as "%d/%m/%y"'
 NO_FIT = f"some values are out of range, or no real dates ({CAUSE})"
+STRAY_CODE = f"mostly numbers, but {CAUSE}, which no number would keep as it is written"
 AMBIGUOUS = {
     ".": f'could have a decimal mark or a thousands separator ({CAUSE}); set decimal = "." or ","',
     "day": f'day and month are ambiguous ({CAUSE}); set date_format, such as "%d/%m/%Y"',
 }
+TYPED = ("number", "date", "boolean")
+CODE = re.compile(r"0\d[\d .]*|\+\d[\d .]{6,}|\d{19,}|\d+(\.\d+){2,}")
 DIGIT = re.compile(r"\d")
 SHORT_YEAR = re.compile(r"\d\d?[-/. ](?:\d\d?|[A-Za-z]{3,9})[-/. ]\d\d(?: .*)?")
 CODE_HEADER = re.compile(r"(?i:code|zip|postal|phone|\b(plz|cep|fax|dial)\b)")  # whose values need not all be digits
@@ -42,15 +45,15 @@ def why_text(name: str, values: Sequence[str], cells: Sequence[str]) -> tuple[st
     values = [*values[:100], *values[100:][-100:]]
     with_digits = sum(1 for _ in filter(DIGIT.search, values))
     if with_digits < 0.7 * len(values):  # spares most columns of text the rest
-        if not with_digits or len(values) > FEW_VALUES:
+        if len(values) > FEW_VALUES:
             return "", ""
-        numbers = [value for value in values if kind_of(value) == "number"]  # few, such as 0 and 1, but in most rows
-        if sum(map(cells.count, numbers)) < max(20, 0.98 * (len(cells) - cells.count(""))):
+        typed = [value for value in values if kind_of(value) in TYPED]  # few, such as 0 and 1, but in most rows
+        if not typed or not _fill_nearly_all(typed, cells):
             return "", ""
-        values = [*numbers * FEW_VALUES * 3, *values]
+        values = [*typed * FEW_VALUES * 3, *values]
     kinds = list(map(kind_of, values))
     kind, count = Counter(kinds).most_common(1)[0]
-    if kind not in ("number", "date") or count < 0.7 * len(values) or (kind == "number" and CODE_HEADER.search(name)):
+    if kind not in TYPED or count < 0.7 * len(values) or (kind == "number" and CODE_HEADER.search(name)):
         return "", ""
     if count < len(values):
         return f"mostly {kind}s, but {CAUSE}", next(v for v, own in zip(values, kinds, strict=True) if own != kind)
@@ -58,11 +61,18 @@ def why_text(name: str, values: Sequence[str], cells: Sequence[str]) -> tuple[st
         if all(map(SHORT_YEAR.fullmatch, values)):
             return SHORT_YEARS, values[0]
         return "" if all(":" in v[:3] for v in values) else f"dates in unknown or mixed spellings ({CAUSE})", ""
-    if are_codes(name, values) or any(re.fullmatch(r"[+0]\d[\d .]*|\d{19,}|\d+(\.\d+){2,}", value) for value in values):
+    if kind == "boolean" or are_codes(name, values):
         return "", ""
+    if code := next(filter(CODE.fullmatch, values), ""):
+        is_stray = _fill_nearly_all({cell for cell in cells if cell and not CODE.fullmatch(cell)}, cells)
+        return (STRAY_CODE, code) if is_stray else ("", "")
     if rounded := next((value for value in values if not fits_float(value)), ""):
         return TOO_PRECISE, rounded
     return f"numbers in mixed spellings or units ({CAUSE})", ""
+
+
+def _fill_nearly_all(values: Container[str], cells: Sequence[str]) -> bool:
+    return sum(cell in values for cell in cells) >= max(20, 0.98 * (len(cells) - cells.count("")))
 
 
 def odd_one_out(values: Sequence[str], spellings: Sequence[Spelling]) -> str:

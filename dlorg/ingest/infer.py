@@ -168,6 +168,8 @@ class ColumnEvidence:
         blank = f"{text} is null" + (f" or {text} in ({_listed(self.markers)})" if self.markers else "")
         if not self.values:
             return replace(self.as_text(), fits=blank)
+        if len(self.spellings) > 1 and self.spellings[0].unit not in ("", "%") and self._has_point_before_unit():
+            conventions = conventions - {"."}  # those who write 1.250 kr. mostly mean over a thousand
         spellings = [spelling for spelling in self.spellings if spelling.convention in conventions]
         spellings = spellings if len(spellings) == 1 else self.spellings
         fits = " and ".join(f"regexp_full_match({text}, {literal(spelling.pattern)})" for spelling in spellings)
@@ -195,6 +197,9 @@ class ColumnEvidence:
             respelt=bool(spelling.remark) or spelling.type in ("date", "timestamp"),
             plain=spelling.plain and self.complete and not self.flagged,
         )
+
+    def _has_point_before_unit(self) -> bool:
+        return any(re.match(r"[-−+( ]*\d+\.\d", value) for value in self.values)
 
     def as_text(self, note: str = "", cause: str = "") -> Conversion:
         text, remark = self.cell, ""

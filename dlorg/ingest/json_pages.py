@@ -16,6 +16,7 @@ PAGING = re.compile(
 )
 PAGE_KEYS = ("data", "results", "records", "rows", "items", "value", "values", "content", "entries", "hits")
 SERIES_KEYS = ("data", "observations", "datapoints")  # not "items": an order with its items is a record itself
+OWN_NAME = re.compile(r"(?i:_?id|(?!request|trace)\w+_id|name|title)")  # which a record has, and a page has not
 MAX_SERIES_MEMBERS = 6
 
 
@@ -51,6 +52,7 @@ def _wrapper(record: Any) -> tuple[str, bool]:
     keys = [key for key, value in record.items() if isinstance(value, list) and value and isinstance(value[0], dict)]
     if len(keys) != 1:
         return "", False
-    if keys[0].lower() in PAGE_KEYS and any(map(PAGING.fullmatch, record)):
+    is_page = any(map(PAGING.fullmatch, record)) and not any(map(OWN_NAME.fullmatch, record))
+    if is_page and keys[0].lower() in PAGE_KEYS:
         return keys[0], True
     return keys[0] if keys[0].lower() in SERIES_KEYS and len(record) <= MAX_SERIES_MEMBERS else "", False

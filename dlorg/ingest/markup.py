@@ -21,6 +21,7 @@ from dlorg.ingest.limits import (
     within_expansion,
 )
 from dlorg.ingest.rows import Row, filled
+from dlorg.ingest.spellings import UNIT
 from dlorg.ingest.text import BLOCK_BYTES, read_start
 from dlorg.settings.read import Correction
 
@@ -115,7 +116,7 @@ class TableFinder(HTMLParser):
         elif self.open and tag in TABLE_TAGS:
             (self.open.pop() if tag == "table" else self.open[-1]).close_cell()
         elif tag == "sup" and self.raised is not None and self.open and (cell := self.open[-1].cell):
-            cell[self.raised :] = [_superscript("".join(cell[self.raised :]), "".join(cell[: self.raised][-3:]))]
+            cell[self.raised :] = [_superscript("".join(cell[self.raised :]), "".join(cell[: self.raised][-6:]))]
             self.raised = None
         elif tag in ("body", "html"):  # the page is whole, even if it left a table open
             while self.open:
@@ -134,9 +135,10 @@ def _is_hidden(attributes: list[tuple[str, str | None]]) -> bool:
 
 
 def _superscript(text: str, before: str) -> str:
-    """Spell a superscript as plain text: a power of ten as such, and anything else as the mark of a footnote."""
+    """Spell a superscript as plain text: after ^ if it may be a power of ten or cents, and else as a footnote."""
     text, before = text.strip(), before.rstrip()
-    if re.fullmatch(r"[-−]?\d+", text) and re.search(r"(?<![\d.,])10$", before[-3:]):
+    may_be_cents = re.fullmatch(r"\d\d", text) and UNIT.search(before[-20:])
+    if may_be_cents or (re.fullmatch(r"[-−]?\d+", text) and re.search(r"(?<![\d.,])10$", before[-3:])):
         return f"^{text}"
     if number := before[-1:].isdigit() and re.fullmatch(r"[(\[]?(\d+)[)\]]?", text):
         return f" [{number[1]}]"

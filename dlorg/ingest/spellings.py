@@ -34,6 +34,11 @@ SCALES = {  # of amounts
     12: "[tT]n?|[tT]rillion",
 }
 SCALE = "|".join(SCALES.values())
+# German writes T€ and TEUR for thousands, and where the comma is the decimal mark, a billion has twelve zeros.
+SCALE_BEFORE_UNIT = {
+    ".": SCALE.replace("[tT]n?", "[tT]n"),
+    ",": SCALE.replace(f"|{SCALES[12]}", "").replace("|[bB]illion", ""),
+}
 
 
 def is_missing(value: str) -> bool:
@@ -116,10 +121,10 @@ def _dressed_numbers(mark: str, unit: str) -> Iterator[Spelling]:
             amount = rf"(?:{sign_of_unit} ?-?{number}|{number} ?{sign_of_unit}|0)" if unit else number
             yield Spelling(kind, signed.format(amount), f"{sign} * {digits}::{sql_type}", mark, remark, unit=unit)
         if unit and unit != "%":
-            scaled = f"{number}(?: ?(?:{SCALE}))?"
+            scaled, scaled_before = (f"{number}(?: ?(?:{words}))?" for words in (SCALE, SCALE_BEFORE_UNIT[mark]))
             powers = (f"when regexp_matches({bare}, '[\\d ](?:{words})\\b') then 'e{n}'" for n, words in SCALES.items())
             value = f"{sign} * (rtrim({digits}, '.') || case {' '.join(powers)} else '' end)::double"
-            amount = f"(?:{sign_of_unit} ?-?{scaled}|{scaled} ?{sign_of_unit}|0)"
+            amount = f"(?:{sign_of_unit} ?-?{scaled}|{scaled_before} ?{sign_of_unit}|0)"
             yield Spelling("decimal", signed.format(amount), value, mark, f"{remark}, multiplied out", unit=unit)
 
 

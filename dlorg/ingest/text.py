@@ -16,7 +16,7 @@ DETECTED_BYTES = 32 << 20
 UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 WINDOWS = ("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874")
 EAST_ASIAN = ("cp932", "cp949", "gb18030", "big5hkscs", "euc_jis_2004")
-OLDER = ("cp850", "cp866", "iso8859-2", "koi8-r", "mac-roman")  # of DOS, Unix and the first Macs
+OLDER = ("cp866", "iso8859-2", "koi8-r")  # not DOS 850 or Mac Roman, which would be chosen for short texts in cp1250
 ENCODINGS = UNICODE + WINDOWS + EAST_ASIAN + OLDER
 OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 

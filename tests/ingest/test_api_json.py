@@ -96,6 +96,10 @@ def test_an_order_with_its_items_stays_one_row(read_json):
     assert read_json([{"id": 1, "items": [{"n": 1}, {"n": 2}]}]).table.rows == 1
 
 
+def test_a_record_with_a_page_number_is_no_page(read_json):
+    assert read_json([{"id": 7, "page": 3, "content": [{"n": 1}, {"n": 2}]}]).columns["id"] == [7]
+
+
 def test_a_text_that_every_row_repeats_counts_as_expansion(read_json, monkeypatch):
     monkeypatch.setattr(limits, "FREE_EXPANSION_BYTES", 1000)
     long = "x" * 50_000

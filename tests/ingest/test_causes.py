@@ -17,6 +17,8 @@ def column(values):
         ([" Pending ", "7", "Pending"], 'row 2,501 holds "Pending"'),
         (["Okafor"], 'row 2,501 holds a value of the form "Xxxxxx"'),
         (["12 €"], 'row 2,501 holds "12 €"'),
+        (["007"], 'row 2,501 holds "007"'),
+        (["+4420794600"], 'row 2,501 holds a value of the form "+9999999999"'),
     ],
 )
 def test_a_value_past_the_first_rows_is_named_with_its_row(read, monkeypatch, is_direct, late, said):
@@ -34,6 +36,10 @@ def test_a_value_past_the_first_rows_is_named_with_its_row(read, monkeypatch, is
         (["01/02/1984", "02/03/1990"], 'row 1 holds a value of the form "99/99/9999"'),
         (["0.5", "99999999999999.99"], 'row 2 holds a value of the form "99999999999999.99"'),
         ([*"01" * 50, "maybe"], 'row 101 holds "maybe"'),
+        ([*["true", "false"] * 50, "maybe"], 'row 101 holds "maybe"'),
+        (["12 TEUR", "13 TEUR"], "row 1 holds"),
+        (["1,5 T€", "2,5 T€"], "row 1 holds"),
+        (["1,2 Billion €", "1,3 Billion €"], "row 1 holds"),
         (["5%", "6%", "415 555 013"], 'row 3 holds a value of the form "999 999 999"'),
     ],
 )
@@ -57,3 +63,12 @@ def test_many_columns_with_one_reason_share_a_note(read):
     result = read("a;b;c;d\n1.234;2.345;3.456;4.567\n")
     assert len(result.table.notes) == 1 and 'row 1 of a holds "1.234"' in result.notes
     assert '"4.567"' in result.table.columns[3].note
+
+
+def test_a_column_with_many_codes_needs_no_note(read):
+    assert not read(column(f"{n:03}" for n in range(90, 190))).table.columns[1].note
+
+
+def test_three_digits_after_a_point_and_before_a_currency_are_ambiguous_between_commas_too(read):
+    result = read('a,b,c\n1.250 kr.,$1.259,"1,250 USD"\n2.500 kr.,$1.349,"2,500 USD"\n')
+    assert result.columns == {"a": ["1.250 kr.", "2.500 kr."], "b": [1.259, 1.349], "c": [1250, 2500]}

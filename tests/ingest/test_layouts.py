@@ -248,7 +248,6 @@ def test_a_sentence_with_a_comma_is_a_title_of_stacked_tables(read):
 @pytest.mark.parametrize(
     ("encoding", "towns"),
     [
-        ("cp850", "München Düsseldorf Nürnberg Gießen Köln Saarbrücken"),
         ("iso8859-2", "Częstochowa Dąbrowa Świnoujście Elbląg Oświęcim Grudziądz"),
         ("koi8-r", "Москва Новосибирск Екатеринбург Казань Челябинск Самара"),
         ("cp874", "กรุงเทพมหานคร เชียงใหม่ ขอนแก่น ภูเก็ต นครราชสีมา"),

@@ -253,3 +253,8 @@ def test_merged_cells_and_booleans_of_an_xml_workbook(read):
     rows = f'<Row><Cell ss:MergeDown="1"><Data ss:Type="String">York</Data></Cell>{yes}</Row><Row>{no}</Row>'
     header = XML_ROWS.partition("</Row>")[0] + "</Row>"
     assert read(XML.replace(XML_ROWS, header + rows), "t.xml").columns == {"town": ["York"] * 2, "n": [True, False]}
+
+
+def test_raised_cents_are_no_footnote(read):
+    page = "<table><tr><th>item<th>price<tr><td>Pan<td>$19<sup>99</sup><tr><td>Lid<td>$5<sup>49</sup></table>"
+    assert read(page, "t.html").columns["price"] == ["$19^99", "$5^49"]
