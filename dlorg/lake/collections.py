@@ -2,9 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Container, Mapping
+from collections.abc import Container, Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
+from typing import TypeVar
 
 from dlorg.documentation.placing import Address
 from dlorg.documentation.screen import Screen
@@ -13,10 +14,11 @@ from dlorg.records.base import Record
 from dlorg.records.collections import Collection, simplified
 from dlorg.records.coverage import Coverage
 from dlorg.records.datasets import Dataset, Notes, Summary
-from dlorg.records.discovery import Hit, Related
+from dlorg.records.discovery import Hit, Joinable, Unionable
 from dlorg.records.tables import Column, ColumnType, Table
 from dlorg.store.snapshot import Snapshot
 
+Relation = TypeVar("Relation", Joinable, Unionable)
 WIDER: dict[frozenset[ColumnType], ColumnType] = {
     frozenset(["integer", "decimal"]): "decimal",
     frozenset(["date", "timestamp"]): "timestamp",
@@ -122,14 +124,12 @@ class VisibleCollection:
             return best
         return best.replace(id=self.id, path=self.path, members=tuple(self.paths.values()))
 
-    def relations(self, of_lead: Related) -> Related:
-        """Turn the relations of the lead into the collection's. Their figures stay those of the lead."""
+    def relations(self, of_lead: Iterable[Relation]) -> tuple[Relation, ...]:
+        """Turn joins or unions of the lead into the collection's. Their figures stay those of the lead."""
         from dlorg.sql import quote
 
         old, new = quote(self.paths[self.lead]), quote(self.path)
-        joins = (join.replace(sql=join.sql.replace(old, new)) for join in of_lead.joinable)
-        unions = (one.replace(sql=one.sql.replace(old, new)) for one in of_lead.unionable if one.id not in self.paths)
-        return Related(joinable=tuple(joins), unionable=tuple(unions))
+        return tuple(one.replace(sql=one.sql.replace(old, new)) for one in of_lead)
 
     @cached_property
     def _words(self) -> dict[str, set[str]]:

@@ -92,7 +92,7 @@ def _found_referrers(scope: "Scope", dataset_id: str) -> Iterator[Affected]:
     if not dataset.is_searched or not dataset.profile or not dataset.profile.keys:
         return
     keys = set(map(frozenset, dataset.profile.keys))
-    for join in view.related(dataset_id, JOINS_TRIED).joinable:
+    for join in view.joins(dataset_id, JOINS_TRIED):
         own, theirs = zip(*join.on, strict=True)
         if frozenset(own) not in keys or not (join.score >= MIN_SCORE or view.join_verdict(dataset_id, join)):
             continue

@@ -16,4 +16,4 @@ def plan_join(view: View, paths: Sequence[str]) -> JoinPlan:
     if not 2 <= len(ids) <= MAX_TABLES:
         raise DlorgError(f"a join takes from 2 to {MAX_TABLES} different tables, not {len(ids)}")
     stacked = {member: key for key in ids for member in view.table_ids(key) if member not in ids}
-    return JoinPlanner(cache(lambda key: view.related(key, JOINS_OFFERED).joinable), view.path_of, stacked).plan(ids)
+    return JoinPlanner(cache(lambda key: view.joins(key, JOINS_OFFERED)), view.path_of, stacked).plan(ids)

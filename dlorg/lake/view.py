@@ -17,7 +17,7 @@ from dlorg.lake.groups import Groups, regroup
 from dlorg.lake.loaded import Memo
 from dlorg.records.catalog import Catalog
 from dlorg.records.datasets import Summary
-from dlorg.records.discovery import Hit, Joinable, Related
+from dlorg.records.discovery import Hit, Joinable, Related, Unionable
 from dlorg.records.filters import NO_FILTER, SearchFilter
 from dlorg.records.people import Claim, PageName
 from dlorg.store.page_names import place_names, with_names
@@ -109,17 +109,30 @@ class View(DatasetView):
         return arrange([self.table(hit.path) for hit in hits], self._loaded.describer, self._snapshot.settings.catalog)
 
     def related(self, dataset_id: str, k: int = 10) -> Related:
+        return Related(joinable=self.joins(dataset_id, k), unionable=self._unions(dataset_id, k))
+
+    def joins(self, dataset_id: str, k: int) -> tuple[Joinable, ...]:
         """Confirmed joins come first. Rejected ones are left out, and masked columns' values count for nothing."""
-        if not self._usable(dataset_id).is_searched or dataset_id in self._pending:
-            return Related()
+        if not self._is_indexed(dataset_id):
+            return ()
         if collection := self.collection(dataset_id):
-            return collection.relations(self.related(collection.lead, k))
+            return collection.relations(self.joins(collection.lead, k))
         judged = sum(claim.kind == "join" and claim.dataset == dataset_id for claim in self._curation.verdicts)
         wanted = max(k, JOINS_OFFERED) + judged if judged else k
-        found = self._run.related(dataset_id, wanted, self.clearance.personal)
-        joins = [join for join in found.joinable if self.join_verdict(dataset_id, join) is not False]
+        found = self._run.joins(dataset_id, wanted, self.clearance.personal)
+        joins = [join for join in found if self.join_verdict(dataset_id, join) is not False]
         joins.sort(key=lambda join: not self.join_verdict(dataset_id, join))
-        return Related(joinable=self._with_sampling(dataset_id, joins[:k]), unionable=found.unionable[:k])
+        return self._with_sampling(dataset_id, joins[:k])
+
+    def _unions(self, dataset_id: str, k: int) -> tuple[Unionable, ...]:
+        if not self._is_indexed(dataset_id):
+            return ()
+        if collection := self.collection(dataset_id):
+            return collection.relations(u for u in self._unions(collection.lead, k) if u.id not in collection.paths)
+        return self._run.unions(dataset_id, k, self.clearance.personal)
+
+    def _is_indexed(self, dataset_id: str) -> bool:
+        return self._usable(dataset_id).is_searched and dataset_id not in self._pending
 
     def _with_sampling(self, dataset_id: str, joins: Sequence[Joinable]) -> tuple[Joinable, ...]:
         summaries = self._snapshot.summaries.many({dataset_id, *(join.id for join in joins)}) if joins else {}

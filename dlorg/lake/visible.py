@@ -12,7 +12,7 @@ from dlorg.lake.lazy import Memo
 from dlorg.lake.loaded import LoadedSnapshot
 from dlorg.records.catalog import Catalog
 from dlorg.records.datasets import Dataset, Summary
-from dlorg.records.discovery import Related
+from dlorg.records.discovery import Joinable, Unionable
 from dlorg.records.duplicates import Family
 from dlorg.records.people import PageName
 from dlorg.store.copy_pages import with_copies
@@ -49,7 +49,8 @@ class VisibleRun:
     ) -> None:
         self.screen = Screen(loaded.snapshot, curation.paths_of(hidden, loaded.snapshot))
         self.hidden, self.not_copies = self.screen.hidden_ids, not_copies
-        self.related = lru_cache(maxsize=20_000)(self._related)
+        self.joins = lru_cache(maxsize=20_000)(self._joins)
+        self.unions = lru_cache(maxsize=20_000)(self._unions)
         self.collection = lru_cache(maxsize=20_000)(self._find_collection)
         self.tables_at = lru_cache(maxsize=16)(self._tables_at)
         self.faults = Memo(1)
@@ -212,14 +213,12 @@ class VisibleRun:
         paths = paths.union(*(one.paths.values() for one in self.collections if one.path in paths))
         return {key: path for key, path in self.paths.items() if path in paths}
 
-    def _related(self, dataset_id: str, k: int, personal: bool) -> Related:
-        found = self.index(personal).related(dataset_id, k)
-        if not (altered := self.screen.altered):
-            return found
-        doubted = (
-            join.replace(declared=False) if {dataset_id, join.id} & altered.keys() else join for join in found.joinable
-        )
-        return found.replace(joinable=tuple(doubted))
+    def _joins(self, dataset_id: str, k: int, personal: bool) -> tuple[Joinable, ...]:
+        found, altered = self.index(personal).joins(dataset_id, k), self.screen.altered.keys()
+        return tuple(join.replace(declared=False) if {dataset_id, join.id} & altered else join for join in found)
+
+    def _unions(self, dataset_id: str, k: int, personal: bool) -> tuple[Unionable, ...]:
+        return self.index(personal).unions(dataset_id, k)
 
 
 def words_of(texts: Iterable[str]) -> frozenset[str]:

@@ -49,7 +49,7 @@ def hit_text(view: View, hit: Hit, found: Collection[str]) -> str:
         lines.append(f"Further columns: {listing(rest, HIT_NAMES)}")
     if dataset.has_rows:
         best: dict[str, Joinable] = {}
-        for join in view.related(hit.id, 20).joinable:
+        for join in view.joins(hit.id, 20):
             if join.declared or view.listed_path(join.path) in found or join.path in found:
                 best.setdefault(join.path, join)
         joins = sorted(best.values(), key=lambda join: join.path not in found)

@@ -17,7 +17,7 @@ from dlorg.discovery.search.ranking import Ranking
 from dlorg.embed.base import Embedder, Vectors, unit
 from dlorg.errors import DlorgError
 from dlorg.records.datasets import Notes
-from dlorg.records.discovery import Hit, IndexManifest, Related
+from dlorg.records.discovery import Hit, IndexManifest, Joinable, Related, Unionable
 from dlorg.settings.search import SearchSettings
 
 MAX_QUERY_CHARS = 1_000
@@ -78,11 +78,18 @@ class IndexReader:
         return self._ranking.search(query, k, tables, explained or k)
 
     def related(self, dataset_id: str, k: int = 10) -> Related:
-        """Return up to k joins and k unions. The table's own family is no join, and its exact copies no union."""
+        return Related(joinable=self.joins(dataset_id, k), unionable=self.unions(dataset_id, k))
+
+    def joins(self, dataset_id: str, k: int) -> tuple[Joinable, ...]:
+        """Return up to k joins, none of them with the table's own family."""
+        table = self._number(dataset_id)
+        return self._joins().find(table, k)
+
+    def unions(self, dataset_id: str, k: int) -> tuple[Unionable, ...]:
+        """Return up to k unions, none of them with an exact copy of the table."""
         table = self._number(dataset_id)
         assert self._scope
-        joins = self._joins()
-        return Related(joinable=joins.find(table, k), unionable=find_unions(self._scope, joins.scorer, table, k))
+        return find_unions(self._scope, self._joins().scorer, table, k)
 
     def similarity(self, ids: Sequence[str]) -> Vectors:
         """Return the cosine of every pair of these datasets."""

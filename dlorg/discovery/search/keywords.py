@@ -15,7 +15,6 @@ from dlorg.discovery.index.terms import CODE, Place, fragments_of, hash_term, te
 from dlorg.discovery.search.matches import Match, Matcher
 from dlorg.discovery.search.query import (
     capitalized_words,
-    exact_phrases,
     is_sentence,
     is_title,
     possible_names,
@@ -77,10 +76,9 @@ class Keywords:
             matches += found
         return (SENTENCE_WEIGHT if in_sentence else 1) * scores / math.sqrt(possible or 1), matches
 
-    def match_exactly(self, query: str) -> tuple[Scores, list[Match]]:
-        """Give a bonus to tables in which the query, or a quoted phrase or code in it, is a whole name or cell."""
-        query, *_ = phrases = exact_phrases(query)
-        bonus, matches, matcher = np.zeros(len(self._scope.tables)), [], self._matcher
+    def match_exactly(self, phrases: list[str]) -> tuple[Scores, list[Match]]:
+        """Give a bonus to tables in which one of a query's `exact_phrases` is a whole name or cell."""
+        query, bonus, matches, matcher = phrases[0], np.zeros(len(self._scope.tables)), [], self._matcher
         for phrase, (key, spelling) in zip(phrases, hash_values(phrases), strict=True):
             if key is None:
                 continue

@@ -56,8 +56,8 @@ class Ranking:
         """Return the k best hits among the allowed tables, which must lie in the scope."""
         scope, contents, words = self._scope, self._contents, telling_words(query)
         word_scores, word_matches = self._keywords.match_words(query)
-        bonus, exact_matches = self._keywords.match_exactly(query)
-        whole = exact_phrases(query)[0]
+        whole, *_ = phrases = exact_phrases(query)
+        bonus, exact_matches = self._keywords.match_exactly(phrases)
         vector, matches = self._embed_query(query, words), exact_matches + word_matches
         meaning = self._meaning(vector)
         scores = meaning + self._settings.keyword_weight * word_scores + bonus + self._prior
