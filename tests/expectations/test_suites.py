@@ -136,7 +136,7 @@ def test_edits_apply_with_the_next_run_and_outlast_versions_moves_and_a_lost_wor
     assert "expect_column_values_to_be_between" in failures(shop)
     shop.open().edit.reset_suite(ORDERS)
     shop.run()
-    assert list(failures(shop)) == ["declared_reference"]
+    assert list(failures(shop)) == ["repeated_key", "declared_reference"]  # a quarantine keeps its history
 
 
 def test_a_type_that_only_great_expectations_knows_runs_under_a_condition_and_a_time_limit(shop, monkeypatch):
