@@ -38,15 +38,17 @@ def with_appended(verdict: Verdict, dataset: Dataset, rules: Rules, scratch: Pat
         periods.append((baseline.last.timeline.last, new.timeline.last))
     causes: dict[str, Cause] = {}
     outcomes, faulty = list(verdict.validation.outcomes), list[tuple[date, date]]()
-    explained = {name for cause in verdict.causes for name in cause.faulty}
+    explained = {name for cause in verdict.faults for name in cause.faulty}
     for after, until in periods:
         before = min([after, *(start for start, _ in faulty)])
         if found := _judge_period(dataset, verdict, (before, after, until), rules, scratch, removed):
             outcomes += found.validation.outcomes
             own = [cause for cause in found.causes if explained.isdisjoint(cause.faulty)]
-            causes = {cause.column: cause for cause in own} | causes
+            causes |= {one.column: one for one in own if one.column not in causes or causes[one.column].is_note}
             faulty += [(after, until)] * any(cause.is_lasting for cause in own)
-    verdict = replace(verdict, validation=verdict.validation.replace(outcomes=tuple(outcomes)))
+    # What the new rows show of a column says more than a note on the whole table.
+    kept = [cause for cause in verdict.causes if not (cause.is_note and cause.column in causes)]
+    verdict = replace(verdict, validation=verdict.validation.replace(outcomes=tuple(outcomes)), causes=kept)
     verdict = with_causes(verdict, causes.values())
     return replace(verdict, delivery=verdict.delivery.replace(faulty_periods=tuple(faulty)))
 

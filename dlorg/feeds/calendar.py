@@ -125,13 +125,17 @@ def find_gaps(names: Sequence[Named | None]) -> Iterator[tuple[int, list[Named],
     if len(steps) <= FEWEST_STEPS:
         return
     step = min(Counter(steps).most_common(), key=lambda pair: (-pair[1], pair[0]))[0]
+    if known[0].unit == "year" and step > 1:  # surveys and censuses keep to no fixed interval
+        return
     rests = step == 1 and known[0].unit == "day" and all(one.start.weekday() < 5 for one in known)
     gaps = []
-    for earlier, later in pairwise(known):
+    for at, (earlier, later) in enumerate(pairwise(known)):
         missing: Sequence[int] = range(earlier.place + step, later.place - step // 2, step)
         if rests and len(missing) < 100:  # a feed that rests at weekends also does on a holiday
             missing = [count for count in missing if date.fromordinal(count).weekday() < 5]
-        if len(missing) > rests:
+        # Many a series starts with stray deliveries, or at other intervals, before it finds its rhythm.
+        is_plain = len(missing) == 1 + rests and (step == 1 or later.unit == "day")
+        if len(missing) > rests and (is_plain or at >= FEWEST_STEPS):
             ends = [Named(later.unit, count) for count in dict.fromkeys((missing[0], missing[-1]))]
             gaps.append((firsts[later], ends, len(missing)))
     regular = len(steps) - len(gaps)

@@ -24,8 +24,8 @@ def learn_categories(baseline: Baseline, new: Delivery, known: Sequence[Figures]
     is_fixed = count > 1 and len(shared) == len(seen)
     repeats = last.present >= 3 * last.distinct and last.present >= MIN_ROWS
     if keeps_rows:
-        is_steady = all(a.values.keys() <= b.values.keys() for a, b in pairwise(known))
-        always = [v for v in shared if last.values[v] >= (1 if is_growing else 8 - 5 * is_steady) or is_fixed]
+        has_lost_none = all(a.values.keys() <= b.values.keys() for a, b in pairwise(known))
+        always = [v for v in shared if last.values[v] >= (1 if is_growing else 8 - 5 * has_lost_none) or is_fixed]
         always = always if repeats or is_fixed or is_growing else []
         always = always if len(seen) > 1 or count >= RECENT or is_growing else []
     else:
@@ -53,8 +53,7 @@ def learn_categories(baseline: Baseline, new: Delivery, known: Sequence[Figures]
 
 def _is_panel(known: Sequence[Figures]) -> bool:
     """Return whether each delivery has every value equally often, as where each country has a row for each day."""
-    is_even = all(len(set(one.values.values())) == 1 for one in known)
-    last = known[-1]
+    is_even, last = all(one.is_even for one in known), known[-1]
     if len(known) == 1:  # the weeks of one month are as even, but are not the next month's
         has_digits = any(char.isdigit() for value in last.values for char in value)
         return is_even and last.distinct >= 4 and last.present >= 3 * last.distinct and not has_digits

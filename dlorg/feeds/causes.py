@@ -8,9 +8,10 @@ from typing import Literal
 from dlorg.feeds import wording
 from dlorg.feeds.column_causes import Cause, explain_column
 from dlorg.feeds.deliveries import WHOLE, Baseline, Delivery
-from dlorg.feeds.learning import has_clear_layout
+from dlorg.feeds.learning import has_clear_layout, is_steady
 from dlorg.feeds.likeness import find_renames, find_swaps
 from dlorg.feeds.resending import find_pause, plain_causes
+from dlorg.feeds.severity import graded
 from dlorg.feeds.wording import listed, named
 from dlorg.records.expectations import Outcome
 from dlorg.settings.quality import Rules
@@ -32,7 +33,14 @@ def explain(baseline: Baseline, new: Delivery, failed: Sequence[Outcome], rules:
     columns = [explain_column(baseline, new.by_name[name], outcomes) for name, outcomes in by_column.items()]
     # Rows that differed only in a column are alike once that is gone or blank.
     is_blanked = any(cause.rule in BLANKING and len(cause.faulty) == 1 for cause in (*layout, *columns))
-    whole = _of_the_rows(explainer, rules, columns, is_blanked=is_blanked)
+    found = [
+        graded(one, baseline, new, rules) for one in _of_the_rows(explainer, rules, columns, is_blanked=is_blanked)
+    ]
+    faults = [cause for cause in found if not cause.is_note]
+    # The weightiest cause that is about the rows explains the others.
+    whole = replace(faults[0], replaces=faults[1:]) if faults else None
+    if found and not whole and baseline.is_unfinished:  # a part of a period lacks values, and has other levels
+        columns = [one for one in columns if one.stands_alone or not (one.lost_values or one.is_note)]
     if whole:  # rows that were lost, doubled or sent again move every other figure too, which is then no news
         has_shrunk = 2 * new.rows < baseline.last.rows
         columns = [one for one in columns if one.stands_alone and not (has_shrunk and one.rule == "value_range")]
@@ -41,13 +49,14 @@ def explain(baseline: Baseline, new: Delivery, failed: Sequence[Outcome], rules:
     # Rows that are gone take values from several columns at once.
     vanished = sorted((one for one in columns if one.lost_values), key=lambda cause: cause.lost_values)
     columns = [one for one in columns if not one.lost_values or one is vanished[0]]
-    key = None if whole else explainer.key({name for cause in columns for name in cause.faulty})
-    causes = [*layout, *filter(None, (whole, key)), *columns]
-    return [replace(cause, action=_action(cause, baseline, rules)) for cause in causes]
+    columns = [graded(cause, baseline, new, rules) for cause in columns]
+    key = None if whole else explainer.key({name for cause in columns if not cause.is_note for name in cause.faulty})
+    causes = [*layout, *([whole] if whole else found[:1]), *filter(None, [key])]
+    return [*(graded(cause, baseline, new, rules) for cause in causes), *columns]
 
 
-def _of_the_rows(explainer: "Explainer", rules: Rules, columns: Sequence[Cause], *, is_blanked: bool) -> Cause | None:
-    """Return the weightiest of the causes that are about a table's rows. It explains the others."""
+def _of_the_rows(explainer: "Explainer", rules: Rules, columns: Sequence[Cause], *, is_blanked: bool) -> list[Cause]:
+    """Return the causes that are about a table's rows, the weightiest first."""
     baseline, new = explainer.baseline, explainer.new
     faulty = {cause.column for cause in columns if cause.rule in (*BLANKING, "lost_type", "value_range")}
     has_lost_its_time = bool(baseline.last.timeline and baseline.last.timeline.column in faulty)
@@ -56,14 +65,14 @@ def _of_the_rows(explainer: "Explainer", rules: Rules, columns: Sequence[Cause],
     if extent and new.rows < baseline.last.rows and not explainer.failed["period"]:
         vanished = [cause for cause in columns if cause.lost_values == 1 and 2 * new.rows > baseline.last.rows]
         extent.message += "".join(f", and {cause.message}" for cause in ([pause] if pause else vanished[:1]))
+        extent.is_note = extent.is_note and (baseline.is_unfinished or not (pause or vanished))
     repeats = None if is_blanked and new.rows < 1.5 * baseline.last.rows else explainer.repeats()
     found = (
         repeats,
         *plain_causes(baseline, new),
         *((pause, extent) if new.rows >= baseline.last.rows else (extent, pause)),
     )
-    causes = [cause for cause in found if cause and getattr(rules, cause.rule) != "off"]
-    return replace(causes[0], replaces=causes[1:]) if causes else None
+    return [cause for cause in found if cause and getattr(rules, cause.rule) != "off"]
 
 
 def _with_swaps(baseline: Baseline, new: Delivery, columns: list[Cause]) -> list[Cause]:
@@ -76,11 +85,6 @@ def _with_swaps(baseline: Baseline, new: Delivery, columns: list[Cause]) -> list
         swap = Cause("swapped_columns", said, pair, replaces=[one for one in columns if one.column in pair])
         columns = [swap, *(one for one in columns if one.column not in pair)]
     return columns
-
-
-def _action(cause: Cause, baseline: Baseline, rules: Rules) -> Literal["warn", "quarantine"]:
-    sets_aside = (one.action == getattr(rules, one.rule) == "quarantine" for one in (cause, *cause.replaces))
-    return "quarantine" if baseline.may_set_aside and any(sets_aside) else "warn"
 
 
 @dataclass(frozen=True)
@@ -151,8 +155,12 @@ class Explainer:
             covers = f"covers {wording.period(now)}" if now and now.column == before.column else "has other dates"
             parts.append(f"{named(before.column)} {covers}, where it covered {wording.period(before)}")
         is_mild = baseline.kind != "versions" and min(counts) / 2 < rows
-        is_lasting = not is_mild and (rule == "period" or rows < max(counts))
-        return Cause(rule, ", and ".join(parts), (WHOLE,), self._action(rule), is_lasting=is_lasting)
+        # A series whose size has varied may thin out, so that a fall is reported once.
+        may_thin_out = baseline.kind != "versions" and rule == "row_count" and len(set(counts)) > 1
+        is_lasting = not (is_mild or may_thin_out) and (rule == "period" or rows < max(counts))
+        is_lasting = is_lasting or baseline.is_unfinished
+        is_note = baseline.is_unfinished or (is_mild and len(counts) > 1 and not is_steady(counts))
+        return Cause(rule, ", and ".join(parts), (WHOLE,), self._action(rule), is_lasting=is_lasting, is_note=is_note)
 
     def key(self, explained: set[str]) -> Cause | None:
         for outcome in self.failed["repeated_key"]:

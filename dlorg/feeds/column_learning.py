@@ -90,7 +90,7 @@ class ColumnLearner:
             return
         if all(one.values for one in filled) and self.is_exact and (self.grows or not self.knows_too_little):
             yield from learn_categories(self.baseline, self.new, filled)
-        if not self.keeps_rows and all(map(_is_part_of_a_date, (*filled, self.new.by_name[known[0].name]))):
+        if not self.keeps_rows and all(map(is_part_of_a_date, (*filled, self.new.by_name[known[0].name]))):
             return
         if all(one.is_measure for one in filled) and self.new.by_name[known[0].name].is_measure:
             if not self.keeps_rows and _runs_on(filled[-1], self.new.by_name[known[0].name]):
@@ -115,10 +115,11 @@ class ColumnLearner:
             return
         is_code = last.meaning in ("id", "postcode") or now.meaning == "postcode" or bool(CODE_NAME.search(last.name))
         warn = (is_code and now.is_unclear) or (last.present < MIN_ROWS and last.null_share > 0.5) or bool(now.marks)
-        if not self.keeps_rows or (self.grows and self.new.rows > last.rows):
+        has_new_rows = self.keeps_rows and bool(self.baseline.last.timeline) and self.new.rows > last.rows
+        if has_new_rows or not self.keeps_rows:
             # New rows may bring the first code with a letter, or the first answer besides yes and no.
-            seen = last.present if self.grows else sum(one.present for one in known)
-            is_thin = seen < max(MANY, now.present / 2) or now.present < MIN_ROWS
+            seen = last.present if has_new_rows else sum(one.present for one in known)
+            is_thin = seen < max(PROOF_ROWS if has_new_rows else MANY, now.present / 2) or now.present < MIN_ROWS
             warn = warn or is_code or last.type == "boolean" or is_thin
         if self.baseline.kind != "versions":
             if len({family(one) for one in known}) > 1 or sum(one.present for one in known) < FEW_ROWS:
@@ -273,7 +274,7 @@ def _runs_on(last: Figures, now: Figures) -> bool:
     return 0 <= 2 * last.quantiles[2] < end <= float(now.minimum) <= 1.5 * end
 
 
-def _is_part_of_a_date(column: Figures) -> bool:
+def is_part_of_a_date(column: Figures) -> bool:
     """Return whether a column counts days, weeks or months, which start anew at 1."""
     is_small = column.type == "integer" and bool(column.maximum) and 0 < float(column.maximum) <= 366
     return is_small and bool(CALENDAR_NAME.search(column.name))

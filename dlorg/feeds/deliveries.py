@@ -62,6 +62,11 @@ class Figures(Record):
         return 1 - (self.present - self.marks) / self.rows if self.rows else 0
 
     @property
+    def is_even(self) -> bool:
+        """Whether it has each of its values equally often."""
+        return len(set(self.values.values())) == 1
+
+    @property
     def is_measure(self) -> bool:
         """Whether it holds numbers that are no ids or times."""
         return bool(self.quantiles) and self.mean is not None and not self.is_time and self.meaning != "id"
@@ -98,6 +103,7 @@ class Delivery(Record):
     faults: tuple[str, ...] = ()  # the columns of which nothing is learnt from it, or `WHOLE`
     faulty_periods: tuple[tuple[date, date], ...] = ()  # of appended rows: after the first day, up to the second
     has_changed: bool = False  # in a way that was reported once
+    is_unfinished: bool = False  # so it is judged again when the next one comes
     is_judged: bool = False
     is_set_aside: bool = False
     is_accepted: bool = False
@@ -148,6 +154,7 @@ class Baseline:
     is_first_sight: bool = False  # they came together with the one to be judged, so only clear evidence counts
     may_set_aside: bool = True
     may_be_partial: bool = False  # the one to be judged may hold only a part of its period so far
+    is_unfinished: bool = False  # it is the newest, and its dates say that it is the start of its period
     has_unused_columns: bool = False  # that were always empty, and are left out of the deliveries
     known_columns: frozenset[str] = frozenset()  # that are not new, whether or not the deliveries show them
     copy_of: Delivery | None = None  # the earlier delivery that it repeats

@@ -33,13 +33,18 @@ class Verdict:
     def with_delivery(self, delivery: Delivery) -> "Verdict":
         return replace(self, delivery=delivery)
 
-    def failures(self, member: str = "") -> list[Check]:
-        """Return a check for each cause. `member` is the partition that was judged."""
+    @property
+    def faults(self) -> list[Cause]:
+        """The causes that are more than notes."""
+        return [cause for cause in self.causes if not cause.is_note]
+
+    def findings(self, member: str = "") -> list[Check]:
+        """Return a failed check or a note for each cause. `member` is the partition that was judged."""
         return [
             Check(
                 rule=cause.rule,
                 column=cause.column,
-                passed=False,
+                passed=cause.is_note,
                 action=cause.action,
                 message=f"{member}: {cause.message}" if member else cause.message,
                 member=member,
@@ -85,7 +90,7 @@ def judge(baseline: Baseline | None, new: Delivery, rules: Rules, validate: Vali
     verdict = _judge(baseline, new, rules, validate)
     if verdict.causes and baseline.last.has_changed and len(baseline.deliveries) > 1:
         earlier = _judge(replace(baseline, deliveries=baseline.deliveries[:-1]), new, rules, validate)
-        return verdict if earlier.causes else earlier
+        return earlier if not earlier.causes or (verdict.faults and not earlier.faults) else verdict
     return verdict
 
 
@@ -95,6 +100,7 @@ def with_causes(verdict: Verdict, causes: Iterable[Cause]) -> Verdict:
     delivery = verdict.delivery.replace(
         faults=tuple(dict.fromkeys(name for cause in causes if cause.is_lasting for name in cause.faulty)),
         has_changed=any(not cause.is_lasting for cause in causes),
+        is_unfinished=bool(verdict.baseline and verdict.baseline.is_unfinished and causes),
         is_set_aside=any(cause.action == "quarantine" for cause in causes),
     )
     return replace(verdict, delivery=delivery, causes=causes)

@@ -19,6 +19,7 @@ MIN_KEY_ROWS = 20
 OUTWEIGHED = 3  # times the rows of all known deliveries, from which those are no norm for a new one
 MOST_KEYS = 3
 FEWEST_CLASHES = 5
+STEADY = 1.25  # the factor within which the figures of a steady feed lie
 ID_NAME = re.compile(r"(?i:(?:^|[\W_])(?:id|uuid|guid|key))$|[a-z](?:Id|ID)$")
 
 # The share of its rows that a delivery must keep, by the number of deliveries that are known.
@@ -30,6 +31,11 @@ ROWS_OF_A_GROWING_TABLE, ROWS_OF_EQUAL_SIBLINGS = 0.97, (0.4, 0.7, 0.8)
 def by_evidence(limits: Sequence[float], deliveries: int) -> float:
     """Return the limit for so many deliveries. The last holds for any more."""
     return limits[min(deliveries, len(limits)) - 1]
+
+
+def is_steady(figures: Sequence[float]) -> bool:
+    """Return whether several deliveries had about the same figure, so that chance does not explain another."""
+    return len(figures) > 1 and max(map(abs, figures)) <= STEADY * min(map(abs, figures))
 
 
 def learnt(rule: str, name: str, *, warn: bool = False, **kwargs: Any) -> Expectation:
@@ -157,7 +163,7 @@ def _rows_of_a_sibling(baseline: Baseline, new: Delivery, rules: Rules) -> Itera
     if not low or (baseline.kind == "unordered" and known < RECENT):
         return
     step = high / low if baseline.kind == "unordered" else max([1, *(max(p) / min(p) for p in pairwise(counts))])
-    if fewest >= MIN_ROWS and known >= 2 and high <= 1.25 * low:
+    if fewest >= MIN_ROWS and is_steady(counts):
         is_a_guess = baseline.kind == "unordered" and baseline.is_first_sight
         warn = low != high or is_a_guess or _may_be_unfinished(baseline, new)
         yield _count("row_loss", warn=warn, min_value=math.ceil(round(low * (1 - rules.max_row_loss), 6)))
@@ -214,7 +220,7 @@ def _keys(baseline: Baseline) -> Iterator[Expectation]:
         if len(key) > 1 and clashes < FEWEST_CLASHES:
             continue
         if all(ids) and seen >= MIN_ROWS:
-            found.append((0.0 if len(key) == 1 else 4 / seen, key))
+            found.append((0.0 if len(key) == 1 and baseline.kind == "versions" else 4 / seen, key))
         elif all(names_a_thing) and has_anchor and seen >= MIN_KEY_ROWS:
             by_chance = 0 if all(c.is_time or c.distinct < c.rows / 3 for c in columns) else 0.15
             found.append((by_chance + max(8 / seen, 0.005), key))  # a clock that is put back repeats an hour

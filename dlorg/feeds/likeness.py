@@ -80,7 +80,9 @@ def find_swaps(baseline: Baseline, new: Delivery, failed: Collection[str]) -> It
     moved: dict[str, tuple[Figures, float]] = {}
     for name, column in new.by_name.items():
         known = baseline.of(name)
-        if known and min(known[-1].present, column.present) >= MIN_ROWS:
+        # Any two flags look alike, so one that rises while another falls is no sign of a swap.
+        is_flag = bool(known) and max(known[-1].distinct, column.distinct) <= 2 and column.type != "text"
+        if known and not is_flag and min(known[-1].present, column.present) >= MIN_ROWS:
             pairs = combinations(known, 2) if baseline.kind == "unordered" else pairwise(known)
             usual = max((distance(*pair) for pair in pairs), default=ALIKE)
             if (now := distance(known[-1], column)) > max(

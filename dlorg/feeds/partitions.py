@@ -32,6 +32,7 @@ MOST_PARTITIONS = 20_000
 class PartitionState(Record):
     content: str
     failures: tuple[Check, ...] = ()
+    notes: tuple[Check, ...] = ()  # kept of the latest partitions
     delivery: Delivery | None = None  # kept of the latest partitions, and of those with faults
     is_watched: bool = False  # it came or changed after the table was first seen
     is_accepted: bool = False
@@ -136,21 +137,26 @@ class PartitionJudge:
             part = parts[place]
             if not (state := states[part.label]).is_accepted:
                 verdict = self._judge(series, place, part)
-                failures = tuple(verdict.failures(part.label))
-                states[part.label] = state.replace(failures=failures, delivery=verdict.delivery.replace(is_judged=True))
+                found = verdict.findings(part.label)
+                states[part.label] = state.replace(
+                    failures=tuple(check for check in found if not check.passed),
+                    notes=tuple(check for check in found if check.passed),
+                    delivery=verdict.delivery.replace(is_judged=True),
+                )
         for place, said in gaps.items():
             if not states[label := parts[place].label].is_accepted:
                 self.gaps.append(Check(rule="missing_delivery", passed=False, message=f"{label}: {said}", member=label))
         for part in parts[:-FIGURES_KEPT]:
             if not states[part.label].failures:
-                states[part.label] = states[part.label].replace(delivery=None)
+                states[part.label] = states[part.label].replace(delivery=None, notes=())
 
     def _due(self, parts: Sequence[Part]) -> list[int]:
-        """Return the places of the failed partitions, of the newest new ones, and of those that stand out."""
+        """Return the places of the failed or unfinished partitions, the newest new ones, and those that stand out."""
         new = [at for at, part in enumerate(parts) if part.label in self._new]
         rows, filled = median(part.rows for part in parts), mode(part.filled for part in parts)
         odd = [at for at in new if parts[at].filled != filled or not rows / 2 < parts[at].rows < 1.8 * rows]
-        failed = [at for at, part in enumerate(parts) if self.states[part.label].failures]
+        states = [self.states[part.label] for part in parts]
+        failed = [at for at, one in enumerate(states) if one.failures or (one.delivery and one.delivery.is_unfinished)]
         return sorted({*new[-NEWEST_JUDGED:], *odd[-ODD_JUDGED:], *failed[-NEWEST_JUDGED:]})
 
     def _judge(self, series: Series, place: int, part: Part) -> Verdict:
@@ -191,8 +197,8 @@ class PartitionJudge:
             return dataset.replace(table=dataset.table.replace(rows=part.rows, columns=()), profile=None)
         return cut(dataset, part.condition, self._scratch, dataset.table.partition_columns, self._retyped)
 
-    def failures(self) -> Iterator[Check]:
-        yield from (check for state in self.states.values() for check in state.failures)
+    def findings(self) -> Iterator[Check]:
+        yield from (check for state in self.states.values() for check in (*state.failures, *state.notes))
         yield from self.gaps
 
     def held_out(self) -> list[Part]:

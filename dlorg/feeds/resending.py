@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from datetime import timedelta
 from itertools import pairwise
+from typing import Literal
 
 from dlorg.feeds import wording
 from dlorg.feeds.calendar import Named
@@ -36,7 +37,11 @@ def plain_causes(baseline: Baseline, new: Delivery) -> Iterator[Cause]:
     if dates and new.name and new.timeline:
         is_outside = _is_outside(new, new.name) and all(one.fits_its_name for one in baseline.deliveries)
         is_clear = is_outside and len(baseline.deliveries) > 1 and not new.is_sparse
-        yield Cause("wrong_period", dates, (WHOLE,), "quarantine" if is_clear else "warn", is_lasting=is_outside)
+        action: Literal["warn", "quarantine"] = "quarantine" if is_clear else "warn"
+        # A few rows that began long before are usual. With the rows of another period too, it would be larger.
+        is_usual_size = new.rows < 1.5 * max(one.rows for one in baseline.deliveries)
+        is_note = is_usual_size and new.name.start <= new.timeline.last <= new.name.end
+        yield Cause("wrong_period", dates, (WHOLE,), action, is_lasting=is_outside, is_note=is_note)
     if not original and (same := _same_figures(baseline, new)):
         said = f"it seems to repeat {same.label}: all its figures are the same"
         yield Cause("repeated_delivery", said, (WHOLE,), "warn", is_lasting=False)
@@ -118,7 +123,8 @@ def find_pause(baseline: Baseline, new: Delivery) -> Cause | None:
         return None
     ends = (wording.day(line.longest_after + timedelta(days), line) for days in (0, line.longest_step))
     said = f"{named(line.column)} {PAUSE} {' and '.join(ends)}"
-    return Cause("period", said, (WHOLE,), is_lasting=is_in_old_rows)
+    is_even = longest <= 1.15 * usual
+    return Cause("period", said, (WHOLE,), is_lasting=is_in_old_rows, is_note=not (is_in_old_rows or is_even))
 
 
 def _has_rare_events(baseline: Baseline) -> bool:

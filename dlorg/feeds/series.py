@@ -8,7 +8,7 @@ from itertools import islice
 
 from dlorg.feeds.calendar import Named, find_gaps
 from dlorg.feeds.deliveries import SOUND_KEPT, Baseline, Delivery, worth_keeping
-from dlorg.feeds.lateness import moment_of
+from dlorg.feeds.unfinished import is_start_of_period, is_under_way
 from dlorg.records.collections import simplified
 
 FURTHEST = 200  # siblings that are passed in search of sound ones
@@ -49,7 +49,8 @@ class Series:
             [_spelt_like(one, new) for one in siblings],
             is_first_sight=is_first_sight,
             may_set_aside=may_set_aside and bool(earlier or not self.is_ordered),
-            may_be_partial=_is_under_way(new) or (is_an_end and new.stops_short_of(siblings[0])),
+            may_be_partial=is_under_way(new) or (is_an_end and new.stops_short_of(siblings[0])),
+            is_unfinished=self.is_ordered and place == len(self.names) - 1 and is_start_of_period(new, earlier),
             copy_of=self._original(place, is_first_sight),
         )
 
@@ -101,14 +102,6 @@ class Series:
         is_dated = original.timeline and self.names[first] and original.replace(name=self.names[first]).fits_its_name
         others = [at for at in repeats if at < place or (is_first_sight and at > place)]
         return original if is_dated or len(others) < USUAL_REPEATS - is_first_sight else None
-
-
-def _is_under_way(delivery: Delivery) -> bool:
-    """Return whether a delivery was written during the period that it is named after, and so may still grow."""
-    name = delivery.name
-    if not name or name.unit == "number":
-        return False
-    return name.start <= moment_of(delivery.modified).date() < name.end
 
 
 def _stem(column: str, delivery: Delivery) -> str:

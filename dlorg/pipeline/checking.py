@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
+from itertools import pairwise
 from pathlib import PurePosixPath
 
 from dlorg.discovery.collections.judging import shape_of
@@ -125,7 +126,7 @@ class Checker:
                 checks, verdict = self._inspector.inspect(dataset, good, rules, siblings, is_accepted=is_accepted)
                 checks, delivery = _with_partitions(dataset, checks, of_parts), verdict.delivery if verdict else None
                 checks = _without_lost_keys(checks, verdict.baseline if verdict else None)
-                if of_parts:
+                if not all(check.passed for check in of_parts):
                     self._inspector.note_fault(dataset.id)
             reason = "" if is_accepted else reason_of(checks)
             dataset = dataset.replace(checks=tuple(checks), status="quarantined" if reason else "ok", reason=reason)
@@ -166,6 +167,13 @@ class Checker:
 
         contents = [shape.content if shape.header else "" for shape in siblings.shapes]
         series = Series(siblings.is_ordered, siblings.names, contents, delivery_at, is_watched)
+        for key, following in pairwise(ids):  # a period that was in progress is over once the next has come
+            if (
+                following in self._arrived
+                and key in published
+                and any(one.is_unfinished for one in histories.get(key, [])[-1:])
+            ):
+                self._flagged.add(key)
         gaps, failed = dict(series.gaps()), [key for key in ids if key in self._flagged]
         due = self._arrived.union(failed[-MOST_REJUDGED:])
         for place, key in enumerate(ids):
@@ -244,15 +252,16 @@ def _without_lost_keys(checks: Sequence[Check], baseline: Baseline | None) -> li
 
 def _with_partitions(dataset: Dataset, checks: Sequence[Check], of_parts: Sequence[Check]) -> list[Check]:
     """Leave out the warnings on a whole table for which one of its partitions is the reason."""
-    explained = {check.column for check in of_parts if check.action == "warn" and check.rule != "missing_delivery"}
+    told = [check for check in of_parts if check.action == "warn" and check.rule != "missing_delivery"]
+    noted, explained = {check.column for check in told}, {check.column for check in told if not check.passed}
     lacks_one = any(check.action == "quarantine" or check.rule == "missing_delivery" for check in of_parts)
 
     def is_explained(check: Check) -> bool:
         is_pause = lacks_one and check.rule == "period" and PAUSE in check.message
         is_new_partition = check.rule == "new_category" and check.column in dataset.table.partition_columns
-        return check.column in explained or is_pause or is_new_partition
+        return check.column in (noted if check.passed else explained) or is_pause or is_new_partition
 
-    return [*(c for c in checks if c.passed or c.action == "quarantine" or not is_explained(c)), *of_parts]
+    return [*(c for c in checks if not (c.message and c.action == "warn" and is_explained(c))), *of_parts]
 
 
 def _label(siblings: Siblings, place: int) -> str:

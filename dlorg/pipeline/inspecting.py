@@ -49,7 +49,7 @@ class Inspector:
         self._store(dataset, verdict.validation.replace(learnt_from=verdict.others))
         peoples = peoples_checks(verdict.validation)
         checks = [
-            *_unexplained(first_sight(dataset, rules), verdict, of_siblings),
+            *first_sight(dataset, rules, _explainer(verdict, of_siblings)),
             *_checks_of(verdict, dataset),
             *peoples,
         ]
@@ -125,23 +125,23 @@ def _checks_of(verdict: Verdict, dataset: Dataset) -> list[Check]:
     notes = {column.name: column.note for column in dataset.columns}
     failures = [
         c.replace(message=f"{c.message} ({notes[c.column]})") if c.rule == "lost_type" and notes[c.column] else c
-        for c in verdict.failures()
+        for c in verdict.findings()
     ]
     failed = {check.rule for check in failures}
     return [*capped(failures), *(check for check in verdict.passes() if check.rule not in failed)]
 
 
-def _unexplained(checks: Sequence[Check], verdict: Verdict, of_siblings: Baseline | None) -> list[Check]:
-    """Leave out the failures that have their cause among the verdict's, and those that are usual for the feed."""
+def _explainer(verdict: Verdict, of_siblings: Baseline | None) -> Callable[[Check], bool]:
+    """Return a test of whether a failure has its cause among the verdict's, or is usual for the feed."""
     baselines = [one for one in (verdict.baseline, of_siblings) if one]
-    rules = {cause.rule for cause in verdict.causes}
-    faulty = {name for cause in verdict.causes if cause.rule != "new_column" for name in cause.faulty}
+    rules = {cause.rule for cause in verdict.faults}
+    faulty = {name for cause in verdict.faults if cause.rule != "new_column" for name in cause.faulty}
 
     def is_explained(check: Check) -> bool:
         known = [column for baseline in baselines for column in baseline.of(check.column)]
         usual = {
             "has_rows": not rules.isdisjoint(("row_loss", "row_count")),
-            "repeated_id": "repeated_rows" in rules or any(c.distinct < 0.95 * c.present for c in known),
+            "repeated_id": "repeated_rows" in rules or any(c.distinct < c.present for c in known),
             "empty_column": any(column.null_share >= 0.5 for column in known),
             "unclear_type": any(column.type == "text" and column.present for column in known),
         }
@@ -149,4 +149,4 @@ def _unexplained(checks: Sequence[Check], verdict: Verdict, of_siblings: Baselin
             usual.get(check.rule, False) or bool(check.column and check.column in faulty)
         )
 
-    return [check for check in checks if check.passed or not is_explained(check)]
+    return is_explained

@@ -22,7 +22,7 @@ PARTITIONS = "partitions"  # the kind of the records, by dataset id
 def check_partitions(
     draft: Draft, dataset: Dataset, good: Dataset | None, rules: Rules, *, is_accepted: bool
 ) -> tuple[Dataset, list[Check], list[Named | None]]:
-    """Return the dataset without the partitions that are held out, their failures, and the partitions' periods."""
+    """Return the dataset without the partitions that are held out, their checks, and the partitions' periods."""
     records = draft.records(PARTITIONS, dict[str, PartitionState])
     # One partition with words in a column of numbers makes it text in the whole table.
     typed = {column.name for column in good.columns if column.type != "text"} if good else set()
@@ -37,7 +37,7 @@ def check_partitions(
         table = draft.cache.fill(entry, Table, partial(_write_without, dataset, held, kept, retyped))
         profile = profiling.profile_table(entry / table.parquet, table, dataset.profile)
         dataset = dataset.replace(folder=entry, table=table, profile=profile, profile_folder=None)
-    return dataset, list(judge.failures()), list(judge.names)
+    return dataset, list(judge.findings()), list(judge.names)
 
 
 def accept_partitions(draft: Draft, dataset_id: str) -> None:

@@ -1,7 +1,7 @@
 """The rules that need no history. Each looks at one table's profile."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from dlorg.records.datasets import Dataset
@@ -12,8 +12,8 @@ from dlorg.settings.quality import Rules
 FAILURES_NAMED = 20  # for each rule and table
 
 
-def first_sight(dataset: Dataset, rules: Rules) -> list[Check]:
-    """Return one check for each rule that passes, and one for each column that fails."""
+def first_sight(dataset: Dataset, rules: Rules, is_explained: Callable[[Check], bool] = lambda _: False) -> list[Check]:
+    """Return one check for each rule that passes, and one for each column that fails without being explained."""
     failures, passed = [], dict[str, Any]()
     for rule, column, message in _look(dataset):
         if (action := getattr(rules, rule)) == "off":
@@ -23,19 +23,20 @@ def first_sight(dataset: Dataset, rules: Rules) -> list[Check]:
             failures.append(Check(rule=rule, column=column, passed=False, action=action, message=message))
     failed = {check.rule for check in failures}
     passes = (Check(rule=rule, passed=True, action=action) for rule, action in passed.items() if rule not in failed)
-    return [*capped(failures), *passes]
+    return [*capped(check for check in failures if not is_explained(check)), *passes]
 
 
 def capped(failures: Iterable[Check]) -> Iterator[Check]:
-    """Yield the first failures of each rule, and one that counts the rest."""
-    by_rule: dict[str, list[Check]] = defaultdict(list)
+    """Yield the first failures or notes of each rule, and one that counts the rest."""
+    by_rule: dict[tuple[str, bool], list[Check]] = defaultdict(list)
     for check in failures:
-        by_rule[check.rule].append(check)
-    for rule, found in by_rule.items():
+        by_rule[check.rule, check.passed].append(check)
+    for (rule, is_note), found in by_rule.items():
         yield from found[:FAILURES_NAMED]
         if rest := found[FAILURES_NAMED:]:
             gravest = min(rest, key=lambda check: check.action != "quarantine")
-            yield gravest.replace(column="", message=f"{len(rest):,} more columns fail {rule}")
+            said = f"{len(rest):,} more columns {'have a note on' if is_note else 'fail'} {rule}"
+            yield gravest.replace(column="", message=said)
 
 
 def _look(dataset: Dataset) -> Iterator[tuple[str, str, str]]:

@@ -92,3 +92,8 @@ class Check(Record):
     message: str = ""
     member: str = ""  # the partition that it is about, such as `month=2024-04`, which the message names too
     others: tuple[str, ...] = ()  # the ids of the other datasets that the message tells of
+
+    @property
+    def is_note(self) -> bool:
+        """Whether it tells of a change that is no fault. It has passed, so it alerts nobody and fails no job."""
+        return self.passed and bool(self.message)

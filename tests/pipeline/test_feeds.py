@@ -159,6 +159,17 @@ def test_a_message_tells_nothing_of_a_restricted_sibling(feed):
     assert "an administrator can see how" in report and "takings" not in report
 
 
+def test_a_note_fails_no_job(feed, dlorg):
+    write_months(feed, [1, 3])
+    write_months(feed, [2], factor=0.7)
+    feed.check()
+    write_months(feed, [4], factor=6)
+    assert feed.check() == []
+    assert dlorg("quality", "--fail-on", "warning", "--workspace", feed.workspace).returncode == 0
+    april = feed.open().table("sales/sales_2020-04.csv")
+    assert [check.rule for check in april.checks if check.is_note] == ["value_range"]
+
+
 @pytest.mark.parametrize(
     ("days_apart", "days_ago", "is_late"), [(7, 12, True), (7, 6, False), (0, 12, False), (7, 900, False)]
 )

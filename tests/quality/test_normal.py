@@ -85,7 +85,7 @@ def test_a_version_with_dates_is_judged_by_one_earlier_version(dataset, check, n
         (month(4, weight=[""] * 60), "quarantine", "`weight` is empty in 100% of rows, up from 0%"),
         (month(5), "quarantine", "`day` is 2021-05-01 to 2021-05-31, but its name says 2021-04"),
         (joined(month(4), month(4)), "quarantine", "every row was loaded twice: 120 rows, of which 60 are copies"),
-        (days(90, 5), "warn", "it has 10 rows, where the other deliveries have 56 to 62, and `day` covers only"),
+        (days(110, 5), "warn", "it has 10 rows, where the other deliveries have 56 to 62, and `day` covers only"),
         ({name.upper(): values for name, values in month(4).items()}, None, None),
     ],
 )
@@ -150,6 +150,9 @@ def test_names_are_read_as_periods(parts, read):
         ("2024-01-01 2024-01-08 2024-01-15 2024-01-29", ["2024-01-22"]),
         ("2024-03-27 2024-03-28 2024-04-01 2024-04-02 2024-04-03", []),  # a holiday and a weekend
         ("2008 2012 2016 2020", []),
+        ("1996 1998 2000 2004 2006", []),  # a survey
+        ("2001 2006 2007 2008 2009", []),  # a stray one before the series began
+        ("2024-01 2024-03 2024-04 2024-05", ["2024-02"]),
         ("2024-01-03 2024-01-10 2024-02-27 2024-03-01", []),
         ("3 4 17 90", []),
     ],

@@ -134,3 +134,18 @@ def test_a_source_out_of_reach_shows_to_its_readers_and_its_cause_to_administrat
     for url in ("/", "/attention", "/sources", "/changes"):
         assert not {"farm", "reach"} & set(text_of(web.viewer.get(url)).split())
     assert "Out of reach" in text_of(web.treasurer.get("/attention"))
+
+
+def test_a_note_is_on_the_quality_tab_and_tells_nothing_of_a_restricted_sibling(web):
+    paths = [f"tills/till_2021-{month:02}.csv" for month in (1, 2, 3, 4)]
+    for month, path in enumerate(paths, 1):
+        kinds = ["card", "cash", "voucher", *["app"] * (month == 4)]
+        web.town.write(path, "paid_by,total", *(f"{kinds[at % len(kinds)]},{100 + month + at}" for at in range(60)))
+        if month >= 3:
+            web.run()
+    tab, said = f"/datasets/{web.view().table(paths[3]).id}/quality", "has the new value"
+    page = text_of(web.viewer.get(tab))
+    assert "Every check passed" in page and "Changes that are no fault" in page and said in page
+    assert all(paths[3] not in listed for listed in faults(web.editor).values())
+    web.town.open().edit.restrict(paths[2], ["treasury"])
+    assert said in text_of(web.treasurer.get(tab)) and said not in text_of(web.viewer.get(tab))
