@@ -5,7 +5,7 @@
 Each delivery goes through reading, profiling and the pipeline's own checking and collecting steps, without the
 embedding model or Prefect. Nothing is ever accepted. The first delivery of a series has nothing to be judged by, and
 is not counted. Faults are planted in one delivery of each replay, the second, the fourth or the last but one, and
-then taken back. One is caught if it fails a check that the sound delivery does not.
+then taken back. One is caught if it fails a check that the sound delivery does not. A note fails no check.
 """
 
 import argparse
@@ -51,23 +51,29 @@ class Replay:
         database = Database(Path(tempfile.mkdtemp(dir=folder), "records.sqlite"))
         database.create()
         self.draft, self.seconds = Draft("1", database, cache), 0.0
+        self.of_earlier: list[Check] = []  # the failures that the last delivery brought on earlier files
+        self.notes: list[Check] = []  # that the last delivery got
 
     def deliver(self, file: File) -> list[Check]:
         """Return the checks that the file fails. An earlier partition's failures count once, when they are new."""
         draft, dataset = self.draft, self._read(file)
         before = draft.datasets.get(dataset.id)
-        known = {(check.member, check.rule, check.column) for check in before.checks if check.member} if before else ()
+        known = {_subject(check) for check in before.checks if check.member} if before else ()
         draft.readings[dataset.path] = Reading(path=dataset.path, stamp="", size=0, modified=0)
         arrivals = open_arrivals(draft, (dataset.id,), ())
         arrivals.store([dataset])
         start = time.process_time()
         arrivals = validate(arrivals, SETTINGS.quality, SETTINGS.read, {}, {})
         self.seconds += time.process_time() - start
+        # A delivery may also bring a warning on an earlier file, such as one that now proves to be incomplete.
+        earlier = [one for batch in arrivals.batches() for one in batch if one.id != dataset.id]
+        self.of_earlier = [check for one in earlier for check in _newly_failed(one, draft.datasets[one.id])]
         changed = draft.put_datasets(one for batch in arrivals.batches() for one in batch)
         update_collections(draft, ChangeSet(tuple(changed)), {})
         unread = [Check(rule="unreadable", passed=False, action="quarantine")] * (dataset.status != "ok")
-        failed = (check for check in draft.datasets[dataset.id].checks if not check.passed)
-        return [*unread, *(check for check in failed if (check.member, check.rule, check.column) not in known)]
+        news = [check for check in draft.datasets[dataset.id].checks if _subject(check) not in known]
+        self.notes = [check for check in news if check.is_note]
+        return [*unread, *(check for check in news if not check.passed)]
 
     @contextmanager
     def taken_back(self) -> Iterator[None]:
@@ -97,6 +103,15 @@ class Replay:
         return Dataset(**names, **studied, size=0, modified=0, checksum=checksum, status=status)
 
 
+def _subject(check: Check) -> tuple[str, str, str, bool]:
+    return check.member, check.rule, check.column, check.passed
+
+
+def _newly_failed(now: Dataset, before: Dataset) -> list[Check]:
+    known = set(map(_subject, before.checks))
+    return [check for check in now.checks if not check.passed and _subject(check) not in known]
+
+
 def _as_text(file: File) -> str:
     text = io.StringIO()
     csv.writer(text).writerows([file.header, *file.rows])
@@ -122,7 +137,7 @@ def main() -> None:
     parser.add_argument("--form", action="append", choices=FORMS, help="replay only in this form; may be repeated")
     parser.add_argument("--sound-only", action="store_true", help="plant no faults")
     parser.add_argument("--cache", type=Path, help="keep what was read here, for the next time")
-    parser.add_argument("--verbose", action="store_true", help="list the false alarms and the misses")
+    parser.add_argument("--verbose", action="store_true", help="list the false alarms, the notes and the misses")
     options = parser.parse_args()
     sound, faults, seconds = defaultdict(Counter), defaultdict(Counter), 0.0
     with tempfile.TemporaryDirectory() as scratch:
@@ -140,10 +155,13 @@ def main() -> None:
                         planted.append((name, replay.deliver(broken)))
                 failed, where = replay.deliver(file), f"{series.name} ({series.form}) {place} {file.path}"
                 if place:
-                    is_set_aside = any(check.action == "quarantine" for check in failed)
-                    sound[series.form].update(deliveries=1, warned=bool(failed), quarantined=is_set_aside)
-                    for check in failed[:3] if options.verbose else ():
-                        print(f"ALARM {where}: {check.action} {check.rule}: {check.message}")
+                    raised = [*failed, *replay.of_earlier]
+                    is_set_aside = any(check.action == "quarantine" for check in raised)
+                    sound[series.form].update(deliveries=1, warned=bool(raised), quarantined=is_set_aside)
+                    sound[series.form].update(noted=bool(replay.notes and not raised))
+                    for check in (raised or replay.notes)[:3] if options.verbose else ():
+                        kind = "NOTE" if check.is_note else "ALARM"
+                        print(f"{kind} {where}: {check.action} {check.rule}: {check.message}")
                 usual = {(check.rule, check.column) for check in failed}
                 for name, checks in planted:
                     news = [check for check in checks if (check.rule, check.column) not in usual]
@@ -153,10 +171,10 @@ def main() -> None:
                         verdict = {0: "MISS", 1: "CAUGHT"}.get(len(news), "SEVERAL")
                         print(f"{verdict} {where} {name}: {' | '.join(check.message for check in news)}")
             seconds += replay.seconds
-    print("| Sound deliveries | Replayed | Raised a warning | Quarantined |\n|---|---|---|---|")
+    print("| Sound deliveries | Replayed | Raised a warning | Quarantined | Only a note |\n|---|---|---|---|---|")
     for form, counts in (*sound.items(), ("all", total := sum(sound.values(), Counter()))):
-        share = counts["warned"] / counts["deliveries"]
-        print(f"| {form} | {counts['deliveries']} | {counts['warned']} ({share:.1%}) | {counts['quarantined']} |")
+        warned, noted = (f"{counts[name]} ({counts[name] / counts['deliveries']:.1%})" for name in ("warned", "noted"))
+        print(f"| {form} | {counts['deliveries']} | {warned} | {counts['quarantined']} | {noted} |")
     print("\n| Fault | Planted | Caught | With one message |\n|---|---|---|---|")
     for name, counts in sorted(faults.items(), key=lambda item: (item[0].startswith("all"), item[0])):
         share = counts["caught"] / counts["planted"]
