@@ -63,9 +63,9 @@ def why_text(name: str, values: Sequence[str], cells: Sequence[str]) -> tuple[st
         return "" if all(":" in v[:3] for v in values) else f"dates in unknown or mixed spellings ({CAUSE})", ""
     if kind == "boolean" or are_codes(name, values):
         return "", ""
-    if code := next(filter(CODE.fullmatch, values), ""):
-        is_stray = _fill_nearly_all({cell for cell in cells if cell and not CODE.fullmatch(cell)}, cells)
-        return (STRAY_CODE, code) if is_stray else ("", "")
+    if codes := set(filter(CODE.fullmatch, values)):  # several of them make it a column of codes
+        is_stray = len(codes) == 1 and _fill_nearly_all({*cells} - {"", *codes}, cells)
+        return (STRAY_CODE, codes.pop()) if is_stray else ("", "")
     if rounded := next((value for value in values if not fits_float(value)), ""):
         return TOO_PRECISE, rounded
     return f"numbers in mixed spellings or units ({CAUSE})", ""

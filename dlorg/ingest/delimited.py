@@ -14,10 +14,11 @@ from pathlib import Path
 from typing import TextIO
 
 from dlorg.ingest.cells import SAMPLE_CHARACTERS, SAMPLE_ROWS, Cells, Remarks, Sample, clean_all, clean_sql
+from dlorg.ingest.comments import header_in, split_comments
 from dlorg.ingest.dialects import DELIMITERS, has_row_names, has_single_quotes, parse, sniff
 from dlorg.ingest.faults import undecodable
 from dlorg.ingest.footer import find_footer, is_total
-from dlorg.ingest.grid import TAIL_ROWS, read_tables, split_header, with_header
+from dlorg.ingest.grid import TAIL_ROWS, keep_above, read_tables, split_header, with_header
 from dlorg.ingest.header import Header
 from dlorg.ingest.limits import MAX_ROW_BYTES, Unreadable, oversized
 from dlorg.ingest.rows import Row, Rows, column_kinds, extent, is_blank, is_surely_header
@@ -74,9 +75,11 @@ class Delimited:
         self.path, self.correction, self.scratch = path, correction, scratch
         self.encoding = codecs.lookup(correction.encoding or detect_encoding(path)).name
         with self._open() as file:
-            lines = _take(self._lines(file), SNIFF_LINES + (correction.skip_rows or 0), SNIFF_CHARACTERS)
+            rest = self._lines(file)
+            self.comments, rest = split_comments(rest) if correction.skip_rows is None else ([], rest)
+            lines = _take(rest, SNIFF_LINES + (correction.skip_rows or 0), SNIFF_CHARACTERS)
         self.first_lines = lines
-        stated = re.fullmatch(r'"?sep=(.)"?\s*', lines[0]) if lines else None
+        stated = re.fullmatch(r'"?sep=(.)"?\s*', lines[0]) if lines and not self.comments else None
         self.hint_lines = int(bool(stated))
         self.delimiter = correction.delimiter or (stated[1] if stated else sniff(lines[correction.skip_rows :]))
         self.quote = "'" if has_single_quotes(lines, self.delimiter) else '"'
@@ -100,13 +103,20 @@ class Delimited:
         remarks = Remarks(self.scratch)
         if self.encoding not in UNICODE and not self.correction.encoding:
             remarks.note(f"read as {self.encoding}; if letters look wrong, set its encoding")
-        rows: Iterator[Row] = islice(
-            parse(self._lines(file), self.delimiter, remarks, self.quote), self.hint_lines, None
-        )
+        lines = chain(self._set_comments_aside(remarks), islice(self._lines(file), len(self.comments), None))
+        rows: Iterator[Row] = islice(parse(lines, self.delimiter, remarks, self.quote), self.hint_lines, None)
         if self.row_names:
-            line, names = next(rows)
+            line, names = next(row for row in rows if row[1])
             rows = chain([(line, ["", *names])], rows)
         return rows, remarks
+
+    def _set_comments_aside(self, remarks: Remarks) -> list[str]:
+        """Return the lines that stand in for the comments: blank ones, and the header if it was the last."""
+        header = header_in(self.comments[-1], self.first_lines, self.delimiter) if self.comments else ""
+        aside = self.comments[:-1] if header else self.comments
+        for line, comment in enumerate(aside, 1):
+            keep_above(line, clean_all(comment.lstrip("# ").rstrip().split(self.delimiter)), remarks)
+        return ["\n"] * len(aside) + [header] * bool(header)
 
     def _finish(self, cells: Cells) -> Cells:
         # Semicolons are what spreadsheets write where the comma is the decimal mark, but others write them too.

@@ -17,6 +17,7 @@ LEGEND = re.compile(
 NUMBERED = re.compile(r"(\d\d?|[a-z])[.)/]? +[^\W\d]\S*( \S+){3}")  # as in "1 Estimates include late returns."
 FACT = re.compile(r"\w: \S|\w：")  # as in "Last update: today"
 TOTAL = re.compile(r"(?i:(grand |overall )?totals?|sum|summe|gesamt|insgesamt|totaal|totale):?")
+NAMED_TOTAL = re.compile(rf"\w+ {TOTAL.pattern}")  # as in "Transactions Total", but also in "Rainfall total"
 
 
 def may_be_footnote(cells: Sequence[str], width: int) -> bool:
@@ -115,18 +116,23 @@ def _is_footnote(cells: list[str], kinds: list[str], *, stands_apart: bool) -> b
 
 def is_labelled_total(cells: Sequence[str]) -> bool:
     labels = [cell for cell in cells if kind_of(cell) not in ("", "number")]
-    return len(labels) == 1 and bool(TOTAL.fullmatch(labels[0]))
+    return len(labels) == 1 and bool(TOTAL.fullmatch(labels[0]) or NAMED_TOTAL.fullmatch(labels[0]))
 
 
 def is_total(rows: Sequence[Sequence[str]]) -> bool:
-    """Tell whether the last row is labelled as a total, and has a figure as large as the sum of those above."""
+    """Tell whether the last row is labelled as a total, and has a figure as large as the sum of those above.
+
+    Under a label with a further word, which may name an ordinary row, the figure must be that very sum.
+    """
     if len(rows) < 3 or not is_labelled_total(rows[-1]):
         return False
     *above, last = rows
-    label = next(filter(TOTAL.fullmatch, last))
+    label = next(cell for cell in last if kind_of(cell) == "text")
     if any(label in row for row in above):
         return False
     sums = ((cell, sum(_size(row[at]) for row in above if at < len(row))) for at, cell in enumerate(last))
+    if not TOTAL.fullmatch(label):
+        return len(above) > 3 and any(_size(cell) and abs(_size(cell) - total) < 0.005 for cell, total in sums)
     return any(kind_of(cell) == "number" and _size(cell) >= total - 0.01 * abs(total) for cell, total in sums)
 
 

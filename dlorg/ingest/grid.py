@@ -56,8 +56,7 @@ def split_header(rows: Iterable[Row], correction: Correction, remarks: Remarks) 
     check_width(len(header.names))
     for place, (line, cells) in enumerate(solid[: header.titles + header.rows]):
         if place < header.titles:
-            remarks.note_line(line, "above the table, kept as its caption")
-            _keep_as_caption(line, cells, remarks)
+            keep_above(line, cells, remarks)
         elif place in header.asides and is_rule(cells):
             remarks.note_line(line, "a rule, left out")
         elif place in header.asides:
@@ -103,6 +102,11 @@ def _take_head(rows: Iterator[Row]) -> list[Row]:
         if len(head) >= HEAD_ROWS or (size > SAMPLE_CHARACTERS // 4 and len(head) >= 10):
             break
     return head
+
+
+def keep_above(line: int, cells: list[str], remarks: Remarks) -> None:
+    remarks.note_line(line, "above the table, kept as its caption")
+    _keep_as_caption(line, cells, remarks)
 
 
 def _keep_as_caption(line: int, cells: list[str], remarks: Remarks) -> None:

@@ -14,6 +14,7 @@ from dlorg.ingest.header_rows import (
     header_start,
     is_descriptions,
     is_units,
+    is_widths,
     name_flags,
     name_from,
     stack,
@@ -82,7 +83,7 @@ def _detect_rows(rows: Rows, first: int, kinds: list[str], after_blank: Containe
     asides = [] if has_groups else list(range(top, end - 1))
     units: Sequence[str] = []
     descriptions: Sequence[str] = []
-    if end < len(rows) - 1 and is_rule(rows[end]):
+    if end < len(rows) - 1 and (is_rule(rows[end]) or is_widths(rows[end], rows[end + 1])):
         asides.append(end)
         end += 1
     if end < len(rows) - 1 and is_units(rows[end], kinds):
@@ -128,12 +129,15 @@ def _count_titles(rows: Rows) -> int:
 
 def _is_title(rows: Rows, length: int, fill: int) -> bool:
     row, following = rows[:2]
-    if kind_of(first_text(row)) == "number":  # a title only if it is a year alone or a numbered heading, above names
+    if kind_of(first_text(row)) == "number":  # a year alone, a numbered heading or a station's details, above names
+        if 2 * len(row) <= length == len(following) and is_surely_header(following, rows[2:]):
+            return True
         is_heading = filled(row) == 2 <= fill / 2 and "".join(row).count(" ") > 1
         return (filled(row) == 1 or is_heading) and all(kind_of(cell) in ("", "text") for cell in following)
     if filled(row) == 1 and not (len(row) == length == 2 and row[1]):  # ",total" heads an index and a column
         return True
-    if 1 < filled(row) <= max(fill, filled(following)) / 2 or (row[0][:1] == following[0][:1] == "#"):
+    is_comment = row[0][:1] == following[0][:1] == "#" != rows[-1][0][:1]
+    if 1 < filled(row) <= max(fill, filled(following)) / 2 or is_comment:
         return True
 
     def is_whole(cells: Sequence[str]) -> bool:

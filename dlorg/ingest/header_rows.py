@@ -22,6 +22,7 @@ MAX_FACTS = 25
 UNIT = re.compile(
     r"[(\[].{1,20}[)\]]|[^\W\d]{0,3}[$£€¥%°µ²³/].{0,8}|(?i:[kmc]?[gmlswv]|km|kwh?|mw|ha|hz|kpa|usd|eur|gbp)"
 )
+WIDTH = re.compile(r"\d{1,4}[sdn]")
 TIME_NAME = re.compile(
     r"(?i:(\w+_)?date|datum|fecha|year|jahr|année|año|ano|month|quarter|week|day|time|(time[ _])?p[eé]r[ií]od[eo]?)"
 )
@@ -45,6 +46,11 @@ def is_descriptions(row: Sequence[str], body: Rows) -> bool:
         return False
     above = [cell for cell, kind in zip(row, column_kinds(body), strict=False) if kind in ("number", "date")]
     return len(set(above)) == len(above) > 1 and all(len(cell) > 8 or " " in cell for cell in above)
+
+
+def is_widths(row: Sequence[str], following: Sequence[str]) -> bool:
+    """Tell whether a row gives each column's width and type, as 5s and 10d do in the RDB format."""
+    return len(row) > 2 and all(map(WIDTH.fullmatch, row)) and not any(map(WIDTH.fullmatch, following))
 
 
 def name_flags(names: list[str], kinds: list[str], body: Rows) -> None:

@@ -11,6 +11,7 @@ from dlorg.ingest.json_stream import LongList, keep_repeats
 from dlorg.ingest.limits import Unreadable, within_expansion
 
 Members = list[tuple[str, Any]]  # of a record, among which a name may repeat
+Component = tuple[str, list[Members]]  # of SDMX: its name, and what each of its values puts in a row
 MISMATCH = "has figures that do not match its dimensions; download it again"
 
 
@@ -50,7 +51,7 @@ def _cubes(document: dict[str, Any]) -> list[Cube]:
     message = document["data"] if isinstance(document.get("data"), dict) else document
     structures = message.get("structures") or [message.get("structure")]
     if isinstance(message.get("dataSets"), list) and isinstance(structures, list) and _has(structures[0], "dimensions"):
-        sets = message.pop("dataSets")
+        sets = message["dataSets"]
         return [_sdmx(f"table{n}", one, structures[one.get("structure", 0)]) for n, one in enumerate(sets, 1)]
     return []
 
@@ -137,34 +138,52 @@ def _pxweb(document: dict[str, Any]) -> Cube:
 
 
 def _sdmx(name: str, dataset: dict[str, Any], structure: dict[str, Any]) -> Cube:
-    def components(kind: str, level: str) -> list[list[Members]]:
+    def components(kind: str, level: str) -> list[Component]:
         found = {key.lower(): listed for key, listed in (structure.get(kind) or {}).items()}.get(level, [])
-        return [_members(one["id"], list(map(_code_and_label, one.get("values") or []))) for one in found]
+        return [(one["id"], _members(one["id"], list(map(_code_and_label, one.get("values") or [])))) for one in found]
 
     levels = ("dataset", "series", "observation")
     dimensions = {level: components("dimensions", level) for level in levels}
     attributes = {level: components("attributes", level) for level in levels}
+    measures = components("measures", "observation") or [("OBS_VALUE", [])]
+    all_series = dataset.pop("series", None) or {"": {"observations": dataset.pop("observations", None)}}
 
     def located(level: str, key: str) -> Members:
         places = list(map(int, key.split(":"))) if key else []
-        if len(places) != len(dimensions[level]) or min(places, default=0) < 0:
+        if len(places) != len(dimensions[level]) or not all(options for _, options in dimensions[level]):
             raise Unreadable(MISMATCH)
-        return [member for options, at in zip(dimensions[level], places, strict=True) for member in options[at]]
-
-    def described(level: str, places: list[Any] | None) -> Members:
-        chosen = zip(attributes[level], places or (), strict=False)
-        return [member for options, at in chosen if options and isinstance(at, int) for member in options[at]]
+        return _chosen(dimensions[level], places)
 
     def records() -> Iterator[dict[str, Any]]:
-        common = [member for options in dimensions["dataset"] for member in options[0]]
-        for key, series in (dataset.get("series") or {"": {"observations": dataset.get("observations")}}).items():
+        common = [member for _, options in dimensions["dataset"] for member in options[0]]
+        whole = _chosen(attributes["dataset"], dataset.get("attributes"))
+        whole += [("ACTION", "Delete")] * (dataset.get("action") == "Delete")
+        for key, series in all_series.items():
             where = common + located("series", key)
-            about = described("series", series.get("attributes")) + described("dataset", dataset.get("attributes"))
-            for inner, (value, *places) in (series.get("observations") or {}).items():
-                figure = [*located("observation", inner), ("OBS_VALUE", value), *described("observation", places)]
-                yield keep_repeats(where + figure + about)
+            about = _chosen(attributes["series"], series.get("attributes")) + whole
+            for inner, given in (series.get("observations") or {}).items():
+                figures = _chosen(measures, given) or [(measures[0][0], None)]
+                described = _chosen(attributes["observation"], given[len(measures) :])
+                yield keep_repeats(where + located("observation", inner) + figures + described + about)
 
     return Cube(name, records(), spell(structure.get("name")))
+
+
+def _chosen(components: list[Component], given: list[Any] | None) -> Members:
+    """Return the members for what a message gives: places among a component's values, or the value if it lists none."""
+    members: Members = []
+    for (name, options), one in zip(components, given or (), strict=False):
+        if one is None:
+            continue
+        if not options:
+            members.append((name, one))
+        elif isinstance(one, list):
+            members.append((name, [options[at][0][1] for at in one]))
+        elif one < 0:
+            raise Unreadable(MISMATCH)
+        else:
+            members += options[one]
+    return members
 
 
 def _code_and_label(value: dict[str, Any] | None) -> tuple[Any, Any]:

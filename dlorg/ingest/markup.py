@@ -38,6 +38,7 @@ class HtmlTable:
     is_layout: bool = False  # it holds other tables
     spanning: dict[int, tuple[int, str]] = field(default_factory=dict)  # by column: the last row covered, and the text
     cell: list[str] | None = None  # the pieces of the open cell's text
+    row_is_open: bool = False
     spans: tuple[int, int] = (1, 1)  # of the open cell, in rows and columns
 
     def close_cell(self) -> None:
@@ -95,7 +96,8 @@ class TableFinder(HTMLParser):
 
     def _start_in(self, table: HtmlTable, tag: str, attributes: dict[str, str | None]) -> None:
         table.close_cell()
-        if tag == "tr" or not table.rows:
+        if tag == "tr" or not table.row_is_open:
+            table.row_is_open = True
             self.cells += len(table.rows[-1]) if table.rows else 0
             if self.cells > MAX_SHEET_CELLS:
                 raise Unreadable(TOO_MANY_CELLS)
@@ -114,7 +116,9 @@ class TableFinder(HTMLParser):
             if tag == "caption" and self.open:
                 self.open[-1].title, self.heading = "".join(self.heading), []
         elif self.open and tag in TABLE_TAGS:
-            (self.open.pop() if tag == "table" else self.open[-1]).close_cell()
+            table = self.open.pop() if tag == "table" else self.open[-1]
+            table.close_cell()
+            table.row_is_open &= tag != "tr"
         elif tag == "sup" and self.raised is not None and self.open and (cell := self.open[-1].cell):
             cell[self.raised :] = [_superscript("".join(cell[self.raised :]), "".join(cell[: self.raised][-6:]))]
             self.raised = None

@@ -26,7 +26,10 @@ from dlorg.ingest.text import zip_members
 from dlorg.settings.read import Correction
 
 COVER_ROWS = 40
-COVER_NAME = re.compile(r"(?i)\b(cover|title|notes?|read ?me|about|info|contents|instructions|introduction)\b")
+COVER_NAME = re.compile(
+    r"(?i)\b(cover|title|notes?|read ?me|about|info|contents|instructions|introduction"
+    r"|inhalt(sverzeichnis)?|deckblatt|titelblatt|impressum|hinweise|erläuterungen|sommaire|portada)\b"
+)
 NOISE_DIGITS = 12
 
 
@@ -119,11 +122,14 @@ class Sheet:
     def is_cover(self) -> bool:
         """Tell whether the sheet holds a title or notes, and no table."""
         sheet = self.sheet
-        if sheet.height > COVER_ROWS:
+        is_named_so = bool(COVER_NAME.search(sheet.name.replace("_", " ")))
+        if sheet.height > COVER_ROWS * (3 if is_named_so else 1):  # a title page is spaced out with blank rows
             return False
         rows = [cells for _, cells in self.rows() if cells]
+        if len(rows) > COVER_ROWS:
+            return False
         widest = max(map(filled, rows))
-        if COVER_NAME.search(sheet.name.replace("_", " ")):
+        if is_named_so:
             if filled(rows[0]) == 1 and sum(filled(cells) > 2 for cells in rows) < len(rows) / 4:
                 return True
             return widest == 1 or (widest == 2 and (filled(rows[0]) == 1 or next(filter(None, rows[0])).endswith(":")))

@@ -117,3 +117,17 @@ def test_pxweb(read_json):
 def test_records_under_their_ids_inside_an_envelope(read_json):
     places = {name: {"low": n, "high": n + 1} for n, name in enumerate("ABC")}
     assert read_json({"values": {"RAIN": places}, "version": 1}).columns["high"] == [1, 2, 3]
+
+
+def test_sdmx_with_several_measures_and_values_that_are_not_listed(read_json):
+    structure = FLAT["structures"][0] | {"measures": {"observation": [{"id": "LOW"}, {"id": "HIGH"}]}}
+    structure["attributes"] = {"observation": [*STATUS["observation"], {"id": "DIGITS"}]}
+    sets = [{"observations": {"1:0": [0, 1, 0, 2]}, "dimensionGroupAttributes": {"1:": ["tonnes"]}}]
+    result = read_json({"dataSets": sets, "structures": [structure]})
+    assert [result.columns[name] for name in ("LOW", "HIGH", "STATUS", "DIGITS")] == [[0], [1], ["A"], [2]]
+    assert "tonnes" in result.review
+
+
+def test_sdmx_says_which_observations_are_deleted(read_json):
+    found = read_json(FLAT | {"dataSets": [{"action": "Delete", "observations": {"1:0": []}}]}).columns
+    assert (found["TIME"], found["OBS_VALUE"], found["ACTION"]) == (["Q1"], [None], ["Delete"])

@@ -66,7 +66,7 @@ def test_many_columns_with_one_reason_share_a_note(read):
 
 
 def test_a_column_with_many_codes_needs_no_note(read):
-    assert not read(column(f"{n:03}" for n in range(90, 190))).table.columns[1].note
+    assert not read(column(f"{n:03}" for n in range(98, 900))).table.columns[1].note
 
 
 def test_three_digits_after_a_point_and_before_a_currency_are_ambiguous_between_commas_too(read):

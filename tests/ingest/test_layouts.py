@@ -3,6 +3,7 @@
 import openpyxl
 import pytest
 
+from dlorg.ingest import delimited
 from dlorg.ingest.read import read_source
 from dlorg.settings.read import ReadSettings
 
@@ -256,3 +257,49 @@ def test_a_sentence_with_a_comma_is_a_title_of_stacked_tables(read):
 def test_older_code_pages(read, encoding, towns):
     content = "town;n\n" + "".join(f"{town};1\n" for town in towns.split())
     assert read(content.encode(encoding)).columns["town"] == towns.split()
+
+
+LEVELS = "A1;2024-05-01;1.5\nA2;2024-05-02;2.25\nA3;2024-05-03;3.5\n"
+
+
+@pytest.mark.parametrize("name", ["t.csv", "t.txt"])
+@pytest.mark.parametrize("is_direct", [False, True])
+@pytest.mark.parametrize(
+    "header",
+    [
+        "gauge;day;level\n",
+        "# gauge;day;level\n",
+        "# one;two;three\ngauge;day;level\n",
+        "gauge;day;level\n5s;10d;8n\n",
+    ],
+)
+def test_any_number_of_comments_above_a_table(read, monkeypatch, name, is_direct, header):
+    monkeypatch.setattr(delimited, "DIRECT_BYTES", 0 if is_direct else 10**6)
+    result = read("# River gauges\n" + "# Provisional, and may change\n#\n" * 150 + header + LEVELS, name)
+    assert list(result.columns) == ["gauge", "day", "level"] and result.columns["level"] == [1.5, 2.25, 3.5]
+    assert result.table.caption.startswith("River gauges") and "lines 1, 2, 3" in result.notes
+
+
+def test_rows_that_all_start_with_a_number_sign_are_no_comments(read):
+    assert read("# ,town\n# 1,Ely\n# 2,Rye\n").columns["town"] == ["Ely", "Rye"]
+
+
+def test_a_short_line_of_numbers_above_the_header_is_no_row(read):
+    result = read("4711,ELY,52.4\nhour,a,b,c,d,e\n" + "".join(f"{n},7,2,9,4,{n}\n" for n in range(9)))
+    assert result.columns["e"] == list(range(9)) and "line 1: above the table" in result.notes
+
+
+@pytest.mark.parametrize(("last", "rows"), [("-3.25", 4), ("80.00", 5)])
+def test_a_total_with_a_further_word_must_be_the_sum(read, last, rows):
+    assert read(f"item,amount\nRent,-9.50\nPay,8.00\nTea,-0.75\nBus,-1.00\nMonth total,{last}\n").table.rows == rows
+
+
+def test_a_long_title_page_in_german_is_skipped(read, tmp_path):
+    book = openpyxl.Workbook()
+    book.active.title = "Inhalt"
+    book.active["A1"], book.active["A25"], book.active["A50"] = "Amt", "Ernte", "Nachdruck gestattet"
+    sheet = book.create_sheet("Ernte")
+    for row in [("Ort", "n"), ("Ulm", 1)]:
+        sheet.append(row)
+    book.save(tmp_path / "b.xlsx")
+    assert read(tmp_path / "b.xlsx").columns == {"Ort": ["Ulm"], "n": [1]}

@@ -258,3 +258,8 @@ def test_merged_cells_and_booleans_of_an_xml_workbook(read):
 def test_raised_cents_are_no_footnote(read):
     page = "<table><tr><th>item<th>price<tr><td>Pan<td>$19<sup>99</sup><tr><td>Lid<td>$5<sup>49</sup></table>"
     assert read(page, "t.html").columns["price"] == ["$19^99", "$5^49"]
+
+
+def test_a_cell_after_the_end_of_a_row_starts_the_next(read):
+    page = "<table><tr><th>town<th>n</tr><tr><td>Ely<td>1</tr><td>Rye<td>2</tr></table>"
+    assert read(page, "t.html").columns == {"town": ["Ely", "Rye"], "n": [1, 2]}
