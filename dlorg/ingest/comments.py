@@ -8,13 +8,14 @@ from dlorg.ingest.cells import clean_all
 from dlorg.ingest.dialects import regular_rows
 from dlorg.ingest.rows import BODY_ROWS, is_surely_header
 
-COMMENT = re.compile(r"#(?:[# ]|\s*$)")  # not #ff0000, #12 or a column named #
+COMMENT = re.compile(r"#(?:[# ]|\d+\. |\s*$)")  # not #ff0000, #12 or a column named #
 MAX_COMMENT_CHARACTERS = 1_000_000
 
 
 def split_comments(lines: Iterator[str]) -> tuple[list[str], Iterator[str]]:
     """Return the comments, and the lines after them. One alone may be a header such as "# of items", so it is none."""
-    comments, size = [], 0
+    comments: list[str] = []
+    size = 0
     for line in lines:
         if not COMMENT.match(line) and len(comments) > 1:
             return comments, chain([line], lines)

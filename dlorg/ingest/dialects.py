@@ -84,6 +84,8 @@ def _split_loosely(line: str, delimiter: str, quote: str) -> list[str]:
 def sniff(lines: list[str]) -> str:
     """Choose the delimiter that makes the most regular table. For a single column, choose one that is absent."""
     in_header = [mark for mark in DELIMITERS if lines and mark in lines[0]]
+    if not in_header and has_row_names(lines, " "):  # what R's write.table writes by default
+        return " "
     regular = [mark for mark in in_header if regular_rows(lines, mark)]
     if (not regular or RARE.search(lines[0])) and (rare := _rare_delimiter(lines, regular)):
         return rare

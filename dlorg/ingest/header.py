@@ -25,6 +25,7 @@ from dlorg.ingest.rows import (
     YEAR,
     Rows,
     column_kinds,
+    extent,
     fill_alike,
     filled,
     first_text,
@@ -124,13 +125,24 @@ def _count_titles(rows: Rows) -> int:
         titles += 1
     if fill == 1 and (titles > MAX_TITLES_OF_LIST or filled(rows[titles]) == 1):
         return 0
+    if _is_wider_record(rows[titles:]):
+        return titles + 2
     return _keep_sparse_header(rows, titles)
+
+
+def _is_wider_record(rows: Rows) -> bool:
+    """Tell whether the first two rows are the names and values of details, above a narrower table with a header."""
+    if len(rows) < 6 or min(extent(rows[0]), extent(rows[1])) <= extent(rows[2]):
+        return False
+    header, body = rows[2], rows[3:]
+    is_names = len(set(filter(None, header))) == max(map(extent, body)) and set(map(kind_of, header)) <= {"text", ""}
+    return is_names and column_kinds(body).count("number") > 2 and "number" in map(kind_of, rows[1])
 
 
 def _is_title(rows: Rows, length: int, fill: int) -> bool:
     row, following = rows[:2]
     if kind_of(first_text(row)) == "number":  # a year alone, a numbered heading or a station's details, above names
-        if 2 * len(row) <= length == len(following) and is_surely_header(following, rows[2:]):
+        if not length / 2 < len(row) <= length and _header_follows(rows, length, fill):
             return True
         is_heading = filled(row) == 2 <= fill / 2 and "".join(row).count(" ") > 1
         return (filled(row) == 1 or is_heading) and all(kind_of(cell) in ("", "text") for cell in following)
@@ -139,11 +151,15 @@ def _is_title(rows: Rows, length: int, fill: int) -> bool:
     is_comment = row[0][:1] == following[0][:1] == "#" != rows[-1][0][:1]
     if 1 < filled(row) <= max(fill, filled(following)) / 2 or is_comment:
         return True
+    return _header_follows(rows, length, fill)  # details of an export can be nearly as wide as the table
+
+
+def _header_follows(rows: Rows, length: int, fill: int) -> bool:
+    """Tell whether the first row that is as full as the table's comes later, and surely is a header."""
 
     def is_whole(cells: Sequence[str]) -> bool:
         return len(cells) == length and filled(cells) >= fill and cells[0][:1] != "#" and cells[0][-1:] != ":"
 
-    # Details of an export can be nearly as wide as the table; then a certain header must follow.
     whole = next((place for place, cells in enumerate(rows[:BODY_ROWS]) if is_whole(cells)), 0)
     return whole > 0 and is_surely_header(rows[whole], rows[whole + 1 :])
 

@@ -22,7 +22,7 @@ MAX_FACTS = 25
 UNIT = re.compile(
     r"[(\[].{1,20}[)\]]|[^\W\d]{0,3}[$£€¥%°µ²³/].{0,8}|(?i:[kmc]?[gmlswv]|km|kwh?|mw|ha|hz|kpa|usd|eur|gbp)"
 )
-WIDTH = re.compile(r"\d{1,4}[sdn]")
+WIDTH = re.compile(r"\d{1,4}[sdnSDN]")
 TIME_NAME = re.compile(
     r"(?i:(\w+_)?date|datum|fecha|year|jahr|année|año|ano|month|quarter|week|day|time|(time[ _])?p[eé]r[ií]od[eo]?)"
 )

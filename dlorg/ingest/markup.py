@@ -22,7 +22,7 @@ from dlorg.ingest.limits import (
 )
 from dlorg.ingest.rows import Row, filled
 from dlorg.ingest.spellings import UNIT
-from dlorg.ingest.text import BLOCK_BYTES, read_start
+from dlorg.ingest.text import BLOCK_BYTES, detect_encoding, encoding_of, read_start
 from dlorg.settings.read import Correction
 
 HEADINGS = ("caption", "h1", "h2", "h3", "h4", "h5", "h6")
@@ -158,7 +158,9 @@ def check_markup_size(path: Path) -> None:
         raise Unreadable(f"is HTML or XML of more than {MAX_MARKUP_BYTES // 10**6} MB; save its tables as CSV")
 
 
-def html_parts(path: Path, encoding: str, correction: Callable[[str], Correction], scratch: Path) -> Iterator[Part]:
+def html_parts(
+    path: Path, encoding: str | None, correction: Callable[[str], Correction], scratch: Path
+) -> Iterator[Part]:
     """Yield the tables that have two full rows or more, and do not merely lay out the page."""
     check_markup_size(path)
     finder = TableFinder()
@@ -173,14 +175,15 @@ def html_parts(path: Path, encoding: str, correction: Callable[[str], Correction
         yield name, partial(_html_cells, table, path.stat().st_size, correction(name), Remarks(scratch))
 
 
-def _page_text(path: Path, encoding: str) -> Iterator[str]:
+def _page_text(path: Path, encoding: str | None) -> Iterator[str]:
     """Yield the text of a page, or of the pages in a MIME archive, which is how a page is saved as one file."""
     if read_start(path).lower().startswith(b"mime-version:"):
         with path.open("rb") as archive:
             message = email.message_from_binary_file(archive, policy=email.policy.default)
-        yield from (part.get_content() for part in message.walk() if part.get_content_type() == "text/html")
+        pages = (part.get_payload(decode=True) for part in message.walk() if part.get_content_type() == "text/html")
+        yield from (page.decode(encoding or encoding_of(page)) for page in pages if isinstance(page, bytes))
         return
-    with path.open(encoding=encoding) as file:
+    with path.open(encoding=encoding or detect_encoding(path)) as file:
         yield from iter(partial(file.read, BLOCK_BYTES), "")
 
 

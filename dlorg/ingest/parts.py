@@ -32,7 +32,7 @@ def file_parts(path: Path, kind: str, correction: Callable[[str], Correction], s
     elif kind == "html":
         from dlorg.ingest.markup import html_parts
 
-        yield from html_parts(path, encoding or detect_encoding(path), correction, scratch)
+        yield from html_parts(path, encoding, correction, scratch)
     elif kind == "xml":
         from dlorg.ingest.xml_workbooks import xml_workbook_parts
 

@@ -269,6 +269,7 @@ LEVELS = "A1;2024-05-01;1.5\nA2;2024-05-02;2.25\nA3;2024-05-03;3.5\n"
     [
         "gauge;day;level\n",
         "# gauge;day;level\n",
+        "#10. The level, in metres\n# gauge;day;level\n",
         "# one;two;three\ngauge;day;level\n",
         "gauge;day;level\n5s;10d;8n\n",
     ],
@@ -284,9 +285,13 @@ def test_rows_that_all_start_with_a_number_sign_are_no_comments(read):
     assert read("# ,town\n# 1,Ely\n# 2,Rye\n").columns["town"] == ["Ely", "Rye"]
 
 
-def test_a_short_line_of_numbers_above_the_header_is_no_row(read):
-    result = read("4711,ELY,52.4\nhour,a,b,c,d,e\n" + "".join(f"{n},7,2,9,4,{n}\n" for n in range(9)))
-    assert result.columns["e"] == list(range(9)) and "line 1: above the table" in result.notes
+@pytest.mark.parametrize(
+    "details",
+    ["4711,ELY,52.4\n", "month,year\n1,2011\n2,2007\n", "id,site,x,y,z,zone,unit\n4711,ELY,52.4,0.3,26,0,mm\n"],
+)
+def test_details_of_a_station_above_the_header_are_no_rows(read, details):
+    result = read(details + "hour,a,b,c,d,e\n" + "".join(f"{n},7,2,9,4,{n}\n" for n in range(9)))
+    assert result.columns["e"] == list(range(9)) and "above the table" in result.notes
 
 
 @pytest.mark.parametrize(("last", "rows"), [("-3.25", 4), ("80.00", 5)])
@@ -303,3 +308,8 @@ def test_a_long_title_page_in_german_is_skipped(read, tmp_path):
         sheet.append(row)
     book.save(tmp_path / "b.xlsx")
     assert read(tmp_path / "b.xlsx").columns == {"Ort": ["Ulm"], "n": [1]}
+
+
+def test_spaces_between_the_fields_of_rows_with_names(read):
+    result = read('"town" "n"\n"a" "Ely, Cambs" 1.5\n"b" "Rye" 2.5\n"c" "Deal" 4\n', "t.txt")
+    assert result.columns == {"column1": ["a", "b", "c"], "town": ["Ely, Cambs", "Rye", "Deal"], "n": [1.5, 2.5, 4]}

@@ -1,7 +1,9 @@
 """Generated tables come back from each format as they were written."""
 
+import base64
 import csv
 import html
+import itertools
 import json
 import random
 import sqlite3
@@ -109,6 +111,12 @@ def write_html(columns, path):
     path.write_text(f"<meta charset=utf-8><table><tr>{'<tr>'.join(cells)}</table>", encoding="utf-8")
 
 
+def write_mhtml(columns, path):
+    write_html(columns, path)
+    start = b"MIME-Version: 1.0\nContent-Type: text/html\nContent-Transfer-Encoding: base64\n\n"
+    path.write_bytes(start + base64.encodebytes(path.read_bytes()))
+
+
 def write_zip(columns, path):
     write_csv(columns, member := path.with_suffix(".csv"))
     with zipfile.ZipFile(path, "w") as archive:
@@ -158,6 +166,7 @@ UNTYPED = {
     "t.xml": write_xml,
     "xml.xls": write_xml,
     "html.xls": write_html,
+    "mhtml.xls": write_mhtml,
     "csv.xls": write_csv,
     "t.txt": write_csv,
     "t.html": write_html,
@@ -207,3 +216,34 @@ def test_a_generated_table_comes_back_from_a_statistics_program(read, tmp_path, 
     columns = generate(seed, {kind: make for kind, make in KINDS.items() if kind != "flag"})  # they have no booleans
     write(pd.DataFrame(columns), tmp_path / name)
     assert read(tmp_path / name).columns == columns
+
+
+def as_json_stat(codes, figures):
+    dimensions = {name: {"category": {"index": listed}} for name, listed in codes.items()}
+    return {"id": list(codes), "dimension": dimensions, "value": figures}
+
+
+def as_sdmx(codes, figures):
+    dimensions = [{"id": name, "values": [{"id": code} for code in listed]} for name, listed in codes.items()]
+    places = itertools.product(*(map(str, range(len(listed))) for listed in codes.values()))
+    observations = {":".join(place): [figure] for place, figure in zip(places, figures, strict=True)}
+    return {"dataSets": [{"observations": observations}], "structure": {"dimensions": {"observation": dimensions}}}
+
+
+def as_pxweb(codes, figures):
+    cells = zip(itertools.product(*codes.values()), figures, strict=True)
+    return {
+        "columns": [*({"code": name} for name in codes), {"code": "P", "text": "figure", "type": "c"}],
+        "data": [{"key": key, "values": [".." if figure is None else str(figure)]} for key, figure in cells],
+    }
+
+
+@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("write", [as_json_stat, as_sdmx, as_pxweb])
+def test_a_generated_cube_comes_back(read, write, seed):
+    pick = random.Random(seed)
+    codes = {kind: list(dict.fromkeys(KINDS[kind](pick) for _ in range(5))) for kind in ("zip", "words", "well")}
+    keys = list(itertools.product(*codes.values()))
+    figures = [None if pick.random() < 0.2 else KINDS["measure"](pick) for _ in keys]
+    found = read(json.dumps(write(codes, figures)), "t.json").columns
+    assert rows_of(found) == [(*key, figure) for key, figure in zip(keys, figures, strict=True)]
