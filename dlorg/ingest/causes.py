@@ -12,7 +12,7 @@ CAUSE = "{cause}"  # in a reason, stands for words such as: row 4 holds "about 4
 TOO_PRECISE = (
     f'some numbers have more digits than a 64-bit float holds ({CAUSE}); set its type to "decimal" to round them'
 )
-SHORT_YEARS = f'if these are dates, their two-digit years are ambiguous ({CAUSE}); set date_format, such as "%d/%m/%y"'
+SHORT_YEARS = f"if these are dates, their two-digit years are ambiguous ({CAUSE}); set date_format"
 NO_FIT = f"some values are out of range, or no real dates ({CAUSE})"
 STRAY_CODE = f"mostly numbers, but {CAUSE}, which no number would keep as it is written"
 AMBIGUOUS = {

@@ -20,6 +20,7 @@ SIGNATURE = re.compile(b"|".join(b"(?P<%s>%s)" % (kind.encode(), start) for kind
 WORKBOOK_MEMBERS = {"xl/workbook.xml": "xlsx", "xl/workbook.bin": "xlsx", "content.xml": "ods"}
 HTML = rb"(?is:(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)?<(!doctype html|html|head|body|table|meta|style|div)[\s>])"
 PART_OF_PAGE = rb"(?is:MIME-Version:|<(?!\?xml).*<table[\s>])"  # or a page saved as one file, which Excel opens too
+JSON = rb'(\[\s*)?\{\s*"[^"\n]*"\s*:'
 IMPOSTORS = {
     rb"version https://git-lfs": "is a Git LFS pointer, not the data; run git lfs pull",
     rb"(/annex/objects/|(\.\./)*\.git/annex/)": "is a git-annex pointer, not the data; run git annex get",
@@ -54,6 +55,8 @@ def true_format(path: Path, named: str, scratch: Path) -> str:
         if named != "xml" and text and not IMPOSTOR.match(text) and is_plainly_table(path, scratch):
             return "csv"
     if named in ("txt", "dat"):
+        if re.match(JSON, text):
+            return "json"
         return "csv" if text and not IMPOSTOR.match(text) and is_plainly_table(path, scratch) else ""
     if named in UNCERTAIN_FORMATS:
         return named if named == "html" else ""

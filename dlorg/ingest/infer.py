@@ -20,6 +20,7 @@ from dlorg.ingest.spellings import (
     fits_float,
     fits_float_sql,
     formatted_dates,
+    hiding_marks,
     kind_of,
     number_spellings,
 )
@@ -89,8 +90,8 @@ class ColumnEvidence:
         distinct, stated = list(filter(None, dict.fromkeys(cleaned))), self.correction.missing
         marks = {value for value in distinct if len(value) <= LONGEST_MARK and value.lower() in MISSING}
         marks.update(value for value in stated if value in distinct)
-        if not DOUBTFUL_MARKS.isdisjoint(distinct) and any(len(value) > 2 for value in set(distinct) - marks):
-            marks |= DOUBTFUL_MARKS.intersection(distinct)
+        if not DOUBTFUL_MARKS.isdisjoint(distinct):
+            marks |= hiding_marks(set(distinct) - marks)
         self.markers = sorted(marks)
         self.values = [value for value in distinct if value not in marks] if marks else distinct
         self.spellings = self._fitting() if self.values and self.wanted != "text" else []

@@ -29,7 +29,7 @@ from dlorg.ingest.text import unpack
 from dlorg.records.tables import PART_SEPARATOR, Table
 from dlorg.settings.read import Correction, ReadSettings
 
-VERSION = 15
+VERSION = 16
 
 
 def recipe(name: str, settings: ReadSettings) -> str:

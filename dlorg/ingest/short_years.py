@@ -17,7 +17,10 @@ FORMATS = (
 
 
 def with_full_years(text: Conversion, dates: ColumnEvidence, columns: Sequence[ColumnEvidence]) -> Conversion:
-    """Return a conversion to dates in place of `text`, if exactly one format agrees with a column of years."""
+    """Return a conversion to dates in place of `text`, if exactly one format agrees with a column of years.
+
+    Otherwise its note gets an example of a format that the values fit.
+    """
     if text.note != SHORT_YEARS:
         return text
     for years in columns:
@@ -30,7 +33,15 @@ def with_full_years(text: Conversion, dates: ColumnEvidence, columns: Sequence[C
                     same_year = f"coalesce(year(try({found.value}))::varchar = trim({years.cell}), false)"
                     remark = f"two-digit years completed from the column {years.name}"
                     return replace(found, fits=f"({found.fits} and {same_year})", remark=remark)
-    return text
+    example = next((candidate for candidate in FORMATS if _fits(candidate, dates.values)), "")
+    return replace(text, note=f'{text.note}, such as "{example}"') if example else text
+
+
+def _fits(date_format: str, values: Sequence[str]) -> bool:
+    try:
+        return all(datetime.strptime(value, date_format) for value in values)
+    except ValueError:
+        return False
 
 
 def _agrees(date_format: str, dates: ColumnEvidence, years: ColumnEvidence) -> bool:

@@ -20,6 +20,7 @@ MISSING_PHRASES = ("no data", "not available", "not applicable", "suppressed", "
 MISSING = frozenset((*f"{MISSING_WORDS} {SPREADSHEET_ERRORS} {OFFICIAL_MARKS}".split(), *MISSING_PHRASES))
 # Among small whole numbers these are values, such as a chromosome or a check digit. Among figures they hide one.
 DOUBTFUL_MARKS = frozenset(("x", "X", "F", "N", "*", "**", "nc", "nd", "np", "ns", "ND"))
+MARKS_OF_COUNTS, MOST_CHROMOSOMES = frozenset(("x", "*")), 24  # these also hide a figure among larger whole numbers
 CURRENCY = r"(?:US|R|A|AU|C|CA|NZ|HK|S|MX)?\$|[£€¥₹₩₽₺₪₴₦₱฿₫]|USD|EUR|GBP|CHF|zł|Kč"
 # These count only after a number. Before one they are often part of a name, such as PHP 8.1 or RON 95.
 CURRENCY_AFTER = (
@@ -265,3 +266,11 @@ def _kind_of_short(value: str) -> str:
         return ""
     found = _KINDS.fullmatch(value)
     return found.lastgroup or "text" if found else "text"
+
+
+def hiding_marks(values: set[str]) -> frozenset[str]:
+    """Return the doubtful marks among a column's values that stand for a figure."""
+    if any(len(value) > 2 for value in values):
+        return DOUBTFUL_MARKS & values
+    are_counts = any(value.isdecimal() and int(value) > MOST_CHROMOSOMES for value in values)
+    return MARKS_OF_COUNTS & values if are_counts else frozenset()

@@ -72,3 +72,20 @@ def test_a_column_with_many_codes_needs_no_note(read):
 def test_three_digits_after_a_point_and_before_a_currency_are_ambiguous_between_commas_too(read):
     result = read('a,b,c\n1.250 kr.,$1.259,"1,250 USD"\n2.500 kr.,$1.349,"2,500 USD"\n')
     assert result.columns == {"a": ["1.250 kr.", "2.500 kr."], "b": [1.259, 1.349], "c": [1250, 2500]}
+
+
+@pytest.mark.parametrize(
+    ("values", "example"),
+    [(["01/15/24", "01/31/24"], "%m/%d/%y"), (["15.01.24", "31.01.24"], "%d.%m.%y"), (["15-Jan-24"], "%d-%b-%y")],
+)
+def test_the_date_format_that_a_note_suggests_reads_the_column(read, values, example):
+    assert f'such as "{example}"' in read(column(values)).table.columns[1].note
+    assert read(column(values), date_format=example).table.columns[1].type == "date"
+
+
+@pytest.mark.parametrize(
+    ("values", "expected"),
+    [(["31", "x", "7"], [31, None, 7]), (["22", "x", "7"], ["22", "x", "7"]), (["38", "X", "7"], ["38", "X", "7"])],
+)
+def test_a_mark_hides_a_small_count_but_is_a_chromosome(read, values, expected):
+    assert read(column(values)).columns["x"] == expected

@@ -58,6 +58,8 @@ def zipped(members):
         ("t.xls", f"<h3>Report</h3><br>{HTML}"),
         ("t.xls", f"MIME-Version: 1.0\nContent-Type: text/html\nContent-Transfer-Encoding: base64\n\n{HTML_IN_MIME}"),
         ("t.txt", CSV),
+        ("t.txt", pd.DataFrame(TABLE).to_json(orient="records", indent=1)),
+        ("t.txt", pd.DataFrame(TABLE).to_json(orient="records", lines=True)),
         ("t.txt", "Towns,,\n" + CSV.replace("\n", ",\n")),
         ("t.html", HTML.replace("</table>", "</body>")),
         ("t.dat", CSV.replace(",", "|")),
@@ -66,7 +68,7 @@ def zipped(members):
         ("t.html", f"<table><tr><td>Menu<td>{HTML}<tr><td>a<td>b</table><script>'<table>'</script>"),
         ("t.zip", zipped({"a/t.csv": CSV, "README.txt": "Some words.", "__MACOSX/a/t.csv": "x", "a.pdf": "x"})),
     ],
-    ids=range(16),
+    ids=range(18),
 )
 def test_a_file_is_read_as_what_it_is(read, name, content):
     result = read(content, name)
