@@ -100,7 +100,7 @@ def with_causes(verdict: Verdict, causes: Iterable[Cause]) -> Verdict:
     delivery = verdict.delivery.replace(
         faults=tuple(dict.fromkeys(name for cause in causes if cause.is_lasting for name in cause.faulty)),
         has_changed=any(not cause.is_lasting for cause in causes),
-        is_unfinished=bool(verdict.baseline and verdict.baseline.is_unfinished and causes),
+        is_unfinished=bool(verdict.baseline and verdict.baseline.is_unfinished),
         is_set_aside=any(cause.action == "quarantine" for cause in causes),
     )
     return replace(verdict, delivery=delivery, causes=causes)

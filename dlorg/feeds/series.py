@@ -44,13 +44,15 @@ class Series:
         if is_first_sight and 3 * max(headers.values()) < 2 * len(siblings):  # they give no clear evidence
             return None
         is_an_end = is_first_sight and self.is_ordered and not (earlier and later)
+        is_newest = self.is_ordered and place == len(self.names) - 1
+        may_grow = is_under_way(new) and (not self.is_ordered or is_newest or new.name == self.names[-1])
         return Baseline(
             "ordered" if self.is_ordered else "unordered",
             [_spelt_like(one, new) for one in siblings],
             is_first_sight=is_first_sight,
             may_set_aside=may_set_aside and bool(earlier or not self.is_ordered),
-            may_be_partial=is_under_way(new) or (is_an_end and new.stops_short_of(siblings[0])),
-            is_unfinished=self.is_ordered and place == len(self.names) - 1 and is_start_of_period(new, earlier),
+            may_be_partial=may_grow or (is_an_end and new.stops_short_of(siblings[0])),
+            is_unfinished=is_newest and is_start_of_period(new, earlier),
             copy_of=self._original(place, is_first_sight),
         )
 

@@ -41,9 +41,10 @@ def day(value: date, timeline: Timeline) -> str:
     if timeline.precision == 7:
         return "{}-W{:02}".format(*value.isocalendar())
     ends = (timeline.first, timeline.last, value)
-    if timeline.days > 1 and timeline.usual_step >= 365 and all((end.month, end.day) == (1, 1) for end in ends):
+    step = max(timeline.usual_step, timeline.precision)
+    if step >= 365 and all((end.month, end.day) == (1, 1) for end in ends):
         return str(value.year)
-    is_monthly = timeline.days > 1 and timeline.usual_step >= 28 and all(end.day == 1 for end in ends)
+    is_monthly = step >= 28 and all(end.day == 1 for end in ends)
     return value.isoformat()[: 7 if is_monthly else 10]
 
 

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from dlorg.feeds.appended import with_appended
-from dlorg.feeds.deliveries import Baseline, Delivery, describe, with_all_values, worth_keeping
+from dlorg.feeds.deliveries import Baseline, Delivery, Figures, describe, with_all_values, worth_keeping
 from dlorg.feeds.judging import Verdict, judge
 from dlorg.feeds.renames import rename_warnings, with_new_names
 from dlorg.feeds.resending import plain_causes
@@ -19,6 +19,7 @@ from dlorg.store.snapshot import Draft
 
 HISTORY = "history"  # the kind of the records with a dataset's latest deliveries, the newest last
 DESCRIBED_KEPT = 100
+CHANCE_REPEATS = 0.05  # of the rows, by which those with a repeated id may vary
 
 SiblingsOf = Callable[[Delivery], tuple[Delivery, Baseline | None]]  # places a delivery in its series
 
@@ -141,7 +142,8 @@ def _explainer(verdict: Verdict, of_siblings: Baseline | None) -> Callable[[Chec
         known = [column for baseline in baselines for column in baseline.of(check.column)]
         usual = {
             "has_rows": not rules.isdisjoint(("row_loss", "row_count")),
-            "repeated_id": "repeated_rows" in rules or any(c.distinct < c.present for c in known),
+            "repeated_id": "repeated_rows" in rules
+            or _repeats_as_usual(verdict.delivery.by_name.get(check.column), known),
             "empty_column": any(column.null_share >= 0.5 for column in known),
             "unclear_type": any(column.type == "text" and column.present for column in known),
         }
@@ -150,3 +152,13 @@ def _explainer(verdict: Verdict, of_siblings: Baseline | None) -> Callable[[Chec
         )
 
     return is_explained
+
+
+def _repeats_as_usual(column: Figures | None, known: Sequence[Figures]) -> bool:
+    """Return whether a column has had repeated values before, and has not many more now."""
+
+    def share(one: Figures) -> float:
+        return 1 - one.distinct / one.present if one.present else 0
+
+    usual = max(map(share, known), default=0)
+    return bool(column and usual and share(column) <= 2 * usual + CHANCE_REPEATS)

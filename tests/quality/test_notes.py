@@ -42,8 +42,10 @@ def test_the_world_gets_a_note_and_a_breakage_a_warning(months, check, fourth, e
     assert told(check(*months(*KNOWN, fourth))) == expected
 
 
-def test_the_start_of_a_period_warns_once_the_next_has_come_unless_it_was_completed(dataset, months, check):
+@pytest.mark.parametrize("written", [datetime(2021, 4, 11), datetime(2023, 1, 1)])
+def test_the_start_of_a_period_warns_once_the_next_has_come_unless_it_was_completed(dataset, months, check, written):
     *known, start, fifth = months(*KNOWN, days(90, 10), month(5))
+    start = start.replace(modified=written.timestamp())
     assert told(check(*known, start, fifth)) == []
     assert told(check.draft.datasets[start.id].checks) == [("row_loss", "warn")]
     check(*known, start, dataset(month(4), start.path), fifth)
@@ -92,6 +94,15 @@ def test_a_panel_must_keep_its_members_however_long_its_periods_are(months, chec
         return {"region": names, "cases": random.Random(weeks + regions).sample(range(100, 300), len(names))}
 
     assert told(check(*months(panel(4), panel(6), panel(5), panel(5, 15)))) == [("lost_category", "warn")]
+
+
+@pytest.mark.parametrize(("repeats", "expected"), [(2, []), (20, [("repeated_id", "warn")])])
+def test_an_id_that_has_always_had_a_few_repeats_warns_when_it_has_many(months, check, repeats, expected):
+    def visits(number, repeats):
+        ids = [1000 * number + max(at, repeats) for at in range(60)]
+        return {"id": ids, "minutes": random.Random(number).sample(range(100, 300), 60)}
+
+    assert told(check(*months(visits(1, 1), visits(2, 1), visits(3, repeats)))) == expected
 
 
 def test_one_row_in_another_spelling_is_no_recoding(months, check):
@@ -152,3 +163,12 @@ def test_one_of_many_teams_may_take_another_name(dataset, check):
 
     seasons = [season(year, "Rovers") for year in (2001, 2002, 2003)]
     assert told(check(*seasons, season(2004, "United"))) == [("lost_category", "note")]
+
+
+def test_the_new_rows_of_one_year_are_named_by_that_year(dataset, check):
+    def year(number, sold=range(40)):
+        return {"year": [number] * 40, "town": [f"town {at}" for at in range(40)], "sold": list(sold)}
+
+    known = joined(*map(year, (2001, 2002, 2003)))
+    checks = check(dataset(known), dataset(joined(known, year(2004, [""] * 20 + [1] * 20))))
+    assert [check.message[:24] for check in checks if not check.passed] == ["in the 40 rows of 2004, "]
