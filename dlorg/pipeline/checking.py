@@ -11,7 +11,7 @@ from dlorg.feeds import VERSION
 from dlorg.feeds.calendar import Named
 from dlorg.feeds.deliveries import Baseline, Delivery
 from dlorg.feeds.lateness import ARRIVALS_KEPT
-from dlorg.feeds.resending import PAUSE
+from dlorg.feeds.partition_messages import with_partitions
 from dlorg.feeds.series import Series
 from dlorg.feeds.siblings import SiblingFinder, Siblings
 from dlorg.parallel import batched
@@ -124,7 +124,8 @@ class Checker:
                 checks = [check for check in published.checks if not _is_between_tables(check)]
             else:
                 checks, verdict = self._inspector.inspect(dataset, good, rules, siblings, is_accepted=is_accepted)
-                checks, delivery = _with_partitions(dataset, checks, of_parts), verdict.delivery if verdict else None
+                checks = with_partitions(dataset, checks, of_parts, published.checks if published else ())
+                delivery = verdict.delivery if verdict else None
                 checks = _without_lost_keys(checks, verdict.baseline if verdict else None)
                 if not all(check.passed for check in of_parts):
                     self._inspector.note_fault(dataset.id)
@@ -248,20 +249,6 @@ def _without_lost_keys(checks: Sequence[Check], baseline: Baseline | None) -> li
         return bool(known) and all(column.distinct == column.present for column in known)
 
     return [c for c in checks if c.passed or (c.rule, c.action) != ("repeated_id", "warn") or not was_unique(c.column)]
-
-
-def _with_partitions(dataset: Dataset, checks: Sequence[Check], of_parts: Sequence[Check]) -> list[Check]:
-    """Leave out the warnings on a whole table for which one of its partitions is the reason."""
-    told = [check for check in of_parts if check.action == "warn" and check.rule != "missing_delivery"]
-    noted, explained = {check.column for check in told}, {check.column for check in told if not check.passed}
-    lacks_one = any(check.action == "quarantine" or check.rule == "missing_delivery" for check in of_parts)
-
-    def is_explained(check: Check) -> bool:
-        is_pause = lacks_one and check.rule == "period" and PAUSE in check.message
-        is_new_partition = check.rule == "new_category" and check.column in dataset.table.partition_columns
-        return check.column in (noted if check.passed else explained) or is_pause or is_new_partition
-
-    return [*(c for c in checks if not (c.message and c.action == "warn" and is_explained(c))), *of_parts]
 
 
 def _label(siblings: Siblings, place: int) -> str:

@@ -16,6 +16,7 @@ from dlorg.store.workspace import Workspace
 from tests.word_counts import SPEC
 
 SHOPS = [f"shop {letter}" for letter in "ABCDEFGHIJKL"]
+MANY_SALES = sorted(SHOPS[:4] * 30)
 DAY = 86_400
 
 
@@ -116,6 +117,24 @@ def test_a_broken_partition_stays_out_while_later_ones_come_in(feed):
     assert feed.accept("sales") == []
     write_months(feed, [6], path)
     assert (feed.check(), feed.open().table("sales").rows) == ([], 62)
+
+
+@pytest.mark.parametrize(
+    ("broken", "said"),
+    [
+        (sales("2020-02-01", "day,branch,amount", MANY_SALES), "month=2020-02: `takings` was renamed to `amount`"),
+        (sales("2020-02-01", shops=MANY_SALES).replace(".", " euros "), "because of month=2020-02"),
+        (sales("2020-02-01", shops=MANY_SALES[:30]), "month=2020-02: it has 30 rows"),
+    ],
+    ids=["renamed", "words", "cut"],
+)
+def test_a_partition_that_only_warns_gives_one_message_with_its_table(feed, broken, said):
+    path = "sales/month=2020-{:02}/part-0.csv"
+    write_months(feed, [1], path, shops=MANY_SALES)
+    feed.check()
+    feed.write(path.format(2), broken)
+    [(_, _, message)] = feed.check()
+    assert said in message
 
 
 def test_a_warning_outlasts_other_runs_new_settings_and_further_faulty_versions(feed):
