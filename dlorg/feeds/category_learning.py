@@ -5,10 +5,21 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from dlorg.feeds.deliveries import Baseline, Delivery, Figures
-from dlorg.feeds.learning import FEW_ROWS, MIN_ROWS, RECENT, by_evidence, grows, is_replaced, is_too_little, learnt
+from dlorg.feeds.learning import (
+    CALENDAR_NAME,
+    FEW_ROWS,
+    MIN_ROWS,
+    RECENT,
+    by_evidence,
+    grows,
+    is_replaced,
+    is_too_little,
+    learnt,
+)
 from dlorg.records.expectations import Expectation
 
 YEAR = re.compile(r"(?<!\d)(19|20)\d\d(?!\d)")
+LIKE_THOSE_THAT_LEFT = 1.5  # times their share, under which a value may leave too
 
 
 def learn_categories(baseline: Baseline, new: Delivery, known: Sequence[Figures]) -> Iterator[Expectation]:
@@ -31,7 +42,8 @@ def learn_categories(baseline: Baseline, new: Delivery, known: Sequence[Figures]
     else:
         is_panel = len(shared) == len(seen) and _is_panel(known) and sum(one.present for one in known) >= MIN_ROWS
         always = shared if is_panel else _sure_to_come(known, shared, present)
-    has_own_labels = not is_fixed and all(map(YEAR.search, seen))  # as the next period will
+    names_periods = CALENDAR_NAME.search(last.name) or all(map(YEAR.search, seen))
+    has_own_labels = not is_fixed and names_periods  # as the next period will
     if always and (keeps_rows or not has_own_labels) and present >= min(FEW_ROWS, last.present):
         values = sorted(always)
         yield learnt("lost_category", "column_distinct_values_to_contain_set", column=last.name, value_set=values)
@@ -68,7 +80,14 @@ def _sure_to_come(known: Sequence[Figures], shared: Sequence[str], rows: int) ->
     least = {value: min(one.values[value] / one.present for one in known) for value in shared}
     if known[-1].distinct > MIN_ROWS and 2 * len(shared) < len({v for one in known for v in one.values}):
         share = max(share, 0.25)  # where most values come and go, as models or names do, a frequent one may go too
+    share = max(share, LIKE_THOSE_THAT_LEFT * _largest_that_left(known))
     return [v for v in shared if least[v] >= share and least[v] * min(rows, known[-1].present) >= count]
+
+
+def _largest_that_left(known: Sequence[Figures]) -> float:
+    """Return the largest share of a value that the next delivery lacked, as that of a team that left its league."""
+    shares = (rows / a.present for a, b in pairwise(known) for value, rows in a.values.items() if value not in b.values)
+    return max(shares, default=0)
 
 
 def _share_of_new(column: Figures, earlier: Sequence[Figures]) -> float:

@@ -9,6 +9,7 @@ from typing import Any
 from dlorg.feeds.category_learning import learn_categories
 from dlorg.feeds.deliveries import Baseline, Delivery, Figures
 from dlorg.feeds.learning import (
+    CALENDAR_NAME,
     FEW_ROWS,
     MIN_ROWS,
     PROOF_ROWS,
@@ -31,7 +32,6 @@ MANY = 30
 LEVEL_OF_A_VERSION, LEVEL_OF_A_SIBLING = (3, 2.5, 2), (5, 4, 3, 2.5)
 LONG_TAIL = 2.5  # standard deviations for each unit of the mean
 CODE_NAME = re.compile(r"(?i)(?:^|[\W_])(?:id|no|nr|number|code|zip|ref)$")
-CALENDAR_NAME = re.compile(r"(?i)(?:^|[\W_])(?:[a-z]?day|week|month|quarter|hour|do[wy])(?:$|[\W_]|of)")
 LEVEL_OF_IDS = 20
 WIDEST_LEVEL = 60  # so that a change of unit by 100 is caught in a column that has never moved much
 OLD_ROWS_DRIFT = 0.25  # by which the rows that a growing table already had may be revised

@@ -21,6 +21,7 @@ MOST_KEYS = 3
 FEWEST_CLASHES = 5
 STEADY = 1.25  # the factor within which the figures of a steady feed lie
 ID_NAME = re.compile(r"(?i:(?:^|[\W_])(?:id|uuid|guid|key))$|[a-z](?:Id|ID)$")
+CALENDAR_NAME = re.compile(r"(?i)(?:^|[\W_])(?:[a-z]?day|week|month|quarter|hour|do[wy])(?:$|[\W_]|of)")
 
 # The share of its rows that a delivery must keep, by the number of deliveries that are known.
 ROWS_OF_A_VERSION = (0.75, 0.85, 0.9)

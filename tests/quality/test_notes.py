@@ -172,3 +172,20 @@ def test_the_new_rows_of_one_year_are_named_by_that_year(dataset, check):
     known = joined(*map(year, (2001, 2002, 2003)))
     checks = check(dataset(known), dataset(joined(known, year(2004, [""] * 20 + [1] * 20))))
     assert [check.message[:24] for check in checks if not check.passed] == ["in the 40 rows of 2004, "]
+
+
+@pytest.mark.parametrize(("firsts", "expected"), [((0, 1, 2, 3), []), ((2, 2, 2, 3), ["lost_category"])])
+def test_a_team_may_leave_a_league_whose_teams_have_changed_before(months, check, firsts, expected):
+    def season(number, first):
+        table = month(number)
+        return table | {"team": [f"{'ABCDEFGHIJ'[first + at % 7]} United" for at in range(len(table["day"]))]}
+
+    checks = check(*months(*(season(number, first) for number, first in enumerate(firsts, 1))))
+    assert [rule for rule, kind in told(checks) if kind == "warn"] == expected
+
+
+def test_the_next_months_name_is_no_recoding(dataset, check):
+    tables = [month(number) for number in range(1, 12)]
+    tables = [table | {"month": [f"{day:%b}" for day in table["day"]]} for table in tables]
+    versions = [dataset(joined(*tables[:count])) for count in range(1, 12)]
+    assert [told(check(*versions[:count])) for count in range(2, 12)] == [[]] * 10
