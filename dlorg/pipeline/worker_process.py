@@ -33,6 +33,7 @@ def main() -> None:
         while True:
             sys.path[:] = connection.recv()  # plug-ins may lie on it
             connection.send(_call(partial(_unpickle_and_call, connection.recv_bytes())))
+            gc.collect(1)  # an SQLite connection lies in a cycle, and keeps its cache until it is collected
 
 
 def _unpickle_and_call(function: bytes) -> Any:
