@@ -1,7 +1,7 @@
 """Match a list of fields with a table's columns."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import NamedTuple
 
 from rapidfuzz.distance import Indel
@@ -46,11 +46,15 @@ class Columns:
 
     def __init__(self, names: Sequence[str]) -> None:
         self._names = dict.fromkeys(names)
-        counts = Counter(map(name_key, names))
+        self._keys = counts = Counter(map(name_key, names))
         self._by_key = {key: name for name in names if (key := name_key(name)) and counts[key] == 1}
 
     def find(self, name: str) -> str | None:
         return name if name in self._names else self._by_key.get(name_key(name))
+
+    def count_among(self, keys: Container[str]) -> int:
+        """Count the columns whose `name_key` is one of these."""
+        return sum(count for key, count in self._keys.items() if key in keys)
 
     def find_all(self, names: Sequence[str]) -> tuple[str, ...]:
         """Return the columns of a key, or nothing if one is missing."""

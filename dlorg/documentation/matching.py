@@ -25,6 +25,7 @@ from dlorg.records.datasets import Dataset
 # What is said of one table comes before what is said of a whole package or folder.
 RANKS = {"package": 0, "dbt": 0, "schema": 1, "codebook": 2, "text": 3}
 PACKAGE_RANK, FOLDER_RANK = 4, 5
+FEWEST_SHARED = 2  # columns by which a list can mean a table that it does not name
 
 
 class Match(NamedTuple):
@@ -151,8 +152,11 @@ class Matcher:
     def _lists(self, placed: Placed, named: list[Passage], is_subject: bool) -> list[tuple[Passage, dict[str, Field]]]:
         """Return the lists of the table's columns, the best first, without what equally good ones disagree on."""
         is_near = placed.scope in folders_above(self.dataset.source)[:NEAR]
+        may_fit = is_near and self.columns.count_among(placed.listed_keys) >= FEWEST_SHARED
+        others = placed.document.passages if is_subject else placed.lists if may_fit else ()
+        if not named and not others:
+            return []
         own, own_words, found = set(map(id, named)), self._name_words(), []
-        others = placed.document.passages if is_subject else placed.lists if is_near else ()
         for passage in {id(passage): passage for passage in (*named, *others) if passage.fields}.values():
             overlap = self.columns.overlap(passage.fields)
             is_named = id(passage) in own or (is_subject and not passage.names)
@@ -180,7 +184,7 @@ class Matcher:
         """A README with one table to its folder has less to prove."""
         if overlap.is_convincing:
             return overlap.is_near_exact or self._lies_beside(placed.scope) or bool(placed.scope)
-        is_some = len(overlap.fields) >= 2 and overlap.is_plausible
+        is_some = len(overlap.fields) >= FEWEST_SHARED and overlap.is_plausible
         return is_some and self._lies_beside(placed.scope) and self._count_series(placed) == 1
 
     def _is_for_another(self, placed: Placed, passage: Passage, overlap: Overlap) -> bool:

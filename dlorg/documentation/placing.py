@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from dlorg.documentation import dbt
 from dlorg.documentation import vocabulary as words
+from dlorg.documentation.field_lists import spellings
 from dlorg.documentation.names import (
     NAMED_SOURCES,
     file_stem,
@@ -85,6 +86,12 @@ class Placed(Record):
         passages = self.document.passages if self.document.kind not in ("package", "dbt") else ()
         is_any_text = self.document.is_descriptor in ("no", "if it is a sidecar")
         return [passage for passage in passages if passage.fields and (passage.is_announced or not is_any_text)]
+
+    @cached_property
+    def listed_keys(self) -> frozenset[str]:
+        """The keys of all the columns that its `lists` may stand for."""
+        names = (field.name for passage in self.lists for field in passage.fields)
+        return frozenset(name_key(spelling) for name in names for spelling in (name, *spellings(name)))
 
     def files_of(self, written: str) -> list[str]:
         """Return the paths that a package may mean. One in a folder of metadata may write them from the one above."""

@@ -60,7 +60,8 @@ def document_datasets(
     documented.delete(changes.removed)
     draft.lookup(DOCUMENTED).put_many(dict.fromkeys(changes.removed, ()))
     changed = []
-    for ids in batched(sorted(due), CHUNK):
+    paths = draft.paths.many(due)
+    for ids in batched(sorted(paths, key=paths.__getitem__), CHUNK):  # neighbours share the documents in memory
         datasets = list(draft.datasets.many(ids).values())
         said = _describe(registered, datasets, hidden_from)
         changed += _store(draft, _checked(draft, datasets, said, settings, parallel))
