@@ -91,8 +91,7 @@ def _enter(context: RunContext, plan: Plan, arrivals: Arrivals, descriptions: De
     memory_mb = context.settings.worker_memory_mb
     arrivals = dedup.find_duplicate_rows(arrivals, context.settings.dedup, memory_mb)
     arrivals = embed.sketch_values(arrivals, memory_mb)
-    if len(arrivals.ids) > MANY_DATASETS:
-        stop_workers()
+    _free_workers(len(arrivals.ids))
     with sketching_early(arrivals, memory_mb):
         changes = describe.describe_datasets(arrivals, descriptions, plan.rebuild)
         changes = describe.apply_documentation(plan, changes, context.workspace.registry, context.settings)
@@ -108,7 +107,13 @@ def _arrange(context: RunContext, plan: Plan, changes: ChangeSet) -> tuple[Cache
     if plan.base and plan.base.run.embedder != embedder.name:
         changes = ChangeSet(tuple(plan.draft.paths), changes.removed, rebuild=True)
     indexed = embed.index_for_search(plan.draft, changes, embedder, context.settings.worker_memory_mb)
+    _free_workers(len(changes.changed))
     return embedder, indexed, optimize.organize(context, plan, changes, embedder)
+
+
+def _free_workers(datasets: int) -> None:
+    if datasets > MANY_DATASETS:
+        stop_workers()
 
 
 def _upgrade(context: RunContext) -> RunContext:
