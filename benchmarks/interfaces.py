@@ -1,6 +1,6 @@
 """Time each feature through each interface on a lake: the flow, commands, Python, the web and MCP.
 
-Usage: python benchmarks/interfaces.py LAKE [--keep DIR]
+Usage: python benchmarks/interfaces.py LAKE [--keep DIR] [--only FEATURE]
 
 Commands are whole processes, the median of three. The others give the median and the 95th percentile over 100
 different tables drawn at random, so that no cache answers, after one call that is not counted.
@@ -179,7 +179,7 @@ def assisting() -> Iterator[Callable[..., None]]:
         yield tool
 
 
-def time_features() -> None:
+def time_features(only: Sequence[str]) -> None:
     lake, chooser = Lake(), Lake()  # what the second one has looked up is not cached for the first
     tables = [table for table in chooser.tables() if table.status == "ok" and table.profile]
     paths = {str(file.relative_to("lake")) for file in files_to_change(Path("lake"))}
@@ -197,6 +197,8 @@ def time_features() -> None:
     print("| Feature | Command, s | Python, ms | Web, ms | MCP, ms |\n|---|---|---|---|---|")
     with serving(lake) as web, assisting() as tool:
         for name, (whole, *calls) in features(lake, web, tool, partners).items():
+            if only and name not in only:
+                continue
             some = chosen.get(name, tables)
             cells = [f"{np.median(seconds(whole, some[:3])):.2f}" if whole else ""]
             for call in calls:
@@ -209,13 +211,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("lake", type=Path)
     parser.add_argument("--keep", type=Path, help="Work here. If it holds a workspace already, the flow is not timed.")
+    parser.add_argument("--only", action="append", default=[], help="Time this feature alone. It may be repeated.")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
         folder = (options.keep or Path(temporary)).resolve()
         if not (folder / ".dlorg").exists():
             time_runs(options.lake, folder)
         os.chdir(folder)
-        time_features()
+        time_features(options.only)
 
 
 if __name__ == "__main__":
