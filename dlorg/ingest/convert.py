@@ -32,9 +32,13 @@ WITNESS_CHARACTERS = 1000
 T = TypeVar("T")
 
 
-def convert(cells: Cells, correction: Correction, target: Path) -> Table:
-    """Write `target`, and describe it. The caller fills in the format and the part."""
-    return convert_by(ConversionPlan(cells, correction), target)
+def convert(cells: Cells, correction: Correction, target: Path, proofs: frozenset[str] = frozenset()) -> Table:
+    """Write `target`, and describe it. The caller fills in the format and the part.
+
+    `proofs` are the conventions of the table's other deliveries.
+    """
+    table = convert_by(plan := ConversionPlan(cells, correction, proofs=proofs), target)
+    return table.replace(conventions=tuple(sorted(plan.proofs)), unsettled=tuple(sorted(plan.unsettled)))
 
 
 def convert_by(plan: ConversionPlan, target: Path) -> Table:

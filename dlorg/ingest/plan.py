@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import zip_longest
 
-from dlorg.ingest.causes import NO_FIT, Cause, with_cause
+from dlorg.ingest.causes import AMBIGUOUS, NO_FIT, Cause, with_cause
 from dlorg.ingest.cells import MAX_CAPTION_CHARACTERS, Cells, Label, clean, name_columns, whole_characters
 from dlorg.ingest.infer import ColumnEvidence, Conversion, declared_conversion
 from dlorg.ingest.short_years import with_full_years
@@ -20,7 +20,7 @@ RIVALS = ({".", ","}, {"day", "month"})
 class ConversionPlan:
     """The conversions of a table's columns, as far as the cells seen so far bear them out.
 
-    The files of a partitioned folder pass the `proofs` of their siblings, and the columns that must stay `texts`.
+    A file of a series or a partitioned folder passes its siblings' `proofs`, and the columns that must stay `texts`.
     """
 
     def __init__(
@@ -62,6 +62,12 @@ class ConversionPlan:
     def proofs(self) -> frozenset[str]:
         """The decimal marks, and the orders of day and month, that some column settles."""
         return frozenset(evidence.proof for evidence in self.evidence) - {""}
+
+    @property
+    def unsettled(self) -> set[str]:
+        """The rival conventions between which some column cannot decide."""
+        notes = {conversion.note for conversion in self.conversions}
+        return {one for rivals in RIVALS for one in rivals if not notes.isdisjoint(map(AMBIGUOUS.get, rivals))}
 
     def _choose(self) -> list[Conversion]:
         conventions = {*self.proofs, self.cells.decimal or "", ""}

@@ -29,7 +29,7 @@ from dlorg.ingest.text import unpack
 from dlorg.records.tables import PART_SEPARATOR, Table
 from dlorg.settings.read import Correction, ReadSettings
 
-VERSION = 16
+VERSION = 17
 
 
 def recipe(name: str, settings: ReadSettings) -> str:
@@ -46,15 +46,22 @@ def recipe(name: str, settings: ReadSettings) -> str:
 
 
 def read_source(
-    local: Path, name: str, out: Path, settings: ReadSettings, listed: ListedFolder | None = None
+    local: Path,
+    name: str,
+    out: Path,
+    settings: ReadSettings,
+    listed: ListedFolder | None = None,
+    proofs: frozenset[str] = frozenset(),
 ) -> list[Table]:
     """Write the source's tables into `out`. A bad file gives a quarantined table. A folder's files may be `listed`.
+
+    `proofs` are the conventions of the source's other deliveries, and count where its own values settle none.
 
     A fault that is not the file's, and so may pass, is raised: as OSError, or as TransientError for a busy database.
     """
     out.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=out, prefix="scratch-") as scratch:
-        tables = SourceReader(name, out, Path(scratch), settings, count(), listed).read(local, format_of(name))
+        tables = SourceReader(name, out, Path(scratch), settings, count(), listed, proofs).read(local, format_of(name))
     return [_renamed(tables[0], "")] if len(tables) == 1 else _with_distinct_parts(tables)
 
 
@@ -84,6 +91,7 @@ class SourceReader:
     settings: ReadSettings
     numbers: Iterator[int]  # for the files in `out`
     listed: ListedFolder | None
+    proofs: frozenset[str]
     member: str = ""  # of the archive, while one is being read
     format: str = ""
 
@@ -177,7 +185,8 @@ class SourceReader:
         tables = []
         for number, cells in enumerate(found, 1):
             title = (cells.title or f"table{number}") if len(found) > 1 else ""
-            table = convert(cells, self._correction(part, title), self.out / f"{next(self.numbers)}.parquet")
+            target = self.out / f"{next(self.numbers)}.parquet"
+            table = convert(cells, self._correction(part, title), target, self.proofs)
             keys = tuple(key.replace(part=self._part(key.part)) for key in table.foreign_keys)
             tables.append(table.replace(part=self._part(part, title), format=self.format, foreign_keys=keys))
         return tables

@@ -12,6 +12,7 @@ from dlorg.documentation.read import read_source, recipe
 from dlorg.ingest.formats import format_of
 from dlorg.ingest.partition_files import ListedFolder
 from dlorg.ingest.typed_tables import MustCopy, TableScan
+from dlorg.pipeline.conventions import borrowing_note
 from dlorg.pipeline.listing import is_as_listed
 from dlorg.pipeline.workers import Fault, in_worker
 from dlorg.records.base import digest
@@ -32,6 +33,7 @@ class Job(NamedTuple):
     origin: str
     item: Item
     known: Reading | None = None  # the last reading, whose work on files that have not changed is used again
+    borrowed: tuple[str, ...] = ()  # the conventions of its other deliveries, for the columns that cannot decide
 
 
 class Parsing(NamedTuple):
@@ -49,7 +51,7 @@ class Reader:
 
     def __call__(self, job: Job) -> Reading | None:
         """Read one item. Return None if it changes or vanishes meanwhile."""
-        path, origin, item, _ = job
+        path, origin, item = job.path, job.origin, job.item
         source = self.sources[origin]
         reading = Reading(path=path, origin=origin, stamp=item.version, size=item.size, modified=item.modified)
         if item.problem:
@@ -79,7 +81,8 @@ class Reader:
         )
 
     def _entry(self, reading: Reading, name: str) -> Path:
-        return self.cache.entry("read", reading.checksum, recipe(name, self.settings) + reading.location)
+        how = recipe(name, self.settings) + reading.location
+        return self.cache.entry("read", reading.checksum, how, *reading.borrowed)
 
     def _fill(self, job: Job, parsing: Parsing) -> Reading | None:
         entry = self._entry(parsing.reading, parsing.name)
@@ -105,8 +108,8 @@ class Reader:
         if not isinstance(local, Path):
             return self._typed(job, reading, local)
         name = path if PurePosixPath(path).suffix or local.is_dir() else path + local.suffix
-        reading = reading.replace(checksum=_checksum(local, item), is_folder=local.is_dir())
-        return Parsing(reading, name, partial(_parse, local, name, self.settings, None))
+        reading = reading.replace(checksum=_checksum(local, item), is_folder=local.is_dir(), borrowed=job.borrowed)
+        return Parsing(reading, name, partial(_parse, local, name, self.settings, None, job.borrowed))
 
     def _typed(self, job: Job, reading: Reading, scan: TableScan) -> Parsing:
         """A typed table's version stands for its checksum. Its entry says where it lies, so that counts too."""
@@ -127,7 +130,7 @@ class Reader:
         checksum = digest({f"/{path}": one for path, one in checksums.items()})
         fetch = partial(source.fetch, scratch=scratch, folder=item.path)
         listed = ListedFolder(checksums, fetch, source.is_local, self._earlier(job))
-        parse = partial(_parse, source.place(item.path, scratch), job.path, self.settings, listed)
+        parse = partial(_parse, source.place(item.path, scratch), job.path, self.settings, listed, ())
         return Parsing(reading.replace(checksum=checksum, is_folder=True, files=files), job.path, parse)
 
     def _earlier(self, job: Job) -> Path | None:
@@ -166,8 +169,11 @@ def _count_rows(lake: str, paths: list[str]) -> list[int]:
     return count_rows(lake, paths)
 
 
-def _parse(local: Path, name: str, settings: ReadSettings, listed: ListedFolder | None, out: Path) -> list[Table]:
-    return _with_samples(read_source(local, name, out, settings, listed), out)
+def _parse(
+    local: Path, name: str, settings: ReadSettings, listed: ListedFolder | None, borrowed: tuple[str, ...], out: Path
+) -> list[Table]:
+    tables = read_source(local, name, out, settings, listed, frozenset(borrowed))
+    return _with_samples([table.replace(notes=(*table.notes, *map(borrowing_note, borrowed))) for table in tables], out)
 
 
 def _load(scan: TableScan, name: str, settings: ReadSettings, earlier: Path | None, out: Path) -> list[Table]:

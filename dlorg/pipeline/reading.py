@@ -1,9 +1,10 @@
 """Read the items that are due into the cache, as Parquet."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from dlorg.parallel import Parallel, batched, map_in_batches
+from dlorg.pipeline.conventions import Conventions
 from dlorg.pipeline.item_reader import Job, Reader
 from dlorg.pipeline.planning import PASSED_OVER, Plan
 from dlorg.records.runs import Reading
@@ -35,16 +36,28 @@ def read_items(plan: Plan, reader: Reader, parallel: Parallel) -> ReadItems:
                     is_in_parts = item.is_partitioned or (path in known and known[path].location)
                     yield Job(path, listing.origin(path), item, known.get(path) if is_in_parts else None)
 
-    for done in batched(map_in_batches(parallel, reader, jobs(), lambda job: job.item.size), CHUNK):
-        waiting.update(job.path for job, reading in done if not reading)
-        store_readings(draft, {job.path: reading for job, reading in done if reading})
+    def run(due: Iterable[Job]) -> Iterator[tuple[Job, Reading | None]]:
+        for done in batched(map_in_batches(parallel, reader, due, lambda job: job.item.size), CHUNK):
+            readings = {job.path: reading for job, reading in done if reading and (reading.entry or not job.borrowed)}
+            store_readings(draft, readings)
+            conventions.record(readings.values())
+            yield from done
+
+    conventions = Conventions(draft)
+    waiting.update(job.path for job, reading in run(jobs()) if not reading)
+    again = [
+        Job(path, listing.origin(path), item, borrowed=borrowed)
+        for path, borrowed in conventions.to_borrow().items()
+        if (item := listing.items.get(path)) and item.version == draft.stamps[path]
+    ]
+    settled = [job.path for job, _ in run(again)] if again else []
     gone = listing.gone if plan.base else ()
     drop_readings(draft, gone)
     passed_over = draft.records(PASSED_OVER, str)
     passed_over.delete([path for path in passed_over if path not in unread])
     passed_over.write(dict.fromkeys(listing.kept if plan.is_whole else (), ""))
-    read = tuple(path for path in plan.due if path not in waiting or (plan.is_whole and path in draft.readings))
-    return ReadItems(read, gone, len(waiting), plan.is_whole)
+    read = [path for path in plan.due if path not in waiting or (plan.is_whole and path in draft.readings)]
+    return ReadItems((*read, *sorted(set(settled).difference(read))), gone, len(waiting), plan.is_whole)
 
 
 def store_readings(draft: Draft, readings: Mapping[str, Reading]) -> None:
@@ -58,4 +71,5 @@ def drop_readings(draft: Draft, paths: Sequence[str]) -> None:
     with draft.transaction():
         draft.readings.delete(paths)
         draft.stamps.delete(paths)
+        Conventions(draft).forget(paths)
         draft.lookup(ENTRIES).put_many({f"reading {path}": () for path in paths})

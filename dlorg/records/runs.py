@@ -62,6 +62,7 @@ class Reading(Record):
     notes: Notes = Notes()  # what its source says about it
     files: dict[str, FileState] = {}  # by path; they spare a folder's old files from being opened
     location: str = ""  # of its source, where the entry names that
+    borrowed: tuple[str, ...] = ()  # the conventions that it was read by because other deliveries prove them
 
 
 @dataclass(frozen=True)

@@ -86,6 +86,8 @@ class Table(Record):
     facts: dict[str, str] = {}  # what its source says besides, by label: its version, or a view's definition
     partition_columns: tuple[str, ...] = ()  # a column's name, or a function of one, such as `month(sold)`
     partitions: tuple[Partition, ...] = ()
+    conventions: tuple[str, ...] = ()  # the decimal marks and the orders of day and month that its own values prove
+    unsettled: tuple[str, ...] = ()  # those between which a column cannot decide, and so stays text
 
     @property
     def is_sampled(self) -> bool:

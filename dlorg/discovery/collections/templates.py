@@ -24,6 +24,12 @@ FIGURE = re.compile(rf"(?:{_PIECE})(?:[-_./ :tqhw]{{0,2}}(?:{_PIECE}))*", re.IGN
 DATE = re.compile(
     rf"(?<!\d)(?:19|20)\d\d(?:[01]\d(?:[0-3]\d\d*)?)?(?!\d)|{MONTH}|(?<!{LETTER})q[1-4](?!\d)", re.IGNORECASE
 )
+# Only the period in a path, without a number beside it that may be a shop's: 2024-01-31T1802, 2024Q1, 31.01.2024, may.
+PERIOD = re.compile(
+    r"(?<!\d)(?:(?:19|20)\d\d(?:[-_./]?(?:[qw]\d\d?|[01]\d(?:[-_./]?[0-3]\d(?:[-_ t]?\d\d(?:[-_:.]?\d\d){1,2})?)?))?"
+    rf"|[0-3]\d[-_.]?[0-3]\d[-_.]?(?:19|20)\d\d)(?!\d)|{MONTH}",
+    re.IGNORECASE,
+)
 WORD = re.compile(r"[A-Z]?[a-zß-öø-ÿ]+|[A-Z]+(?![a-z])|[^\W\d_]+")
 COMPASS = re.compile(r"(north|south)?(east|west)?(ern)?|central|midwest")
 # Numbers that count the versions or copies of one table, and names that are random.
