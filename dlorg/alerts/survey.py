@@ -49,7 +49,7 @@ def _record(ledger: Ledger, dataset: Dataset) -> None:
 
 
 def _causes(checks: Iterable[Check]) -> frozenset[str]:
-    return frozenset(f"{check.rule} {check.column} {check.member}" for check in checks)
+    return frozenset(f"{check.rule} {column} {check.member}" for check in checks for column in check.columns)
 
 
 def _unreachable(outage: Outage) -> Problem:

@@ -1,3 +1,3 @@
 """Learn what is normal for a feed, from a table's earlier versions or its siblings, and say how a delivery differs."""
 
-VERSION = 4  # of the automatic rules
+VERSION = 5  # of the automatic rules

@@ -18,6 +18,7 @@ from dlorg.settings.quality import Rules
 
 OF_THE_TABLE = ("period", "repeated_key")
 BLANKING = ("missing_column", "emptied_column", "null_share", "constant_column")
+COLUMNS_NAMED = 20
 MOST_ROWS_TWICE = 0.4  # of a table's rows, from which repeats set it aside
 
 
@@ -41,7 +42,7 @@ def explain(baseline: Baseline, new: Delivery, failed: Sequence[Outcome], rules:
     whole = replace(faults[0], replaces=faults[1:]) if faults else None
     if found and not whole and baseline.is_unfinished:  # a part of a period lacks values, and has other levels
         columns = [one for one in columns if one.stands_alone or not (one.lost_values or one.is_note)]
-    if whole:  # rows that were lost, doubled or sent again move every other figure too, which is then no news
+    if whole and not _is_some_repeats(whole):  # rows that were lost or sent again move every other figure too
         has_shrunk = 2 * new.rows < baseline.last.rows
         columns = [one for one in columns if one.stands_alone and not (has_shrunk and one.rule == "value_range")]
     elif rules.swapped_columns != "off":
@@ -52,7 +53,23 @@ def explain(baseline: Baseline, new: Delivery, failed: Sequence[Outcome], rules:
     columns = [graded(cause, baseline, new, rules) for cause in columns]
     key = None if whole else explainer.key({name for cause in columns if not cause.is_note for name in cause.faulty})
     causes = [*layout, *([whole] if whole else found[:1]), *filter(None, [key])]
-    return [*(graded(cause, baseline, new, rules) for cause in causes), *columns]
+    return list(_together([*(graded(cause, baseline, new, rules) for cause in causes), *columns]))
+
+
+def _together(causes: Sequence[Cause]) -> Iterator[Cause]:
+    """Yield one cause for the columns that are gone, new or empty at the same time."""
+    alike = defaultdict(list)
+    for place, cause in enumerate(causes):
+        alike[cause.of_several or place, cause.action, cause.is_lasting, cause.is_note].append(cause)
+    for first, *others in alike.values():
+        names = tuple(one.column for one in (first, *others))
+        said = first.of_several.format(listed([*map(named, names)], COLUMNS_NAMED))
+        yield replace(first, message=said, faulty=names) if others else first
+
+
+def _is_some_repeats(cause: Cause) -> bool:
+    """Return whether all that is wrong with the rows is that some have copies, which changes no column's values."""
+    return (cause.rule, cause.action) == ("repeated_rows", "warn") and not cause.replaces
 
 
 def _of_the_rows(explainer: "Explainer", rules: Rules, columns: Sequence[Cause], *, is_blanked: bool) -> list[Cause]:
@@ -103,13 +120,15 @@ class Explainer:
                 said = f"{named(name)} was renamed to {named(renames[name])}"
                 yield Cause("missing_column", said, (name, renames[name]), action, is_lasting)
             else:
-                gone_cause = Cause("missing_column", f"the column {named(name)} is gone", (name,), action, is_lasting)
+                said, of_several = f"the column {named(name)} is gone", "the columns {} are gone"
+                gone_cause = Cause("missing_column", said, (name,), action, is_lasting, of_several=of_several)
                 had_values = any(one.present for one in self.baseline.of(name))
                 yield gone_cause if had_values else replace(gone_cause, action="warn", is_lasting=False)
         if self.failed["new_column"]:
             for name in self.new.by_name:
                 if name not in renames.values() and not self._is_known(name):
-                    yield Cause("new_column", f"the column {named(name)} is new", (name,), is_lasting=False)
+                    said, of_several = f"the column {named(name)} is new", "the columns {} are new"
+                    yield Cause("new_column", said, (name,), is_lasting=False, of_several=of_several)
 
     def repeats(self) -> Cause | None:
         new = self.new

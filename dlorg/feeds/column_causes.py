@@ -31,6 +31,7 @@ class Cause:
     lost_values: int = 0  # the number of categories that have vanished, where none has taken their place
     replaces: Sequence["Cause"] = field(default_factory=list)  # whose rules still decide whether it sets a table aside
     others: tuple[str, ...] = ()  # the ids of datasets outside the baseline that it tells of
+    of_several: str = ""  # the message where it strikes several columns at once, with a gap for their names
 
     @property
     def column(self) -> str:
@@ -42,6 +43,8 @@ def explain_column(baseline: Baseline, column: Figures, failed: Sequence[Outcome
     known, name = baseline.of(column.name), named(column.name)
     by_rule = {outcome.expectation.rule: outcome for outcome in reversed(failed)}
     last = next((one for one in reversed(known) if one.present), known[-1])
+
+    keeps_most_rows = baseline.kind == "versions" and 2 * column.rows > last.rows
 
     def cause(rule: str, message: str, **fields: Any) -> Cause:
         return Cause(rule, message, (column.name,), by_rule[rule].expectation.action, **fields)
@@ -68,14 +71,16 @@ def explain_column(baseline: Baseline, column: Figures, failed: Sequence[Outcome
             is_note = is_of_new_rows and worst > 0 and 1 - column.null_share > KEPT_VALUES * (1 - worst)
             # In a period that is in progress, a cell such as the day of shipping may not have been filled in yet.
             is_note = is_note or (baseline.is_unfinished and column.is_time and worst > 0)
-            return cause(rule, said, is_lasting=is_lasting, is_note=is_note, stands_alone=rule == "emptied_column")
+            is_emptied = rule == "emptied_column"
+            fields = {"stands_alone": is_emptied, "of_several": "{} are empty in every row" * is_emptied}
+            return cause(rule, said, is_lasting=is_lasting, is_note=is_note, **fields)
     if "constant_column" in by_rule:
         shown = "" if last.personal else column.minimum.removesuffix(".0") or "".join(map(named, column.values))
         said = f"{name} is {shown or 'the same'} in all {column.present:,} rows that have a value"
         # A count that often lay at its lowest may have come to rest there.
         has_ended = baseline.kind != "versions" and last.quantiles[:1] == (0,) and column.mean == 0
         said += f", where it had {last.distinct:,} different values"
-        return cause("constant_column", said, is_lasting=not has_ended)
+        return cause("constant_column", said, is_lasting=not has_ended, stands_alone=keeps_most_rows)
     if "lost_category" in by_rule or "new_category" in by_rule:
         found = _categories(baseline, column, known, by_rule.get("lost_category"))
         outcome = by_rule.get("lost_category") or by_rule["new_category"]
@@ -109,7 +114,8 @@ def _categories(baseline: Baseline, column: Figures, known: Sequence[Figures], l
         changes = [f"{named(old)} was recoded to {named(new)}" for old, new in pairs[:1]]
         changes += [f"{named(old)} to {named(new)}" for old, new in pairs[1:]]
         rows = sum(column.values[new] for _, new in pairs)
-        return cause(f"in {name}, {listed(changes)} ({wording.rows(rows)})", is_note=is_slight(rows))
+        said = f"in {name}, {listed(changes)} ({wording.rows(rows)})"
+        return cause(said, is_note=is_slight(rows), stands_alone=baseline.kind == "versions" and not is_slight(rows))
     if not gone:
         values = f"new value{'s' * (len(added) > 1)} {listed([*map(named, added)])}"
         said = f"{name} has the {values} in {added_rows:,} of {wording.rows(column.rows)}"

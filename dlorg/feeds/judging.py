@@ -44,6 +44,7 @@ class Verdict:
             Check(
                 rule=cause.rule,
                 column=cause.column,
+                more_columns=cause.faulty[1:] if cause.of_several else (),
                 passed=cause.is_note,
                 action=cause.action,
                 message=f"{member}: {cause.message}" if member else cause.message,

@@ -22,13 +22,13 @@ def with_partitions(
     told = [check for check in of_parts if check.action == "warn" and check.rule != "missing_delivery"]
     failed = [check for check in told if not check.passed]
     new = [check for check in failed if check not in published]  # a standing fault must not hide a later one
-    noted, faulty = {check.column for check in told}, {check.column for check in failed}
+    noted, faulty = ({name for check in checks for name in check.columns} for checks in (told, failed))
     lacks_one = any(check.action == "quarantine" or check.rule == "missing_delivery" for check in of_parts)
     has_odd_rows = any(check.column == WHOLE for check in new)
 
     def is_explained(check: Check) -> bool:
         return (
-            check.column in (noted if check.passed else faulty)
+            (noted if check.passed else faulty).issuperset(check.columns)
             or any(named(check.column) in one.message for one in new)  # the other side of a rename or a swap
             or (has_odd_rows and check.rule in FOLLOWING_FROM_ROWS)
             or (lacks_one and check.rule == "period" and PAUSE in check.message)
@@ -37,7 +37,7 @@ def with_partitions(
 
     checks, rest = [], list(of_parts)
     for check in of_table:
-        same = [one for one in failed if (one.rule, one.column) == (check.rule, check.column)]
+        same = [one for one in failed if (one.rule, one.columns) == (check.rule, check.columns)]
         if not check.passed and check.action == "quarantine" and len(same) == 1 and same[0] in rest:
             checks.append(check.replace(message=f"{check.message}, because of {same[0].member}"))
             rest.remove(same[0])

@@ -17,9 +17,9 @@ def named(text: str) -> str:
     return f"`{text[:END_CHARACTERS]}…{text[-END_CHARACTERS:]}`" if len(text) > 2 * END_CHARACTERS + 1 else f"`{text}`"
 
 
-def listed(texts: Sequence[str]) -> str:
-    if len(texts) > NAMED + 1:
-        return f"{', '.join(texts[:NAMED])} and {len(texts) - NAMED:,} more"
+def listed(texts: Sequence[str], most: int = NAMED) -> str:
+    if len(texts) > most + 1:
+        return f"{', '.join(texts[:most])} and {len(texts) - most:,} more"
     return " and ".join(filter(None, (", ".join(texts[:-1]), *texts[-1:])))
 
 

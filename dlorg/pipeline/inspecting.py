@@ -7,6 +7,7 @@ from pathlib import Path
 from dlorg.feeds.appended import with_appended
 from dlorg.feeds.deliveries import Baseline, Delivery, Figures, describe, with_all_values, worth_keeping
 from dlorg.feeds.judging import Verdict, judge
+from dlorg.feeds.partitions import is_split_by_period
 from dlorg.feeds.renames import rename_warnings, with_new_names
 from dlorg.feeds.resending import plain_causes
 from dlorg.pipeline.validating import Suites, peoples_checks
@@ -46,7 +47,8 @@ class Inspector:
         if baseline and was_in_use:  # a change of the settings does not take a published version away
             baseline = baseline.only_warning()
         verdict = judge(baseline, new, rules, partial(self._suites.validate, with_all_values(dataset, new)))
-        verdict = with_appended(verdict, dataset, rules, self._draft.cache.scratch, self._suites.removed(dataset))
+        if not is_split_by_period(dataset):  # or else the new rows are partitions, and are judged as such
+            verdict = with_appended(verdict, dataset, rules, self._draft.cache.scratch, self._suites.removed(dataset))
         self._store(dataset, verdict.validation.replace(learnt_from=verdict.others))
         peoples = peoples_checks(verdict.validation)
         checks = [

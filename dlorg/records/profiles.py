@@ -87,11 +87,16 @@ class Check(Record):
 
     rule: str
     column: str = ""
+    more_columns: tuple[str, ...] = ()  # that the same cause has struck
     passed: bool
     action: Literal["warn", "quarantine"] = "warn"
     message: str = ""
     member: str = ""  # the partition that it is about, such as `month=2024-04`, which the message names too
     others: tuple[str, ...] = ()  # the ids of the other datasets that the message tells of
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return self.column, *self.more_columns
 
     @property
     def is_note(self) -> bool:

@@ -47,3 +47,11 @@ def test_a_new_partition_is_no_new_category(feed):
             rows = (f"{n + len(region) + ord(region[0]) / 100},kind {n % 3}\n" for n in range(30))
             feed.write(f"stock/region={region}/part.csv", f"weight,kind\n{''.join(rows)}")
         assert feed.check() == []
+
+
+def test_a_period_is_judged_by_the_other_partitions_and_not_again_as_appended_rows(feed):
+    for year, level in enumerate((900, 400, 900, 900, 900, 900, 200), 2010):
+        rows = (f"{year * 100 + n},{level + (n * 7 + year) % 40}.5\n" for n in range(60))
+        feed.write(f"birds/year={year}/part.csv", f"ring_id,weight\n{''.join(rows)}")
+        faults = feed.check()
+    assert faults == []

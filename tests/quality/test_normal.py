@@ -165,3 +165,28 @@ def test_only_a_regular_series_has_gaps(names, missing):
 def test_each_shop_has_a_series_of_its_own():
     values = [(shop, f"2024-{number}") for shop in ("7", "8") for number in ("10", "09", "11")]
     assert [places for places, _ in split_series(values)] == [[1, 0, 2], [4, 3, 5]]
+
+
+@pytest.mark.parametrize(
+    ("fourth", "said"),
+    [
+        (
+            {name: month(4)[name] for name in ("day", "receipt_id", "paid_by")},
+            "the columns `total` and `weight` are gone",
+        ),
+        (month(4, total=[""] * 60, weight=[""] * 60), "`total` and `weight` are empty in every row"),
+        (month(4, till=[1, 2] * 30, floor=["up", "down"] * 30), "the columns `till` and `floor` are new"),
+    ],
+)
+def test_columns_that_change_together_get_one_message(months, check, fourth, said):
+    [failed] = [one for one in check(*months(month(1), month(2), month(3), fourth)) if not one.passed]
+    assert (failed.message, len(failed.columns)) == (said, 2)
+
+
+def test_a_standing_warning_on_the_rows_does_not_hide_a_later_fault_of_a_column(dataset, check):
+    for faulty in (joined(days(0, 100), days(0, 15)), days(0, 80)):
+        recoded = faulty | {"paid_by": ["CC" if kind == "card" else kind for kind in faulty["paid_by"]]}
+        versions = [dataset(table) for table in (days(0, 100), faulty, recoded)]
+        [standing] = messages(check(*versions[:2]))
+        first, second = messages(check(*versions))
+        assert (first, second.partition(" (")[0]) == (standing, "in `paid_by`, `card` was recoded to `CC`")
