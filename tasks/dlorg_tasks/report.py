@@ -39,7 +39,7 @@ def _warn(report: Report, new: list[Trouble]) -> None:
     for trouble in new[:MAX_IN_A_TERMINAL]:
         console.info(plain(trouble))
     if len(new) > MAX_IN_A_TERMINAL:
-        console.info("More datasets need attention; the report lists them")
+        console.info(f"The report lists {len(new) - MAX_IN_A_TERMINAL:,} more that need attention")
     for trouble in new[:MAX_WARNINGS]:
         log().warning("%s", trouble)
     if len(report.troubles) > len(new[:MAX_WARNINGS]):
