@@ -58,7 +58,11 @@ def _table_json(dataset: "Dataset", described: list[str], since: datetime | None
 
 
 def _table_row(dataset: "Dataset", described: list[str], since: datetime | None) -> tuple[object, ...]:
-    notes = [dataset.reason, *(c.message for c in dataset.checks if not c.passed and c.message not in dataset.reason)]
+    from dlorg.report.advice import split_failures
+
+    held, warned = split_failures(dataset)
+    notes = [dataset.reason, *(f"held out: {check.message}" for check in held if check.message not in dataset.reason)]
+    notes += [f"warning: {check.message}" for check in warned]
     notes += ["the last good version is in the catalog"] * dataset.stale
     notes += [f"not refreshed since {since:%Y-%m-%d %H:%M} UTC: its source is out of reach"] if since else []
     notes += [f"a version of {dataset.family.lead}"] if dataset.family and dataset.is_copy else []

@@ -1,12 +1,16 @@
 """`dlorg quality` and `dlorg accept`."""
 
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from dlorg.cli.options import DEFAULT_WORKSPACE, JsonOption, WorkspaceOption, as_owner, outside_sources, print_json
-from dlorg.cli.terminal import print_table
+from dlorg.cli.terminal import print_lines, print_table
+
+if TYPE_CHECKING:
+    from dlorg.lake.owner import OwnerAccess
 
 commands = typer.Typer()
 
@@ -41,6 +45,7 @@ def quality(
         print_json([{"path": path} | check.model_dump() for path, check in failed])
     elif failed:
         print_table(("Path", "Rule", "Action", "Message"), [(path, c.rule, c.action, c.message) for path, c in failed])
+        print_lines(["", "Next steps", *_next_steps(owner, (path for path, _ in failed))])
     else:
         print("Every check passed.")
     if docs:
@@ -48,6 +53,18 @@ def quality(
         typer.echo(f"Data Docs: {docs / 'index.html'}" + f" (less {left_out:,} tables)" * bool(left_out), err=True)
     if fail_on:
         fail_if(owner.objections(with_warnings=fail_on == "warning"), fail_on)
+
+
+def _next_steps(owner: "OwnerAccess", paths: Iterable[str]) -> Iterator[str]:
+    from dlorg.report.advice import is_worth_accepting, troubles
+
+    warned = {dataset.path: dataset for dataset in owner.view.with_warnings()}  # these know of a late delivery
+    for path in dict.fromkeys(paths):
+        dataset = warned.get(path) or owner.view.table(path)
+        if is_worth_accepting(dataset) and owner.attention.is_newly_accepted(dataset):
+            yield f"  {path}: wait for the next run, since this version has been accepted"
+        else:
+            yield f"  {path}: {'; '.join(dict.fromkeys(trouble.next_step for trouble in troubles(dataset)))}"
 
 
 @commands.command()
@@ -58,5 +75,11 @@ def accept(
 
     Example: dlorg accept sales/orders.csv
     """
-    as_owner(workspace).edit.accept(path)
-    print("Accepted. `dlorg watch` or the next `dlorg run` publishes it.")
+    from dlorg.report.advice import lasting_failures, way_to_end
+
+    owner = as_owner(workspace)
+    owner.edit.accept(path)
+    dataset = owner.view.table(path)
+    effect = "publishes it" if dataset.status != "ok" or dataset.held_partitions else "takes it as the new normal"
+    print(f"Accepted. `dlorg watch` or the next `dlorg run` {effect}.")
+    print_lines(f"This warning stays: {c.message}. To end it, {way_to_end(c)}." for c in lasting_failures(dataset))

@@ -12,7 +12,8 @@ from dlorg.feeds.wording import listed
 from dlorg.records.base import Record
 from dlorg.records.datasets import LAKE, UPLOADS, Dataset
 from dlorg.records.profiles import Check
-from dlorg.report.advice import explain_unreadable, is_unreadable, split_failures
+from dlorg.report.advice import MISSING, explain_unreadable, is_unreadable, split_failures
+from dlorg.store.identity import accepted_versions
 from dlorg.store.snapshot import Snapshot
 
 if TYPE_CHECKING:
@@ -64,13 +65,31 @@ class Attention:
             messages = [self._late[dataset_id].message]
         elif is_unreadable(dataset):
             messages = [explain_unreadable(dataset)[0]]
-        else:
-            messages = [check.message for check in (warned if kind == "warnings" else held)]
-        return Fault(dataset, list(dict.fromkeys(messages)), self._collection_of(dataset_id))
+        elif kind == "warnings":
+            messages = [check.message for check in warned]
+        else:  # a table that is set aside is not listed for its warnings, but a gap before it concerns the whole feed
+            gaps = [check for check in warned if check.rule == MISSING and dataset.status != "ok"]
+            messages = [check.message for check in (*held, *gaps)]
+        return Fault(dataset, list(dict.fromkeys(messages)), self.collection_of(dataset_id))
+
+    def is_newly_accepted(self, dataset: Dataset) -> bool:
+        """Tell whether someone has accepted a dataset's newest version since the published run began."""
+        if not (checksum := self._accepted.get(dataset.id)):
+            return False
+        from dlorg.pipeline.planning import ACCEPTED
+
+        reading, applied = self._snapshot.readings.get(dataset.source), self._snapshot.records(ACCEPTED, str)
+        return reading is not None and reading.checksum == checksum != applied.get(dataset.id)
 
     def lateness(self, dataset_id: str) -> str:
         """Say that the next delivery of a table or a collection is late, if it is."""
         return next((self._late[key].message for key in self._view.table_ids(dataset_id) if key in self._late), "")
+
+    def collection_of(self, dataset_id: str) -> str:
+        """Return the id of the collection that a table is in, or is held out of; empty if there is none."""
+        if collection := self._view.collection_of(dataset_id):
+            return collection.id
+        return next(filter(self._view.collection, self._flagged.set_aside.get(dataset_id, ())), "")
 
     def held_out(self, collection_id: str) -> list[str]:
         """List the ids of the tables that are set aside, and would otherwise be in a collection."""
@@ -112,7 +131,7 @@ class Attention:
             if key not in self._view.paths:
                 continue
             if key in self._flagged.set_aside:
-                found["held-out" if self._collection_of(key) else "set-aside"].append(key)
+                found["held-out" if self.collection_of(key) else "set-aside"].append(key)
                 continue
             shown = self._view.shown_checks(key, failures)
             holds = {check.action == "quarantine" and bool(check.member) for check in shown if not check.passed}
@@ -120,10 +139,9 @@ class Attention:
             found["warnings"] += [key] * (False in holds)
         return found
 
-    def _collection_of(self, dataset_id: str) -> str:
-        if collection := self._view.collection_of(dataset_id):
-            return collection.id
-        return next(filter(self._view.collection, self._flagged.set_aside.get(dataset_id, ())), "")
+    @cached_property
+    def _accepted(self) -> dict[str, str]:
+        return accepted_versions(self._loaded.workspace.registry)
 
     @property
     def _flagged(self) -> Flagged:

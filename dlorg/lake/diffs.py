@@ -13,6 +13,7 @@ from dlorg.quality.diff.comparing import Comparison, compare_versions
 from dlorg.records.datasets import Dataset
 from dlorg.records.diffs import ChangedRow, Diff, KeptVersion, MemberChange, RowChanges
 from dlorg.records.duplicates import MASK
+from dlorg.report.advice import is_worth_accepting
 from dlorg.store.curated import read_versions
 from dlorg.store.identity import accepted_versions
 
@@ -53,9 +54,9 @@ class Differ:
         if kept[new] is versions.newest:
             failures = tuple(check.message for check in dataset.checks if not check.passed)
             accepted = accepted_versions(self._loaded.workspace.registry).get(dataset.id) == kept[new].checksum
-            found = found.replace(
-                failures=failures, is_accepted=accepted, is_acceptable=bool(failures) and not accepted
-            )
+            is_acceptable = is_worth_accepting(dataset) and not accepted
+            found = found.replace(failures=failures, is_accepted=accepted, is_acceptable=is_acceptable)
+            notes += _feed_notes(dataset)
         if dataset.held_partitions and listed[new].is_published:
             held = wording.listed(dataset.held_partitions)
             notes.append(f"Version {new} is shown whole, but published without {held}")
@@ -135,7 +136,14 @@ class Differ:
             if old is not None and is_compared and dataset.status == "ok":
                 columns, rows, _ = self._compare(kept[old], kept[new], dataset)
                 found = found.replace(summary="; ".join(change.text for change in (*columns, rows) if change))
-        return found if dataset.status == "ok" else found.replace(change="quarantined", summary=dataset.reason)
+        if dataset.status != "ok":
+            return found.replace(change="quarantined", summary=dataset.reason)
+        told = (check.message for check in dataset.checks if check.message)
+        return found.replace(summary="; ".join(filter(None, (found.summary, *told))))
+
+
+def _feed_notes(dataset: Dataset) -> list[str]:
+    return [f"Changed, but no fault: {check.message}" for check in dataset.checks if check.is_note]
 
 
 def _predecessor(listed: dict[int, KeptVersion], number: int) -> int | None:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from dlorg.documentation.names import stem_key
 from dlorg.documentation.registered import DOCUMENTED
 from dlorg.feeds.references import Link
+from dlorg.lake.attention import Attention
 from dlorg.pipeline.linking import LINKS, LINKS_BY_END
 from dlorg.records.diffs import Affected
 
@@ -30,6 +31,9 @@ def downstream(scope: "Scope", dataset_id: str) -> list[Affected]:
 def _collection(scope: "Scope", dataset_id: str) -> Iterator[Affected]:
     if collection := scope.view.collection_of(dataset_id):
         yield Affected(how="collection", name=collection.path, id=collection.id, reason="the table is part of it")
+    elif key := Attention(scope).collection_of(dataset_id):
+        reason = "it lacks the table's rows while that is set aside"
+        yield Affected(how="collection", name=scope.view.path_of(key), id=key, reason=reason)
 
 
 def _made_by_processes(scope: "Scope", dataset_id: str) -> Iterator[Affected]:
@@ -62,9 +66,8 @@ def _declared_referrers(scope: "Scope", dataset_id: str) -> Iterator[Affected]:
     for key in sorted({key for keys in naming.values() for key in keys if key in view.paths}, key=view.path_of):
         for reference in view.dataset(key).declared.references:
             if reference.id in ids:
-                reason = (
-                    f"its {' + '.join(reference.columns)} is declared to refer to {' + '.join(reference.other_columns)}"
-                )
+                key_of_ours = f"{' + '.join(reference.other_columns)} in {view.path_of(dataset_id)}"
+                reason = f"its {' + '.join(reference.columns)} is declared to refer to {key_of_ours}"
                 yield Affected(how="key", name=view.path_of(key), id=key, reason=reason)
 
 
@@ -76,12 +79,12 @@ def _past_referrers(scope: "Scope", dataset_id: str) -> Iterator[Affected]:
         if link.reference.id != dataset_id or link.id not in view.paths:
             continue
         if not {*theirs} & {*view.masked_columns(link.id)} and not {*own} & {*view.masked_columns(dataset_id)}:
-            yield _referrer(scope, link.id, theirs, own)
+            yield _referrer(scope, link.id, theirs, dataset_id, own)
 
 
-def _referrer(scope: "Scope", dataset_id: str, columns: Sequence[str], key: Sequence[str]) -> Affected:
+def _referrer(scope: "Scope", dataset_id: str, columns: Sequence[str], owner_id: str, key: Sequence[str]) -> Affected:
     path = scope.view.listed_path(scope.view.path_of(dataset_id))
-    reason = f"its {' + '.join(columns)} refers to {' + '.join(key)}"
+    reason = f"its {' + '.join(columns)} refers to {' + '.join(key)} in {scope.view.path_of(owner_id)}"
     return Affected(how="key", name=path, id=scope.view.id_of(path), reason=reason)
 
 
@@ -98,4 +101,4 @@ def _found_referrers(scope: "Scope", dataset_id: str) -> Iterator[Affected]:
             continue
         other = view.dataset(view.lead_id(join.id)).profile
         if other and frozenset(theirs) not in map(frozenset, other.keys):
-            yield _referrer(scope, join.id, theirs, own)
+            yield _referrer(scope, join.id, theirs, dataset_id, own)

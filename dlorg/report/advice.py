@@ -87,6 +87,22 @@ def is_unreadable(dataset: Dataset) -> bool:
     return dataset.status != "ok" and not split_failures(dataset)[0]
 
 
+def is_worth_accepting(dataset: Dataset) -> bool:
+    """Tell whether accepting the newest version would put rows into use, or end a warning."""
+    held, warned = split_failures(dataset)
+    return bool(held) or any(map(_is_learnt, warned))
+
+
+def lasting_failures(dataset: Dataset) -> list[Check]:
+    """Return the failed checks that go on warning of a version that is accepted."""
+    return [check for check in dataset.checks if not check.passed and not _is_learnt(check)]
+
+
+def way_to_end(lasting: Check) -> str:
+    """Say how to end a warning that outlasts accepting, for data that is right as it is."""
+    return f'set `{lasting.rule} = "off"` for it in dlorg.toml' if lasting.rule in NOT_LEARNT else "change its suite"
+
+
 def explain_unreadable(dataset: Dataset) -> tuple[str, str]:
     """Return why a dataset cannot be read, and the next step. Most reasons end with their own."""
     why, _, step = dataset.reason.rpartition("; ")
@@ -101,15 +117,16 @@ def _or_accept(what: str, path: str) -> str:
 
 def _after_warnings(checks: list[Check], dataset: Dataset) -> str:
     """Offer only what would end a warning. Accepting a version ends just those that compare it with others."""
-    rules = list(dict.fromkeys(check.rule for check in checks))
-    learnt = [rule for rule in rules if rule not in NOT_LEARNT and not rule.startswith("expect_")]
-    if learnt == [MISSING]:
+    learnt = {check.rule for check in checks if _is_learnt(check)}
+    if learnt == {MISSING}:
         return "ask its supplier for what is missing"
     if learnt:
         return _or_accept(f"the {dataset.noun}", dataset.path)
-    if rules[0] in NOT_LEARNT:
-        return f'repair the {dataset.noun}, or set `{rules[0]} = "off"` for it in dlorg.toml if it is right as it is'
-    return f"repair the {dataset.noun}, or change its suite"
+    return f"repair the {dataset.noun}, or {way_to_end(checks[0])} if it is right as it is"
+
+
+def _is_learnt(check: Check) -> bool:
+    return check.rule not in NOT_LEARNT and not check.rule.startswith("expect_")
 
 
 def _said(checks: list[Check]) -> str:

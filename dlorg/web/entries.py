@@ -5,6 +5,7 @@ from typing import Self
 from dlorg.lake.view import View
 from dlorg.records.base import Record
 from dlorg.records.datasets import Dataset
+from dlorg.report.advice import split_failures
 
 COLUMNS_LISTED = 12
 
@@ -30,7 +31,8 @@ class Entry(Link):
     width: int  # its number of columns
     columns: tuple[str, ...]  # the first few, after those that matched a search
     problem: str  # why it was set aside
-    warnings: int  # failed quality checks
+    warnings: int  # failed quality checks that keep no rows out of use
+    held_partitions: int  # that are set aside, while the others are in use
     copies: int
     members: int  # where it is a collection
     is_documentation: bool
@@ -52,7 +54,8 @@ class Entry(Link):
             width=len(dataset.columns),
             columns=tuple(names)[:COLUMNS_LISTED],
             problem=dataset.reason if dataset.status != "ok" else "",
-            warnings=sum(not check.passed for check in dataset.checks),
+            warnings=len(split_failures(dataset)[1]),
+            held_partitions=len(dataset.held_partitions),
             copies=len(dataset.family.members) - 1 if dataset.family else 0,
             members=len(dataset.members),
             is_documentation=dataset.is_descriptor,

@@ -196,7 +196,8 @@ def _shared_origin(notes: Notes) -> str:
 
 def _dataset_page(visit: Viewer, dataset: use.Detail, tab: str, **values: object) -> HTMLResponse:
     select = f"SELECT *\nFROM {quote(dataset.path)}\nLIMIT 100"
-    return render(visit.request, f"dataset/{tab}.html", dataset=dataset, tab=tab, select=select, **values)
+    names = {*(column.name for column in dataset.columns), *(check.column for check in dataset.checks if check.column)}
+    return render(visit.request, f"dataset/{tab}.html", dataset=dataset, tab=tab, select=select, names=names, **values)
 
 
 @router.get("/join")

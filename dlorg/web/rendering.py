@@ -15,6 +15,7 @@ from dlorg.report.advice import split_code
 
 CELL_CHARS = 200
 PLACEHOLDER = re.compile(r"\s*([-–—?.…]*|n/a|#n/a|null)\s*", re.IGNORECASE)
+NAME_AT_START = re.compile(r"\S*[.=/_]\S")
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:
@@ -44,7 +45,10 @@ def moment(time: datetime) -> str:
     return time.strftime("%Y-%m-%d %H:%M UTC")
 
 
-def sentence(text: str) -> str:
+def sentence(text: str, names: Iterable[str] = ()) -> str:
+    """Begin a text with a capital, unless it begins with one of the `names`, a path, or a partition such as month=4."""
+    if NAME_AT_START.match(text) or any(text.startswith((f"{name} ", f"{name}:")) for name in names):
+        return text
     return text[:1].upper() + text[1:]
 
 

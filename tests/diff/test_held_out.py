@@ -40,6 +40,11 @@ def test_a_diff_does_not_pass_off_a_held_partition_as_published(site):
     assert "Version 2 is shown whole, but published without month=2020-04" in site.open().diff("parts").notes
 
 
+def test_the_report_marks_a_table_that_lacks_a_partition(site):
+    report = (site.workspace / "report.html").read_text()
+    assert "lacks 1 partition" in report and "Held out: month=2020-04" in report
+
+
 def test_the_summary_counts_a_held_partition(site):
     assert "Set aside: 3; `dlorg tables` says why." in summarize(site.open().snapshot.run)
 

@@ -136,7 +136,7 @@ def test_a_source_out_of_reach_shows_to_its_readers_and_its_cause_to_administrat
     assert "Out of reach" in text_of(web.treasurer.get("/attention"))
 
 
-def test_a_note_is_on_the_quality_tab_and_tells_nothing_of_a_restricted_sibling(web):
+def test_a_note_shows_with_the_checks_and_the_changes_and_tells_nothing_of_a_restricted_sibling(web):
     paths = [f"tills/till_2021-{month:02}.csv" for month in (1, 2, 3, 4)]
     for month, path in enumerate(paths, 1):
         kinds = ["card", "cash", "voucher", *["app"] * (month == 4)]
@@ -146,6 +146,10 @@ def test_a_note_is_on_the_quality_tab_and_tells_nothing_of_a_restricted_sibling(
     tab, said = f"/datasets/{web.view().table(paths[3]).id}/quality", "has the new value"
     page = text_of(web.viewer.get(tab))
     assert "Every check passed" in page and "Changes that are no fault" in page and said in page
+    changes = [f"/datasets/{web.id(path)}/changes" for path in (paths[3], "tills/till_*.csv")]
+    assert all(said in text_of(web.viewer.get(url)) for url in changes)
+    assert "No fault: " in (web.town.workspace / "report.html").read_text()
     assert all(paths[3] not in listed for listed in faults(web.editor).values())
     web.town.open().edit.restrict(paths[2], ["treasury"])
-    assert said in text_of(web.treasurer.get(tab)) and said not in text_of(web.viewer.get(tab))
+    for url in (tab, *changes):
+        assert said in text_of(web.treasurer.get(url)) and said not in text_of(web.viewer.get(url))

@@ -7,20 +7,23 @@ from fastapi import APIRouter, Query
 
 from dlorg.lake.attention import Fault, Kind, SourceState
 from dlorg.records.base import Record
-from dlorg.report.advice import explain_unreadable, is_unreadable
+from dlorg.records.datasets import Dataset
+from dlorg.report.advice import explain_unreadable, is_unreadable, is_worth_accepting, lasting_failures, way_to_end
 from dlorg.web.entries import Link
 from dlorg.web.visits import Offset, Viewer, Visit
 
 router = APIRouter(tags=["status"])
 
 Limit = Annotated[int, Query(ge=0, le=200)]
+Tab = Literal["changes", "quality"]
 
 
 class FaultEntry(Link):
     messages: list[str]
+    columns: list[str]  # those that failed a check
     in_use: str  # which of its rows readers get meanwhile
     next_step: str
-    tab: Literal["changes", "quality"]  # of the dataset's page, on which to take that step
+    tab: Tab  # of the dataset's page, on which to take that step
     late_checksum: str  # for editors: accepting this version of a late feed declares that the feed has ended
     owner: str
     collection: Link | None
@@ -84,27 +87,40 @@ def sources(visit: Viewer) -> list[SourceState]:
 
 def fault_entry(visit: Visit, kind: Kind, fault: Fault) -> FaultEntry:
     dataset, may_edit = fault.dataset, visit.access.user.may("editor")
-    accept = "accept it" if may_edit else "ask an editor to accept it"
-    is_set_aside = dataset.status != "ok" and kind != "late"
-    tab: Literal["changes", "quality"] = "changes"
-    in_use = "The last good version is in use" if dataset.stale else "None of its rows is in use"
-    if kind == "late":
-        in_use, step = "", "Ask its supplier for the delivery" + ", or say that the feed has ended" * may_edit
-    elif kind == "warnings":
-        in_use, step = "", f"Have the data corrected or, if it is right, {accept}"
-    elif not is_set_aside:
-        in_use, step = "The other partitions are in use", f"Have the partition sent again or, if it is right, {accept}"
-    elif is_unreadable(dataset):
-        step, tab = explain_unreadable(dataset)[1], "quality"
-    else:
-        step = f"Have it sent again or, if the change is meant, {accept}"
+    step, tab = _next_step(visit, kind, dataset)
     return FaultEntry(
         **dict(Link.to(dataset)),
         messages=fault.messages,
-        in_use=in_use,
+        columns=list(dict.fromkeys(check.column for check in dataset.checks if check.column and not check.passed)),
+        in_use="" if kind in ("late", "warnings") else _in_use(dataset),
         next_step=step,
         tab=tab,
         late_checksum=dataset.checksum if kind == "late" and may_edit else "",
         owner=dataset.notes.owner,
         collection=Link.to(visit.view.dataset(fault.collection_id)) if fault.collection_id else None,
     )
+
+
+def _in_use(dataset: Dataset) -> str:
+    if dataset.status == "ok":
+        return "The other partitions are in use"
+    return "The last good version is in use" if dataset.stale else "None of its rows is in use"
+
+
+def _next_step(visit: Visit, kind: Kind, dataset: Dataset) -> tuple[str, Tab]:
+    may_edit = visit.access.user.may("editor")
+    accept = "accept it" if may_edit else "ask an editor to accept it"
+    if kind == "late":
+        return "Ask its supplier for the delivery" + ", or say that the feed has ended" * may_edit, "changes"
+    if is_unreadable(dataset):
+        return explain_unreadable(dataset)[1], "quality"
+    if kind == "warnings" and not is_worth_accepting(dataset):
+        way = way_to_end(lasting_failures(dataset)[0])
+        return f"Have the data corrected. If it is right, whoever looks after it can {way}", "quality"
+    if visit.access.attention.is_newly_accepted(dataset):
+        return "Wait for the next run, since this version has been accepted", "changes"
+    if kind == "warnings":
+        return f"Have the data corrected or, if it is right, {accept}", "changes"
+    if dataset.status == "ok":
+        return f"Have the partition sent again or, if it is right, {accept}", "changes"
+    return f"Have it sent again or, if the change is meant, {accept}", "changes"

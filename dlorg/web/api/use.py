@@ -20,6 +20,7 @@ from dlorg.records.documentation import Declared, Dependency
 from dlorg.records.duplicates import Group, RowDuplicates
 from dlorg.records.profiles import Check, TableProfile
 from dlorg.records.tables import Column
+from dlorg.report.advice import is_worth_accepting
 from dlorg.web.entries import Link, PageLink, trail_to
 from dlorg.web.graph import Graph, draw_lineage
 from dlorg.web.visits import Offset, Viewer, Visit
@@ -77,6 +78,7 @@ class Detail(Link):
     masked: list[str]  # columns
     profile: TableProfile | None
     checks: tuple[Check, ...]
+    is_worth_accepting: bool  # accepting its newest version would put rows into use, or end a warning
     reading_notes: tuple[str, ...]
     caption: str
     duplicates: RowDuplicates | None
@@ -157,6 +159,7 @@ def detail(visit: Viewer, dataset_id: str) -> Detail:
         masked=sorted(view.masked_columns(dataset_id)),
         profile=dataset.profile,
         checks=dataset.checks,
+        is_worth_accepting=is_worth_accepting(dataset),
         reading_notes=dataset.table.notes,
         caption=dataset.table.caption,
         duplicates=dataset.duplicates,
