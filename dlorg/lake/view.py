@@ -40,6 +40,8 @@ class View(DatasetView):
     @property
     def page_names(self) -> list[tuple[str, PageName]]:
         names, loaded = tuple(self._curation.page_names), self._loaded
+        if not names:  # placing them takes a second copy of the whole catalog
+            return []
         return loaded.placed_names.get(names, lambda: place_names(names, self._snapshot.catalog, loaded.paths))
 
     @property

@@ -6,6 +6,7 @@ import duckdb
 import frictionless
 import pytest
 from rdflib import Graph, Literal
+from rdflib.compare import isomorphic
 from rdflib.namespace import DCTERMS, RDF
 
 from dlorg.errors import DlorgError
@@ -77,6 +78,13 @@ def test_dcat_has_what_a_portal_needs(town, tmp_path, name):
     series = graph.value(None, DCTERMS.identifier, Literal(ENROLLMENT))
     assert len(set(graph.subjects(DCAT.inSeries, series))) == 2
     assert graph.value(None, DCTERMS.identifier, Literal(HOSTILE)) in datasets
+
+
+def test_turtle_says_what_rdflib_writes_in_another_syntax(town, tmp_path):
+    town.open().edit.describe(INVOICES, description='Two\r\nlines, a \\ and """quotes"', tags=['a "tag"', "é 𝄞"])
+    for name in ("catalog.ttl", "catalog.nt"):
+        town.open().export("dcat", tmp_path / name)
+    assert isomorphic(Graph().parse(tmp_path / "catalog.ttl"), Graph().parse(tmp_path / "catalog.nt"))
 
 
 def test_an_export_replaces_nothing_but_an_export(town, tmp_path):

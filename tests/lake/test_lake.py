@@ -111,3 +111,8 @@ def test_the_manuals_examples_run(town, monkeypatch, capsys):
     exec("\n".join(re.findall(r"```python\n(.*?)```", manual, re.S)), {})
     assert capsys.readouterr().out.startswith("transport/bus_delays.csv")
     assert Lake().table("/uploads/totals.csv").rows == 7
+
+
+def test_a_catalog_without_renamed_pages_is_built_once(town):
+    lake = town.open()
+    assert lake.view.catalog.pages and "catalog" not in vars(lake.view._snapshot)

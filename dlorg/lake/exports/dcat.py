@@ -6,15 +6,17 @@ from datetime import UTC, datetime
 from pathlib import Path
 from urllib.parse import quote
 
-from rdflib import BNode, Graph, Literal, Namespace, URIRef
-from rdflib.namespace import DCTERMS, FOAF, RDF, RDFS, SKOS, XSD, NamespaceManager
+from rdflib import BNode, Literal, Namespace, URIRef
+from rdflib.namespace import DCTERMS, FOAF, RDF, RDFS, SKOS, XSD
 from rdflib.term import Node
 
 from dlorg.errors import DlorgError
 from dlorg.lake.exports.access import ExportAccess, Exported
+from dlorg.lake.exports.statements import Statements
 from dlorg.records.datasets import Dataset
 
 DCAT = Namespace("http://www.w3.org/ns/dcat#")  # rdflib's own lacks the terms of version 3
+VOCABULARIES = {"dcat": DCAT, "dcterms": DCTERMS, "foaf": FOAF, "rdfs": RDFS, "skos": SKOS}
 MEDIA_TYPES = Namespace("https://www.iana.org/assignments/media-types/")
 DOWNLOADS = {"csv": "text/csv", "parquet": "application/vnd.apache.parquet"}
 SYNTAXES = {".json": "json-ld", ".jsonld": "json-ld", ".rdf": "xml", ".xml": "xml", ".nt": "nt"}
@@ -32,33 +34,15 @@ def write_dcat(access: ExportAccess, draft: Path, out: Path, url: str, publisher
     tables, writer = access.tables(), _Writer(access, url)
     catalog = writer.catalog(publisher or access.lake_name)
     for table in tables:
-        writer.graph.add((catalog, DCAT.dataset, writer.dataset(table)))
-    writer.graph.add((catalog, DCAT.themeTaxonomy, writer.themes()))
-    syntax = SYNTAXES.get(out.suffix.lower(), "turtle")
-    writer.graph.serialize(draft, syntax, encoding="utf-8", auto_compact=True)
+        writer.statements.add(catalog, DCAT.dataset, writer.dataset(table))
+    writer.statements.add(catalog, DCAT.themeTaxonomy, writer.themes())
+    writer.statements.write(draft, SYNTAXES.get(out.suffix.lower(), "turtle"))
     return access.count(tables, with_rows=False)
-
-
-class _Prefixes(NamespaceManager):
-    """Looks for no prefix for the catalog's own addresses.
-
-    To rdflib each dataset's address is a new namespace, which it compares with all that it has seen.
-    """
-
-    def __init__(self, graph: Graph, url: str) -> None:
-        super().__init__(graph)
-        self._own = f"{url}/"
-
-    def compute_qname(self, uri: str, generate: bool = True) -> tuple[str, URIRef, str]:
-        if uri.startswith(self._own) and not generate:
-            raise KeyError(uri)
-        return super().compute_qname(uri, generate)
 
 
 class _Writer:
     def __init__(self, access: ExportAccess, url: str) -> None:
-        self.graph = Graph()
-        self.graph.namespace_manager = _Prefixes(self.graph, url)
+        self.statements = Statements({prefix: str(vocabulary) for prefix, vocabulary in VOCABULARIES.items()})
         self._access, self._view, self._url = access, access.view, url
 
     def catalog(self, publisher: str) -> Node:
@@ -89,11 +73,11 @@ class _Writer:
         if table.members:
             self._add(node, DCAT.DatasetSeries, {})
         for tag in notes.tags:
-            self.graph.add((node, DCAT.keyword, _literal(tag)))
+            self.statements.add(node, DCAT.keyword, _literal(tag))
         for country in table.coverage.countries:
-            self.graph.add((node, DCTERMS.spatial, self._named("places", DCTERMS.Location, SKOS.prefLabel, country)))
+            self.statements.add(node, DCTERMS.spatial, self._named("places", DCTERMS.Location, SKOS.prefLabel, country))
         for kind in DOWNLOADS:
-            self.graph.add((node, DCAT.distribution, self._distribution(table, kind)))
+            self.statements.add(node, DCAT.distribution, self._distribution(table, kind))
         return node
 
     def themes(self) -> Node:
@@ -105,10 +89,10 @@ class _Writer:
         for key, page in pages.items():
             self._add(concepts[key], SKOS.Concept, {SKOS.prefLabel: page.label, SKOS.inScheme: scheme})
             for child in concepts.keys() & page.children:
-                self.graph.add((concepts[child], SKOS.broader, concepts[key]))
+                self.statements.add(concepts[child], SKOS.broader, concepts[key])
             for node in (self._node(self._view.id_of(path)) for path in page.tables):
-                if (node, RDF.type, DCAT.Dataset) in self.graph:  # a page also lists files that are no tables
-                    self.graph.add((node, DCAT.theme, concepts[key]))
+                if self.statements.describes(node):  # a page also lists files that are no tables
+                    self.statements.add(node, DCAT.theme, concepts[key])
         return scheme
 
     def _distribution(self, table: Dataset, kind: str) -> Node:
@@ -141,10 +125,10 @@ class _Writer:
         return URIRef(f"{self._url}/datasets/{dataset_id}#dataset")
 
     def _add(self, node: Node, kind: URIRef, facts: Facts) -> Node:
-        self.graph.add((node, RDF.type, kind))
+        self.statements.add(node, RDF.type, kind)
         for predicate, value in facts.items():
             if value is not None:
-                self.graph.add((node, predicate, value if isinstance(value, Node) else _literal(value)))
+                self.statements.add(node, predicate, value if isinstance(value, Node) else _literal(value))
         return node
 
 
