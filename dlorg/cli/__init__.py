@@ -5,16 +5,27 @@ import importlib
 import pkgutil
 import sys
 from types import ModuleType
+from typing import Any
 
 import typer
+from typer.core import TyperGroup
 
 from dlorg.cli.terminal import plain
 from dlorg.errors import DlorgError
 
 
+class _Commands(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        """List the commands by name, and wrap their first sentences where Typer would cut them."""
+        rows = [(name, command.get_short_help_str(limit=200)) for name, command in sorted(self.commands.items())]
+        with formatter.section("Commands"):
+            formatter.write_dl(rows)
+
+
 def build_app(*packages: ModuleType) -> typer.Typer:
     """Collect the `commands` of every module in the given packages."""
     app = typer.Typer(
+        cls=_Commands,
         help="Turn a folder of messy tables into a catalog. Start with: dlorg run LAKE",
         no_args_is_help=True,
         add_completion=False,

@@ -1,6 +1,7 @@
 """`dlorg tables`, `tree`, `search`, `related` and `sql`."""
 
 import csv
+import re
 import sys
 from datetime import datetime
 from itertools import starmap
@@ -20,6 +21,7 @@ from dlorg.cli.options import (
 from dlorg.cli.terminal import plain, print_lines, print_table, print_tree
 
 if TYPE_CHECKING:
+    from dlorg.lake.owner import OwnerAccess
     from dlorg.records.datasets import Dataset
 
 commands = typer.Typer()
@@ -33,7 +35,8 @@ def tables(workspace: WorkspaceOption = DEFAULT_WORKSPACE, as_json: JsonOption =
 
     Example: dlorg tables --json
     """
-    view = as_owner(workspace).view
+    owner = as_owner(workspace)
+    view = owner.view
     datasets = (
         (d, view.described_by(d.id) if d.table.document else [], view.unrefreshed_since(d))
         for d in view.datasets(brief=True)
@@ -41,7 +44,12 @@ def tables(workspace: WorkspaceOption = DEFAULT_WORKSPACE, as_json: JsonOption =
     if as_json:
         print_json_list(starmap(_table_json, datasets))
     else:
-        print_table(("Path", "Status", "Rows", "Columns", "Notes"), starmap(_table_row, datasets))
+        rows = (_table_row(d, described, since, _held_out(owner, d)) for d, described, since in datasets)
+        print_table(("Path", "Status", "Rows", "Columns", "Notes"), rows)
+
+
+def _held_out(owner: "OwnerAccess", dataset: "Dataset") -> int:
+    return len(owner.attention.held_out(dataset.id)) if dataset.members else 0
 
 
 def _table_json(dataset: "Dataset", described: list[str], since: datetime | None) -> dict[str, object]:
@@ -57,7 +65,7 @@ def _table_json(dataset: "Dataset", described: list[str], since: datetime | None
     return dataset.model_dump(mode="json", include=fields) | table | {"title": dataset.title} | notes | role
 
 
-def _table_row(dataset: "Dataset", described: list[str], since: datetime | None) -> tuple[object, ...]:
+def _table_row(dataset: "Dataset", described: list[str], since: datetime | None, held_out: int) -> tuple[object, ...]:
     from dlorg.report.advice import split_failures
 
     held, warned = split_failures(dataset)
@@ -67,6 +75,7 @@ def _table_row(dataset: "Dataset", described: list[str], since: datetime | None)
     notes += [f"not refreshed since {since:%Y-%m-%d %H:%M} UTC: its source is out of reach"] if since else []
     notes += [f"a version of {dataset.family.lead}"] if dataset.family and dataset.is_copy else []
     notes += [f"a collection of {len(dataset.members):,} tables"] if dataset.members else []
+    notes += [f"{held_out:,} held out"] * bool(held_out)
     notes += [f"profiled from a sample of {dataset.table.stored_rows:,} rows"] * dataset.table.is_sampled
     if described or dataset.is_descriptor:
         others = f" and {len(described) - 3:,} more" if len(described) > 3 else ""
@@ -155,7 +164,7 @@ def related(
     print("Joinable:" if found.joinable else "Nothing joinable.")
     for join in found.joinable:
         rates = f"{join.match_rate:.0%} match, fan-out {join.fan_out:.1f}" + " in a sample" * join.is_sampled
-        print_lines([f"  {join.condition} in {join.path} ({rates})", f"      {join.sql}"])
+        print_lines([f"  {join.condition} in {join.path} ({rates})", "      " + re.sub(r"\n *", " ", join.sql)])
     print("Unionable:" if found.unionable else "Nothing unionable.")
     for union in found.unionable:
         columns = ", ".join(own if own == other else f"{own} = {other}" for own, other in union.alignment)

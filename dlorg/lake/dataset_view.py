@@ -4,7 +4,7 @@ import gc
 from collections.abc import Collection, Iterator
 from datetime import datetime
 from functools import cached_property
-from heapq import merge
+from heapq import merge, nsmallest
 
 from dlorg.documentation.lineage import dependencies
 from dlorg.documentation.screen import cited_files, described_tables
@@ -69,7 +69,11 @@ class DatasetView:
     def id_of(self, path: str) -> str:
         if key := self._find_id(path):
             return key
-        raise NotFoundError(f"no table {path!r} in the catalog; `dlorg tables` lists the paths")
+        known = (*self._all_paths.values(), *(collection.path for collection in self._run.collections))
+        part = path.casefold().removeprefix("./")
+        fitting = nsmallest(3, (one for one in known if part and part in one.casefold()), key=len)
+        remedy = f"did you mean {' or '.join(fitting)}?" if fitting else "`dlorg tables` lists the paths"
+        raise NotFoundError(f"no table {path!r} in the catalog; {remedy}")
 
     def path_of(self, dataset_id: str) -> str:
         if path := self._find_path(dataset_id):

@@ -20,6 +20,7 @@ TOKENS = re.compile(
     re.IGNORECASE | re.DOTALL,
 )
 REFUSAL = re.compile(r"\[dlorg: (.*?) :dlorg]", re.DOTALL)
+NO_TABLE = re.compile(r"Table with name (.+?) does not exist")
 TABLE_LIST = "dlorg tables"
 
 
@@ -116,6 +117,9 @@ def explained_errors() -> Iterator[None]:
     except (duckdb.Error, OSError) as error:  # the second comes from a result that is being streamed
         if refusal := REFUSAL.search(str(error)):
             raise DlorgError(refusal[1]) from None
+        if missing := NO_TABLE.search(str(error)):  # DuckDB goes on to suggest one of its own system tables
+            remedy = "name one by its whole path in double quotes, as SHOW TABLES lists it"
+            raise DlorgError(f"the table {missing[1]} does not exist; {remedy}") from None
         if isinstance(error, OSError):
             raise
         raise DlorgError(f"the SQL failed: {' '.join(str(error).partition('LINE ')[0].split())}") from None

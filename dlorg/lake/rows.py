@@ -3,6 +3,7 @@
 import codecs
 import io
 from collections.abc import Collection, Generator, Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -39,10 +40,20 @@ _NUMERIC = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal)
 
 def _values(column: pa.Array | pa.ChunkedArray) -> list[Any]:
     if pa.types.is_temporal(column.type):  # Python has no year past 9999, and pyarrow needs pandas for nanoseconds
-        return column.cast(pa.string()).to_pylist()
+        return _in_seconds(column).cast(pa.string()).to_pylist()
     if pa.types.is_decimal(column.type) and column.type.scale == 0:  # a sum of integers; JSON has decimals as text
         return [value if value is None else int(value) for value in column.to_pylist()]
     return column.to_pylist()
+
+
+def _in_seconds(column: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+    """Drop the fractions of seconds from a column in which they are all zero."""
+    with suppress(pa.ArrowInvalid):  # the cast refuses to lose anything
+        if pa.types.is_timestamp(column.type):
+            return column.cast(pa.timestamp("s", column.type.tz))
+        if pa.types.is_time(column.type):
+            return column.cast(pa.time32("s"))
+    return column
 
 
 def batches_of(table: pa.Table) -> list[pa.RecordBatch]:
@@ -69,7 +80,8 @@ def as_csv(batches: Iterable[pa.RecordBatch]) -> Iterator[bytes]:
         names = defused(pa.array(batch.column_names)).to_pylist()
         out = io.BytesIO()
         options = csv.WriteOptions(include_header=number == 0)
-        csv.write_csv(pa.record_batch([defused(column) for column in batch.columns], names=names), out, options)
+        columns = [defused(_in_seconds(column)) for column in batch.columns]
+        csv.write_csv(pa.record_batch(columns, names=names), out, options)
         yield out.getvalue()
 
 

@@ -32,7 +32,7 @@ class VisibleSuite:
         """The version that the verdicts are about: the newest that has rows."""
         path = self.dataset.path
         if self.dataset.members:
-            raise DlorgError(f"{path} is a collection; each of its tables has a suite")
+            raise DlorgError(f"{path} is a collection; name one of its tables, such as {self.dataset.members[-1]}")
         if not self.versions.visible:
             raise DlorgError(f"{path} has no suite, since no run has read it as a table")
         newest = self.versions.visible[-1]

@@ -35,6 +35,7 @@ def home(visit: Viewer) -> HTMLResponse:
         "home.html",
         page=find.page(visit, view.catalog.root),
         datasets=len(view.ids),
+        documents=len(view.groups["Status"].get("documentation", ())),
         rows=view.rows,
         attention=status.attention(visit, limit=0),
         published=view.published,

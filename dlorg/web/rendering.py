@@ -36,6 +36,11 @@ def figure(number: float) -> str:
     return f"{number:,.0f}" if 9999.5 <= abs(number) < 1e15 else f"{number:.4g}"
 
 
+def bound(text: str, column_type: str) -> str:
+    """Write a column's least or greatest value, which a profile holds as text with all its digits."""
+    return figure(float(text)) if column_type == "decimal" and len(text) > 8 else cell(text)
+
+
 def share(part: float) -> str:
     """Write a percentage, never rounding a little down to none, nor most up to all."""
     return "<1%" if 0 < part < 0.01 else ">99%" if 0.99 < part < 1 else f"{part:.0%}"
@@ -78,7 +83,7 @@ def templates(root: str) -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    filters = (counted, cell, figure, share, moment, sentence, literal, placeholders, split_code)
+    filters = (counted, cell, figure, bound, share, moment, sentence, literal, placeholders, split_code)
     environment.filters |= {function.__name__: function for function in filters}
     environment.globals |= {"url": url, "root": root}
     return environment

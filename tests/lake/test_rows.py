@@ -2,12 +2,13 @@
 
 import csv
 import warnings
+from datetime import datetime, time
 
 import pyarrow as pa
 import pytest
 
 from dlorg.errors import StaleDataWarning
-from dlorg.lake.rows import defused
+from dlorg.lake.rows import Rows, as_csv, defused
 from tests.lake.town import DONORS, HOSTILE, MEMBERS, ROUTES
 
 AMOUNTS = ["-24%", "+13%", "-", "--", " - ", "+", "-0.5 %", "-.5", "-1,234.50", "-1 234,5", "-$5", "-3 €", "+1e-5"]
@@ -18,6 +19,14 @@ FORMULAS = ["=1", "=", "-1+1", "+1-2", "-A1", "-2%+cmd|' /C calc'!A0", "@SUM(A1)
 def test_only_what_a_spreadsheet_would_run_gets_an_apostrophe():
     assert defused(pa.array([*AMOUNTS, None])).to_pylist() == [*AMOUNTS, None]
     assert defused(pa.array(FORMULAS)).to_pylist() == [f"'{text}" for text in FORMULAS]
+
+
+def test_times_show_fractions_of_seconds_only_where_there_are_any():
+    noon = datetime(2024, 5, 1, 12)
+    table = pa.table({"whole": [noon, None], "exact": [noon, noon.replace(microsecond=5)], "time": [time(9), None]})
+    first = ("2024-05-01 12:00:00", "2024-05-01 12:00:00.000000", "09:00:00")
+    assert Rows.of(table, False, []).rows == [first, (None, "2024-05-01 12:00:00.000005", None)]
+    assert b"".join(as_csv(table.to_batches())).decode().splitlines()[1] == ",".join(first)
 
 
 def test_a_last_good_version_is_read_with_a_warning(town, dlorg):

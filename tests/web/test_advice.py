@@ -53,7 +53,7 @@ def test_rows_that_are_kept_out_are_not_called_a_warning(web, dlorg):
     assert "held out: month=4" in dlorg("tables", "--workspace", web.town.workspace).stdout
 
 
-def test_a_member_that_is_held_out_tells_of_the_gap_before_it_and_of_its_collection(web):
+def test_a_member_that_is_held_out_tells_of_the_gap_before_it_and_of_its_collection(web, dlorg):
     def deliver(name, month):
         rows = (f"2021-{month:02}-{day:02},{100 + month + day}" for day in range(1, 29))
         web.town.write(f"tills/till_2021-{name:02}.csv", "day,total", *rows)
@@ -67,6 +67,7 @@ def test_a_member_that_is_held_out_tells_of_the_gap_before_it_and_of_its_collect
     assert "repeats" in fault["messages"][0] and "2021-05 is missing" in fault["messages"][1]
     assert [one.name for one in web.town.open().diff(fault["path"]).downstream] == ["tills/till_*.csv"]
     assert "Download the file to see them" in text_of(web.editor.get(f"/datasets/{fault['id']}"))
+    assert "a collection of 4 tables; 1 held out" in dlorg("tables", "--workspace", web.town.workspace).stdout
 
 
 def test_a_table_downstream_names_the_key_that_it_refers_to(web):

@@ -3,7 +3,7 @@
 import html
 import re
 
-from dlorg.web.rendering import figure
+from dlorg.web.rendering import bound, figure
 from tests.lake.town import DEALS, ENROLLMENT, INVOICES, ROUTES, SUPPLIERS
 from tests.web.visiting import PASSWORD, ok, text_of
 
@@ -42,6 +42,11 @@ def test_inner_folders_years_dashes_and_an_emptied_group(web):
     assert ok(web.editor.get("/api/groupings"))[0]["groups"] == {"raw": 1}
 
 
+def test_the_ends_of_a_histogram_are_readable():
+    ends = [bound(text, "decimal") for text in ("11502.632644795465", "0.333333333333", "2023.5")]
+    assert ends == ["11,503", "0.3333", "2023.5"] and bound("2024-05-01", "date") == "2024-05-01"
+
+
 def test_related_tables_show_their_paths(web):
     assert SUPPLIERS in text_of(web.viewer.get(f"/datasets/{web.id(INVOICES)}/related")).partition("SELECT")[0]
 
@@ -53,6 +58,7 @@ def test_documentation_is_listed_last_and_shown_to_those_who_may_download_it(web
     listed = re.findall(r'class="path">(.*?)<', web.viewer.get("/search").text)
     assert listed[-1] == "transport/README.md" and ENROLLMENT in listed
     assert not any(path.startswith("education/enrollment_2") for path in listed)
+    assert "1 of them documentation" in text_of(web.viewer.get("/"))
     page = f"/datasets/{web.id('transport/README.md')}"
     assert f'href="{page}"' in web.viewer.get(f"/datasets/{web.id(ROUTES)}").text
     assert "&lt;b&gt;routes&lt;/b&gt;, with the café stops" in web.editor.get(page).text
@@ -66,6 +72,8 @@ def test_a_join_is_found_among_the_tables_that_one_may_see(web):
     assert "JOIN" in text_of(web.treasurer.get("/join", params={"table": [SUPPLIERS, "", DEALS]}))
     hidden, absent = (web.viewer.get("/join", params={"table": [SUPPLIERS, path]}) for path in (DEALS, "absent.csv"))
     assert "No table" in absent.text and hidden.text.replace(DEALS, "absent.csv") == absent.text
+    offers = [text_of(one.get("/join", params={"table": [SUPPLIERS, "deals"]})) for one in (web.treasurer, web.viewer)]
+    assert f"did you mean {DEALS}?" in offers[0] and DEALS not in offers[1]
 
 
 def test_under_a_base_path_every_link_stays_there_whatever_the_proxy_passes_on(open_web):
