@@ -96,7 +96,9 @@ def _lines(found: "Diff") -> Iterator[str]:
     for heading, lines in sections.items():
         if indented := [f"  {line}" for line in lines]:
             yield from ("", heading, *indented)
-    if found.is_acceptable:
+    if found.is_accepted:
+        yield from ("", "This version has been accepted.")
+    elif found.is_acceptable:
         yield from ("", f"If the change is meant, run: dlorg accept {shlex.quote(found.path)}")
 
 

@@ -23,6 +23,13 @@ def test_accepting_is_not_offered_for_a_warning_that_would_stay(web, dlorg):
     assert faults(web.editor)["warnings"]["gaps.csv"]["next_step"] == fault["next_step"]
 
 
+def test_accepting_a_published_version_does_not_promise_to_publish_it(web, dlorg):
+    web.town.write(SUPPLIERS, *web.town.lines(SUPPLIERS)[:-10])
+    web.run()
+    assert "takes this version as the new normal" in web.editor.get(f"/datasets/{web.id(SUPPLIERS)}/changes").text
+    assert "takes it as the new normal" in dlorg("accept", SUPPLIERS, "--workspace", web.town.workspace).stdout
+
+
 def test_a_version_that_is_accepted_is_not_to_be_accepted_again(web, dlorg):
     def steps():
         return dlorg("quality", "--workspace", web.town.workspace).stdout.partition("Next steps")[2]
@@ -30,6 +37,7 @@ def test_a_version_that_is_accepted_is_not_to_be_accepted_again(web, dlorg):
     assert f"dlorg accept {DONORS}" in steps() and "empty_download.csv: export it again" in steps()
     web.town.open().edit.accept(DONORS)
     assert f"{DONORS}: wait for the next run" in steps()
+    assert "has been accepted" in dlorg("diff", DONORS, "--workspace", web.town.workspace).stdout
     assert faults(web.editor)["set-aside"][DONORS]["next_step"].startswith("Wait for the next run")
 
 
@@ -48,7 +56,8 @@ def test_rows_that_are_kept_out_are_not_called_a_warning(web, dlorg):
         (0, 0),
         (0, 1),
     ]
-    assert "1 partition held out" in text_of(web.viewer.get("/search"))
+    failing = text_of(web.viewer.get("/search?quality=warnings"))
+    assert "Quality: failed a check" in failing and "1 partition held out" in failing
     assert "Version 2 is partly held out" in text_of(web.editor.get(f"/datasets/{web.id('stock')}/changes"))
     assert "held out: month=4" in dlorg("tables", "--workspace", web.town.workspace).stdout
 
