@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Container, Sequence
 from typing import NamedTuple
 
-from dlorg.ingest.codes import are_codes
+from dlorg.ingest.codes import VERSION_HEADER, are_codes
+from dlorg.ingest.flags import FLAG_REGEX, NO_FLAG
 from dlorg.ingest.spellings import Spelling, fits_float, kind_of
 
 CAUSE = "{cause}"  # in a reason, stands for words such as: row 4 holds "about 4"
@@ -15,6 +16,7 @@ TOO_PRECISE = (
 SHORT_YEARS = f"if these are dates, their two-digit years are ambiguous ({CAUSE}); set date_format"
 NO_FIT = f"some values are out of range, or no real dates ({CAUSE})"
 STRAY_CODE = f"mostly numbers, but {CAUSE}, which no number would keep as it is written"
+UNREAD_MARKS = f"figures with units, marks or words that are not understood ({CAUSE})"
 AMBIGUOUS = {
     ".": f'could have a decimal mark or a thousands separator ({CAUSE}); set decimal = "." or ","',
     "day": f'day and month are ambiguous ({CAUSE}); set date_format, such as "%d/%m/%Y"',
@@ -25,6 +27,7 @@ DIGIT = re.compile(r"\d")
 SHORT_YEAR = re.compile(r"\d\d?[-/. ](?:\d\d?|[A-Za-z]{3,9})[-/. ]\d\d(?: .*)?")
 CODE_HEADER = re.compile(r"(?i:code|zip|postal|phone|\b(plz|cep|fax|dial)\b)")  # whose values need not all be digits
 AMOUNT = re.compile(r"\D*\d{1,3}[.,]\d{1,3}\D*|\D*\d[.,]\d{3}[.,]\d\d?\D*")  # too short to be a phone or an identifier
+FIGURE = re.compile(r"(?:[^\w\s]{1,2} ?|[^\W\d]{1,3}\.? )?\d+(?:[,' ]\d{3})*[.,]\d+(?:\D{0,10}| \D{1,6}\d\)?)")
 MAX_SHOWN_CHARACTERS = 24
 FEW_VALUES = 10
 
@@ -43,6 +46,19 @@ def why_text(name: str, values: Sequence[str], cells: Sequence[str]) -> tuple[st
     `values` are its distinct values, and `cells` the clean cells of its first rows.
     """
     values = [*values[:100], *values[100:][-100:]]
+    why, odd = _why_mostly_typed(name, values, cells)
+    if why or not any(map(FIGURE.fullmatch, values[:5])) or CODE_HEADER.search(name) or VERSION_HEADER.fullmatch(name):
+        return why, odd
+    others = [value for value in values if kind_of(value) != "number"]
+    words = [value for value in others if not FIGURE.fullmatch(value)]
+    if not 0 < len(others) <= 0.7 * len(values) or len(words) > len(values) / 5:
+        return "", ""
+    return UNREAD_MARKS, next(
+        (value for value in others if NO_FLAG.fullmatch(value) or not FLAG_REGEX.match(value)), others[0]
+    )
+
+
+def _why_mostly_typed(name: str, values: Sequence[str], cells: Sequence[str]) -> tuple[str, str]:
     with_digits = sum(1 for _ in filter(DIGIT.search, values))
     if with_digits < 0.7 * len(values):  # spares most columns of text the rest
         if len(values) > FEW_VALUES:

@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 
 # Dialling codes, labels such as (1), IP addresses and ids such as EUR1 or 612 345 678 only look like numbers.
-CODES = tuple(map(re.compile, (r"\+\d+", r"\(\d+\)", r"\d+-", r"\d+(\.\d+){3}", r"[A-Z]{3}\d+")))
+CODES = tuple(map(re.compile, (r"\+ ?\d+", r"\(\d+\)", r"\d+-", r"\d+(\.\d+){3}", r"[A-Z]{3}\d+")))
+OPEN_YEARS = re.compile(r"(?:1[5-9]|20)\d\d-?")  # as in "2019" and "2021-", for a span without an end
 SPACED_ID = re.compile(r"\d{2,3}([ .]\d{3}){2,}")
 LETTER_E = re.compile(r"\d+(E\d+)?|\d+e(0\d|\d\d+)")  # wells such as 3E10; programs write 3E+10, and people 3e5
 DOTTED = re.compile(r"\d+(\.\d{1,3})?")
@@ -18,6 +19,8 @@ def are_codes(name: str, values: Sequence[str], *, from_sheet: bool = False) -> 
     if any(all(map(code.fullmatch, values)) for code in CODES):
         return True
     joined = "".join(values)
+    if "-" in joined and all(map(OPEN_YEARS.fullmatch, values)):
+        return True
     if "." not in joined:
         return ("E" in joined or "e" in joined) and all(map(LETTER_E.fullmatch, values))
     if VERSION_HEADER.fullmatch(name):

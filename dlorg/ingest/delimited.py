@@ -16,8 +16,9 @@ from typing import TextIO
 from dlorg.ingest.cells import SAMPLE_CHARACTERS, SAMPLE_ROWS, Cells, Remarks, Sample, clean_all, clean_sql
 from dlorg.ingest.comments import header_in, split_comments
 from dlorg.ingest.dialects import DELIMITERS, has_row_names, has_single_quotes, parse, sniff
+from dlorg.ingest.dimensions import unpack_dimensions
 from dlorg.ingest.faults import undecodable
-from dlorg.ingest.footer import find_footer, is_total
+from dlorg.ingest.footer import find_footer, is_page_furniture
 from dlorg.ingest.grid import TAIL_ROWS, keep_above, read_tables, split_header, with_header
 from dlorg.ingest.header import Header
 from dlorg.ingest.limits import MAX_ROW_BYTES, Unreadable, oversized
@@ -25,6 +26,7 @@ from dlorg.ingest.rows import Row, Rows, column_kinds, extent, is_blank, is_sure
 from dlorg.ingest.spellings import kind_of
 from dlorg.ingest.staging import csv_source
 from dlorg.ingest.text import BLOCK_BYTES, UNICODE, detect_encoding
+from dlorg.ingest.totals import count_totals, is_balance
 from dlorg.settings.read import Correction
 from dlorg.sql import literal
 
@@ -121,6 +123,8 @@ class Delimited:
     def _finish(self, cells: Cells) -> Cells:
         # Semicolons are what spreadsheets write where the comma is the decimal mark, but others write them too.
         cells.decimal = None if self.delimiter == ";" else "."
+        if not self.correction.names:
+            unpack_dimensions(cells)
         return cells
 
     def tables(self) -> list[Cells]:
@@ -140,6 +144,9 @@ class Delimited:
         width = len(header.names)
         if width == 1 or not head or any(len(cells) != width for _, cells in head) or self._has_footer(header):
             return None
+        is_printed = header.heading_column or any(is_page_furniture(cells) for _, cells in head)
+        if is_printed or is_balance(clean_all(head[0][1]), header.kinds):
+            return None
         with self._open() as file:
             above = list(islice(self._lines(file), head[0][0] - 1))
         if any(line.count('"') % 2 for line in above):  # DuckDB and we would count these lines differently
@@ -157,7 +164,9 @@ class Delimited:
         tail = [(line, clean_all(cells)) for line, cells in rows if not is_blank(cells)]
         # The stretch may begin inside a quoted cell, so only the rows of full width are sure to be rows.
         tail = [row for row in tail if len(row[1]) == len(header.names)]
-        return find_footer(tail, header.kinds) < len(tail) or is_total([cells for _, cells in tail])
+        last = [cells for _, cells in tail]
+        is_closed = count_totals(last, header.kinds) or any(map(is_page_furniture, last))
+        return bool(is_closed) or find_footer(tail, header.kinds) < len(tail)
 
 
 def _regular(header: Header) -> str:

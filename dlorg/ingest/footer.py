@@ -7,17 +7,19 @@ from dlorg.ingest.rows import Row, Rows, filled, first_text, is_period, is_rule
 from dlorg.ingest.spellings import kind_of
 
 FOOTNOTE = re.compile(
-    r"(?i:sources?|notes?|footnotes?|quellen?|fuentes?|fontes?|notas?|bron|anmerkung(en)?|stand|champ|lecture) ?\d?:"
+    r"(?i:sources?|notes?|footnotes?|quellen?|fuentes?|fontes?|notas?|bron|anmerkung(en)?|stand|champ|lecture"
+    r"|źródło|uwag[ai]|zdroj|forrás|källa|kilde|lähde|kaynak|sursa|izvor|источник|примечани[ея]|джерело|πηγή) ?\d?:"
+    r"|(?:[备備]?注|(?:资料|数据|資料)(?:来源|來源|出所)?|出典|出所|자료|출처) ?\d?[:：]"
     r"|[*†‡©¹²³⁴⁵⁶⁷⁸⁹]+ ?\w|# |```|[(\[](\w|(?i:note) \d+)[)\]] |\(\d+ rows|[-_=]{5,}$"
 )
 # The heading of a list of marks and their meanings, which is no table of its own.
 LEGEND = re.compile(
-    r"(?i:(symbol )?legend|key|symbols|(foot)?notes?|special values?|(\w+ )?flags|zeichenerklärung|légende|leyenda):?"
+    r"(?i:(symbol )?legend|key|symbols|(foot)?notes?|special values?|(\w+ )?flags|zeichenerklärung|légende|leyenda"
+    r"|legend[ae]|notas|símbolos|signos convencionales|objaśnienia|условные обозначения):?"
 )
 NUMBERED = re.compile(r"(\d\d?|[a-z])[.)/]? +[^\W\d]\S*( \S+){3}")  # as in "1 Estimates include late returns."
 FACT = re.compile(r"\w: \S|\w：")  # as in "Last update: today"
-TOTAL = re.compile(r"(?i:(grand |overall )?totals?|sum|summe|gesamt|insgesamt|totaal|totale):?")
-NAMED_TOTAL = re.compile(rf"\w+ {TOTAL.pattern}")  # as in "Transactions Total", but also in "Rainfall total"
+PAGE_NUMBER = re.compile(r"(?i:(page|seite|p[aá]gina|strona|sida) \d+ ?(of|von|de|sur|di|van|z|av|/) ?\d+)")
 
 
 def may_be_footnote(cells: Sequence[str], width: int) -> bool:
@@ -59,6 +61,13 @@ def find_footer(tail: Sequence[Row], kinds: list[str]) -> int:
         if _is_footnote(cells, kinds, stands_apart=after_blank or len(cells) < width == len(tail[0][1])):
             start = place
     return _start_of_remarks(tail[:start], kinds)
+
+
+def is_page_furniture(cells: Sequence[str]) -> bool:
+    """Tell whether a row is a rule across several columns, or a page's number, as printed reports have them."""
+    if filled(cells) == 1:
+        return bool(PAGE_NUMBER.fullmatch(first_text(cells)))
+    return is_rule(cells) and len(cells[0]) > 4 and all(len(cell) > 2 for cell in cells if cell)
 
 
 def has_figures(cells: Sequence[str]) -> bool:
@@ -112,36 +121,3 @@ def _is_footnote(cells: list[str], kinds: list[str], *, stands_apart: bool) -> b
     if is_sentence and "number" in kinds[column + 1 :]:
         return column == 0
     return column <= 1 and ((out_of_place and (column == 0 or prose)) or (prose and stands_apart))
-
-
-def is_labelled_total(cells: Sequence[str]) -> bool:
-    labels = [cell for cell in cells if kind_of(cell) not in ("", "number")]
-    return len(labels) == 1 and bool(TOTAL.fullmatch(labels[0]) or NAMED_TOTAL.fullmatch(labels[0]))
-
-
-def is_total(rows: Sequence[Sequence[str]]) -> bool:
-    """Tell whether the last row is labelled as a total, and has a figure as large as the sum of those above.
-
-    Under a label with a further word, which may name an ordinary row, the figure must be that very sum.
-    """
-    if len(rows) < 3 or not is_labelled_total(rows[-1]):
-        return False
-    *above, last = rows
-    label = next(cell for cell in last if kind_of(cell) == "text")
-    if any(label in row for row in above):
-        return False
-    sums = ((cell, sum(_size(row[at]) for row in above if at < len(row))) for at, cell in enumerate(last))
-    if not TOTAL.fullmatch(label):
-        return len(above) > 3 and any(_size(cell) and abs(_size(cell) - total) < 0.005 for cell, total in sums)
-    return any(kind_of(cell) == "number" and _size(cell) >= total - 0.01 * abs(total) for cell, total in sums)
-
-
-def _size(cell: str) -> float:
-    """Return roughly the value of a number in any spelling."""
-    found = (
-        re.fullmatch(r"\D*(\d[\d.,' ]{0,20}?)(?:[.,](\d\d?|\d{4,}))?\D*", cell) if kind_of(cell) == "number" else None
-    )
-    if not found:
-        return 0.0
-    size = float(f"{re.sub('[^0-9]', '', found[1])}.{found[2] or 0}".rjust(2, "0"))
-    return -size if re.search("[-−(]", cell) else size

@@ -2,15 +2,17 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
-from itertools import chain, dropwhile, pairwise, zip_longest
+from itertools import chain, dropwhile, islice, pairwise, repeat, zip_longest
 
 from dlorg.ingest.cells import SAMPLE_CHARACTERS, Cells, Label, Remarks, clean_all, part_name
-from dlorg.ingest.footer import find_footer, has_figures, is_labelled_total, is_total, may_be_footnote
+from dlorg.ingest.footer import find_footer, has_figures, is_page_furniture, may_be_footnote
 from dlorg.ingest.header import Header, find_header
+from dlorg.ingest.headings import SECTION, heading_column, stands_alone, with_sections
 from dlorg.ingest.limits import MAX_COLUMNS, Empty, check_width
 from dlorg.ingest.rows import Row, extent, filled, first_text, is_blank, is_rule
 from dlorg.ingest.sections import split_tables
 from dlorg.ingest.staging import stage
+from dlorg.ingest.totals import count_totals, is_balance, is_labelled_total
 from dlorg.settings.read import Correction
 
 HEAD_ROWS = 200
@@ -34,7 +36,8 @@ def read_tables(rows: Iterable[Row], correction: Correction, remarks: Remarks) -
 def read_grid(rows: Iterable[Row], correction: Correction, remarks: Remarks) -> Cells:
     """Read the rows as one table."""
     header, body = split_header(rows, correction, remarks)
-    return with_header(stage(table_rows(body, header, correction, remarks), header.names, remarks), header)
+    names = [*header.names, SECTION] if header.heading_column else header.names
+    return with_header(stage(table_rows(body, header, correction, remarks), names, remarks), header)
 
 
 def with_header(cells: Cells, header: Header) -> Cells:
@@ -51,8 +54,7 @@ def split_header(rows: Iterable[Row], correction: Correction, remarks: Remarks) 
     solid = [(line, cleaned) for line, cells in head if any(cleaned := clean_all(cells))]
     if not solid:
         raise Empty(EMPTY)
-    after_blank = {place for place, ((above, _), (line, _)) in enumerate(pairwise(solid), 1) if line > above + 1}
-    header = find_header([cells for _, cells in solid], correction, after_blank)
+    header = _header_among(solid, correction)
     check_width(len(header.names))
     for place, (line, cells) in enumerate(solid[: header.titles + header.rows]):
         if place < header.titles:
@@ -71,6 +73,20 @@ def split_header(rows: Iterable[Row], correction: Correction, remarks: Remarks) 
     above = header.titles + header.rows
     header.last_line = solid[above - 1][0] if above else 0
     return header, chain((row for row in head if row[0] > header.last_line), rest)
+
+
+def _header_among(rows: list[Row], correction: Correction) -> Header:
+    """Return the header. If headings stand among the figures, the first of them is no part of it."""
+    after_blank = {place for place, ((above, _), (line, _)) in enumerate(pairwise(rows), 1) if line > above + 1}
+    solid = [cells for _, cells in rows]
+    header = find_header(solid, correction, after_blank)
+    end = header.titles + header.rows
+    if header.rows and correction.header_rows is None and (column := heading_column(solid[end:], header.kinds)):
+        if header.rows > 1 and stands_alone(solid[end - 1], column):
+            shorter = find_header(solid[: end - 1] + solid[end:], correction, after_blank)
+            header = shorter if shorter.titles + shorter.rows == end - 1 else header
+        header.heading_column = column
+    return header
 
 
 def _title(rows: list[Row]) -> str:
@@ -119,7 +135,10 @@ def _keep_as_caption(line: int, cells: list[str], remarks: Remarks) -> None:
 def table_rows(body: Iterable[Row], header: Header, correction: Correction, remarks: Remarks) -> Iterator[list[str]]:
     """Yield the rows of data, none longer than the header."""
     width, names = len(header.names), header.names
-    for line, cells in _without_footer(_without_blanks(body, width, remarks), header, correction, remarks):
+    rows = _without_footer(_without_blanks(body, width, remarks), header, correction, remarks)
+    rows = _without_opening_balance(rows, header, remarks)
+    sections = with_sections(rows, header.heading_column, remarks) if header.heading_column else zip(rows, repeat(""))
+    for (line, cells), section in sections:
         if len(cells) > width and not is_blank(cells[width:]):
             remarks.set_aside(line, f"more than the table's {width} fields", cells)
         elif cells == names and width > 1 and header.rows:
@@ -127,7 +146,22 @@ def table_rows(body: Iterable[Row], header: Header, correction: Correction, rema
         else:
             if len(cells) < width and len(cells) < extent(names):
                 remarks.note_line(line, f"fewer than the table's {width} fields, the rest left empty")
-            yield cells if len(cells) <= width else cells[:width]
+            if section:
+                yield [*(cells + [""] * width)[:width], section]
+            else:
+                yield cells if len(cells) <= width else cells[:width]
+
+
+def _without_opening_balance(rows: Iterator[Row], header: Header, remarks: Remarks) -> Iterator[Row]:
+    first = list(islice(rows, 1))
+    if first and is_balance(clean_all(first[0][1]), header.kinds):
+        _keep_totals(first.pop(), remarks)
+    return chain(first, rows)
+
+
+def _keep_totals(row: Row, remarks: Remarks) -> None:
+    remarks.note_line(row[0], "totals, kept for review")
+    remarks.keep(row[0], "totals", row[1])
 
 
 def _without_blanks(rows: Iterable[Row], width: int, remarks: Remarks) -> Iterator[Row]:
@@ -138,7 +172,14 @@ def _without_blanks(rows: Iterable[Row], width: int, remarks: Remarks) -> Iterat
             if gap:
                 yield from _fill_gap(gap, width, remarks)
                 gap = range(0)
-            yield line, cells
+            if (
+                width > 1
+                and (len(cells) == 1 or not (cells[1] and cells[0][:1].isalnum()))
+                and is_page_furniture(cells)
+            ):
+                remarks.note_line(line, "a rule or a page's number, left out")
+            else:
+                yield line, cells
         elif width > 1 and len(cells) > 1:
             remarks.note_line(line, "blank, left out")
         else:
@@ -163,7 +204,8 @@ def _without_footer(rows: Iterable[Row], header: Header, correction: Correction,
     final = clean_all(tail[-1][1]) if tail else []
     is_narrow = filled(final) <= 2 < len(header.names) or may_be_footnote(final, len(header.names))
     is_words = "number" in header.kinds and not has_figures(final)
-    if not (correction.footer_rows or is_narrow or is_words or is_labelled_total(final)):
+    is_closing = is_labelled_total(final) or is_balance(final, header.kinds)
+    if not (correction.footer_rows or is_narrow or is_words or is_closing):
         yield from tail
         return
     last = [(line, clean_all(cells)) for line, cells in tail]
@@ -172,13 +214,10 @@ def _without_footer(rows: Iterable[Row], header: Header, correction: Correction,
         if correction.footer_rows is None
         else max(0, len(last) - correction.footer_rows)
     )
-    if correction.footer_rows is None and is_total([cells for _, cells in last[:end]]):
-        line, cells = last[end - 1]
-        remarks.note_line(line, "totals, kept for review")
-        remarks.keep(line, "totals", cells)
-        yield from list(tail)[: end - 1]
-    else:
-        yield from list(tail)[:end]
+    totals = count_totals([cells for _, cells in last[:end]], header.kinds) if correction.footer_rows is None else 0
+    yield from list(tail)[: end - totals]
+    for row in last[end - totals : end]:
+        _keep_totals(row, remarks)
     for line, cells in last[end:]:
         remarks.note_line(line, "below the table, kept as its caption")
         _keep_as_caption(line, cells, remarks)

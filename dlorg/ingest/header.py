@@ -12,14 +12,18 @@ from dlorg.ingest.header_rows import (
     count_facts,
     header_end,
     header_start,
+    is_dates,
     is_descriptions,
+    is_numbering,
     is_units,
     is_widths,
     name_flags,
     name_from,
     stack,
+    tell_apart,
+    without_dates,
 )
-from dlorg.ingest.headerless import is_record, names_a_person
+from dlorg.ingest.headerless import is_record, names_a_country, names_a_person
 from dlorg.ingest.rows import (
     BODY_ROWS,
     YEAR,
@@ -51,6 +55,7 @@ class Header:
     descriptions: Sequence[str] = field(default_factory=list)
     last_line: int = 0  # of the file, above the first row of data
     title: str = ""
+    heading_column: int = 0  # in which headings stand among the figures, if any do
 
 
 def find_header(rows: Rows, correction: Correction, after_blank: Container[int] = ()) -> Header:
@@ -80,6 +85,11 @@ def _detect_rows(rows: Rows, first: int, kinds: list[str], after_blank: Containe
     """Return the header of which `rows[first]` is a part."""
     end = header_end(rows, first, kinds)
     top = header_start(rows, first, end, kinds, after_blank)
+    end = without_dates(rows, top, end, kinds)
+    if end - top > 1 and is_numbering(rows[end - 1], rows[end:]) and tell_apart(stack(rows[top : end - 1]), kinds):
+        end -= 1
+    elif end < len(rows) and is_numbering(rows[end], rows[end + 1 :]) and not tell_apart(stack(rows[top:end]), kinds):
+        end += 1
     names, has_groups = name_from(rows[top:end])
     asides = [] if has_groups else list(range(top, end - 1))
     units: Sequence[str] = []
@@ -90,8 +100,15 @@ def _detect_rows(rows: Rows, first: int, kinds: list[str], after_blank: Containe
     if end < len(rows) - 1 and is_units(rows[end], kinds):
         units, end = [cell.strip("()[]") for cell in rows[end]], end + 1
         asides.append(end - 1)
+    if end < len(rows) - 1 and is_dates(rows[end], kinds) and not count_facts(rows[end:]):
+        descriptions, end = [cell * (kind_of(cell) == "date") for cell in rows[end]], end + 1
+        asides.append(end - 1)
+    if end < len(rows) and is_numbering(rows[end], rows[end + 1 :]):
+        asides.append(end)
+        end, kinds = end + 1, column_kinds(rows[end + 1 :])
     if facts := count_facts(rows[end:]):
         named = [place for place in range(end, end + facts) if TIME_NAME.fullmatch(rows[place][0])]
+        named = [place for place in named if "number" not in map(kind_of, rows[place])]
         if named and filled(rows[named[-1]]) >= filled(names):  # all that stood above this row was about the series
             top, names, asides, units = named[-1], list(rows[named[-1]]), [], []
         elif named and filled(rows[named[-1]]) == 1:  # it names just the column of the periods
@@ -189,7 +206,9 @@ def _is_data(row: Sequence[str], body: Rows, kinds: list[str]) -> bool:
     typed = [place for place, kind in enumerate(kinds[: len(row)]) if kind not in ("", "text") and own[place]]
     if not typed:
         all_text = not set(kinds[: len(row)]) - {"", "text"}
-        return (all_text and _recurs(row, body)) or names_a_person(row, body[:BODY_ROWS])
+        return (all_text and (_recurs(row, body) or names_a_country(row, body[:BODY_ROWS]))) or names_a_person(
+            row, body[:BODY_ROWS]
+        )
     odd = sum(own[place] != kinds[place] for place in typed)
     if odd and not (odd == 1 and len(typed) > 3 and _starts_alike(row, body)):
         return False

@@ -22,6 +22,8 @@ MAX_FACTS = 25
 UNIT = re.compile(
     r"[(\[].{1,20}[)\]]|[^\W\d]{0,3}[$£€¥%°µ²³/].{0,8}|(?i:[kmc]?[gmlswv]|km|kwh?|mw|ha|hz|kpa|usd|eur|gbp)"
 )
+LETTER = re.compile(r"|\(?[^\W\d]\)?")
+FLAG_CELL = re.compile(r"\([A-Za-z]{1,2}\)|[a-z]|\|")
 WIDTH = re.compile(r"\d{1,4}[sdnSDN]")
 TIME_NAME = re.compile(
     r"(?i:(\w+_)?date|datum|fecha|year|jahr|année|año|ano|month|quarter|week|day|time|(time[ _])?p[eé]r[ií]od[eo]?)"
@@ -53,13 +55,58 @@ def is_widths(row: Sequence[str], following: Sequence[str]) -> bool:
     return len(row) > 2 and all(map(WIDTH.fullmatch, row)) and not any(map(WIDTH.fullmatch, following))
 
 
+def is_dates(row: Sequence[str], kinds: list[str]) -> bool:
+    """Tell whether a row has dates above several columns of figures, and no figure: the days to which they refer."""
+    above = [
+        found for cell, kind in zip(row[1:], kinds[1:], strict=False) if kind == "number" and (found := kind_of(cell))
+    ]
+    return len(above) > 1 and set(above) == {"date"} and kind_of(row[0]) in ("", "text")
+
+
+def is_numbering(row: Sequence[str], body: Rows) -> bool:
+    """Tell whether a row numbers the columns, as in "A, 1, 2, 3" or "(1), (2), (3)", and cannot be one of data."""
+    cells = row[: extent(row)]
+    start = next((place for place, cell in enumerate(cells) if not LETTER.fullmatch(cell)), len(cells))
+    numbers = [cell.strip("()[]") for cell in cells[start:]]
+    if len(numbers) < 3 or numbers != [str(number) for number in range(1, len(numbers) + 1)] or len(body) < 2:
+        return False
+    kinds = column_kinds(body)
+    if "number" not in kinds:
+        return False
+    is_lettered = start > 0 and all(len(other[0]) > 2 for other in body[:BODY_ROWS] if other[0])
+    columns = list(zip_longest(*body[:BODY_ROWS], fillvalue=""))[start : len(cells)]
+    is_above_words = any(
+        set(map(kind_of, column)) - {""} == {"text"} and len(max(column, key=len)) > 3 for column in columns
+    )
+    return cells[-1] != numbers[-1] or is_lettered or is_above_words
+
+
 def name_flags(names: list[str], kinds: list[str], body: Rows) -> None:
     """Name each column that has no name, and holds just a letter or two beside figures."""
+    _name_flags_before(names, kinds, body)
     for place in range(1, len(names)):
         if names[place - 1] and not names[place] and kinds[place - 1 : place + 1] == ["number", "text"]:
             cells = [row[place] for row in body if place < len(row) and row[place]]
             if all(len(cell) <= 2 and cell.isalpha() for cell in cells):
                 names[place] = f"{names[place - 1]} flag"
+
+
+def _name_flags_before(names: list[str], kinds: list[str], body: Rows) -> None:
+    """Where a name spans a column of flags and then one of figures, give it to the figures."""
+    spanned = {
+        place: [row[place - 1] for row in body if place <= len(row) and row[place - 1] and filled(row) > 2]
+        for place in range(2, len(names))
+        if names[place - 1] and not names[place] and kinds[place] == "number"
+    }
+    flags = [flag for cells in spanned.values() for flag in cells]
+    if flags and all(map(FLAG_CELL.fullmatch, flags)):
+        for place, cells in spanned.items():
+            names[place - 1 : place + 1] = f"{names[place - 1]} flag" * bool(cells), names[place - 1]
+
+
+def without_dates(rows: Rows, top: int, end: int, kinds: list[str]) -> int:
+    """Return the end of the names, which need no last row of dates if those above it tell the columns apart."""
+    return end - (end - top > 1 and is_dates(rows[end - 1], kinds) and tell_apart(stack(rows[top : end - 1]), kinds))
 
 
 def header_end(rows: Rows, first: int, kinds: list[str]) -> int:
@@ -69,7 +116,7 @@ def header_end(rows: Rows, first: int, kinds: list[str]) -> int:
         names = lowest_names(rows[first:end])
         # Under a second row there must be more reason to go on than an empty name above the row labels.
         used = max(extent(names), extent(rows[end]))  # a delimiter at the end of each line makes no gap
-        is_open = _has_gaps(names[:used]) if end == first + 1 else not _tell_apart(stack(rows[first:end]), kinds)
+        is_open = _has_gaps(names[:used]) if end == first + 1 else not tell_apart(stack(rows[first:end]), kinds)
         is_open = is_open or (rows[end][0] == names[0] != "" and list(rows[end]) != names)  # a name merged downwards
         is_open = is_open and not (is_units(rows[end], kinds) and _need_no_more(names, rows[end], kinds))
         is_names = is_open and _is_subheader(rows[end], rows[end + 1 :], kinds)
@@ -83,10 +130,10 @@ def header_start(rows: Rows, first: int, end: int, kinds: list[str], after_blank
     """Return the place of the header's top row, where rows of group names were taken for titles."""
     top = first
     while top and end - top < MAX_HEADER_ROWS and len(above := rows[top - 1]) == len(rows[first]):
-        if top in after_blank and above[0] and _tell_apart(lowest_names(rows[top:end]), kinds):
+        if top in after_blank and above[0] and tell_apart(lowest_names(rows[top:end]), kinds):
             break
         is_groups = extent(above) > filled(above) > 1
-        is_staggered = not above[0] and filled(above) == 1 and not _tell_apart(stack(rows[top:end]), kinds)
+        is_staggered = not above[0] and filled(above) == 1 and not tell_apart(stack(rows[top:end]), kinds)
         if not (is_staggered or (is_groups and (top == first or not above[0]))):
             break
         top -= 1
@@ -98,7 +145,7 @@ def _has_gaps(row: Sequence[str]) -> bool:
     return any(not right or left == right for left, right in pairwise(row))
 
 
-def _tell_apart(names: Sequence[str], kinds: list[str]) -> bool:
+def tell_apart(names: Sequence[str], kinds: list[str]) -> bool:
     """Tell whether no name repeats, and every column of figures has one."""
     has_gap = any(kind == "number" and not name for name, kind in zip(names[1:], kinds[1:], strict=False))
     return len(set(filter(None, names))) == filled(names) and not has_gap
@@ -106,7 +153,7 @@ def _tell_apart(names: Sequence[str], kinds: list[str]) -> bool:
 
 def _need_no_more(names: Sequence[str], row: Sequence[str], kinds: list[str]) -> bool:
     """Tell whether the names differ, and leave no column to the row below them."""
-    return _tell_apart(names, kinds) or (fill_alike(names, row) and _tell_apart(names, [""] * len(kinds)))
+    return tell_apart(names, kinds) or (fill_alike(names, row) and tell_apart(names, [""] * len(kinds)))
 
 
 def _is_subheader(row: Sequence[str], body: Rows, kinds: list[str]) -> bool:
@@ -172,4 +219,5 @@ def count_facts(rows: Rows) -> int:
     in_words = sum("text" in found or "date" in found for found in above)
     labelled = all(kind_of(row[0]) == "text" for row in facts if row[0])
     heads_periods = filled(facts[-1]) == 1 and TIME_NAME.fullmatch(facts[-1][0])
-    return count if labelled and (in_words > 2 * with_figures or (heads_periods and in_words >= with_figures)) else 0
+    is_wordy = in_words > 2 * with_figures or in_words > max(3, with_figures)
+    return count if labelled and (is_wordy or (heads_periods and in_words >= with_figures)) else 0

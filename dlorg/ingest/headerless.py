@@ -5,15 +5,18 @@ Column names are shown to everybody, so the first person of a list must not beco
 
 import re
 from collections.abc import Callable, Sequence
+from functools import cache
 from itertools import zip_longest
 
-from dlorg.ingest.rows import Rows
+from dlorg.ingest.rows import Rows, are_months
 from dlorg.known_names import fold, known_names
 
 DIGIT = re.compile(r"\d")
 # Years, seasons, dates and numbered questions name columns, though they have digits.
 YEAR = r"(?:1[89]|2[01])\d\d"
 PERIOD = re.compile(rf"{YEAR}(?:[-/–. ]+\d{{1,4}}){{0,2}}|\d\d?[-/.]\d\d?[-/.]\d{{2,4}}|\D*{YEAR}\D*")
+PERIOD_CODE = re.compile(rf"{YEAR}[-_ ]?(?:[MQTSHWK]|MM|KW|JJ)\d\d?")  # as in 2024M03
+COUNTRY_LANGUAGES = ("en", "de", "fr", "es", "pt")
 FRACTION = re.compile(r"-?\d*[.,]\d+")
 ADDRESS = re.compile(r"\d+[a-cA-C]?(-\d+)?,? .*[^\W\d]{3}.*|(\S+ ){0,4}\S*[^\W\d]{3}\.?,? \d+.*")
 HEADER_WORD = re.compile(
@@ -30,6 +33,9 @@ def is_record(row: Sequence[str], body: Rows) -> bool:
     if not DIGIT.search("".join(row)) or _is_plainly_header(row):
         return False
     pairs = _with_columns(row, body)
+    if are_months([cell for cell in row if cell.isdecimal()]):
+        return False
+    pairs = [pair for pair in pairs if not PERIOD_CODE.fullmatch(pair[0]) or PERIOD_CODE.fullmatch(pair[1][0])]
     if any(_is_identifier(*pair) for pair in pairs):
         return True
     return not any(_names_numbers(*pair) for pair in pairs) and any(
@@ -53,6 +59,22 @@ def names_a_person(row: Sequence[str], body: Rows) -> bool:
         return False
     given = {cell for cell, below in single if _is_given(cell) and _share(_is_given, below) >= MOST}
     return bool(given) and any(cell not in given or len(given) > 1 for cell, _ in single if _is_surname(cell))
+
+
+def names_a_country(row: Sequence[str], body: Rows) -> bool:
+    """Tell whether just one cell of a row is a country, as those below it are. Several may head columns."""
+    if len(body) < 3 or _is_plainly_header(row):
+        return False
+    pairs = [pair for pair in _with_columns(row, body) if _has_form_of_name(pair[0]) and pair[0] in _countries()]
+    return len(pairs) == 1 and _share(_countries().__contains__, pairs[0][1]) >= MOST
+
+
+@cache
+def _countries() -> frozenset[str]:
+    from babel import Locale
+
+    territories = (Locale(language).territories.items() for language in COUNTRY_LANGUAGES)
+    return frozenset(name for names in territories for code, name in names if code.isalpha())
 
 
 def _is_plainly_header(row: Sequence[str]) -> bool:

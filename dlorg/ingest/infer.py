@@ -3,17 +3,21 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import date
 
 from dlorg.ingest.causes import AMBIGUOUS, CAUSE, Cause, odd_one_out, why_text
 from dlorg.ingest.cells import PADDING, clean_all, clean_sql
 from dlorg.ingest.codes import are_codes
+from dlorg.ingest.flags import FLAG, FLAG_REGEX, are_sides, flags_among
 from dlorg.ingest.months import named_month_dates
 from dlorg.ingest.spellings import (
     BOOLEAN,
+    COMPACT_DATE,
     DATES,
     DOUBTFUL_MARKS,
     MISSING,
     ON_REQUEST,
+    POINT_UNITS,
     SCALED_COUNT,
     UNIT,
     Spelling,
@@ -23,6 +27,7 @@ from dlorg.ingest.spellings import (
     hiding_marks,
     kind_of,
     number_spellings,
+    signed_behind,
 )
 from dlorg.records.tables import ColumnType
 from dlorg.settings.read import Correction
@@ -31,11 +36,7 @@ from dlorg.sql import literal
 DATE_HEADER = re.compile(r"(?i:date|datum|fecha|birth|born|joined|created|updated)|_(at|on)$")
 LONGEST_MARK = max(map(len, MISSING))
 SPREADSHEET_DAYS = range(10_000, 60_000)  # 1927 to 2064
-# What statistics offices put beside a figure: the letters of Eurostat and SDMX, a bracketed letter, a star, or the
-# number of a note in square brackets.
-FLAG = r"^(.*[\d:.%])(?: ([bcdefnprsuz]{1,3})| ?([(\[][A-Za-z]{1,4}[)\]]|\[(?:note )?\d{1,3}\]|[*†‡]{1,3}|[Eepr]))$"
-FLAG_REGEX = re.compile(FLAG)
-UNIT_LETTERS = frozenset((" s", " d", " c", " f", " n", " u", "p"))  # beside every figure, one of these is its unit
+DAY_HEADER = re.compile(r"(?i:(?:.*[ _.])?(?:date|fecha|data)|.*datum)|.*[a-z]Date")
 FORMULA = '^="([^"]*)"$'  # how programs keep a spreadsheet from taking a code for a number
 FORMULA_REGEX = re.compile(FORMULA)
 
@@ -80,7 +81,7 @@ class ColumnEvidence:
         raws = list(filter(None, dict.fromkeys([*self.sample, *self.misfits])))
         cleaned = clean_all(raws)
         self.cleaned, self.tidy = dict(zip(raws, cleaned, strict=True)), cleaned == raws
-        self.flagged = False
+        self.flagged = self.has_sides = False
         self._weigh(cleaned)
         if self.values and not self.spellings and self.wanted != "text" and not self.strings:
             self._try_flags(cleaned)
@@ -100,15 +101,14 @@ class ColumnEvidence:
         """Take the column for figures with flags beside them, if it is one of numbers without those."""
         if kind_of(FLAG_REGEX.sub(r"\1", self.values[0][:100])) not in ("number", ""):
             return
-        found = [FLAG_REGEX.match(value) for value in self.values]
-        flags = {match and match.string[match.end(1) :] for match in found}
-        if flags == {None} or (len(flags) == 1 and flags <= UNIT_LETTERS):
+        if not (flags := flags_among(self.values)):
             return
+        self.has_sides = are_sides(flags)
         self._weigh([FLAG_REGEX.sub(r"\1", value) for value in cleaned])
         # Letters beside whole numbers may belong to them, as in the house number 12 b or the resolution 1080p.
-        letters = [flag for flag in flags if flag and flag.strip().isalpha()]
+        letters = [flag for flag in flags if flag.strip().isalpha()]
         are_long = all(flag[0] == " " for flag in letters) and any(len(value) > 3 for value in self.values)
-        are_figures = not letters or self._shows(".") or are_long
+        are_figures = not letters or self._shows(".") or are_long or self.has_sides
         self.flagged = bool(self.spellings) and self.spellings[0].type in ("integer", "decimal") and are_figures
         if not self.flagged:
             self._weigh(cleaned)
@@ -143,6 +143,10 @@ class ColumnEvidence:
         if kind == "number" and (self.wanted or not are_codes(self.name, self.values, from_sheet=self.from_sheet)):
             unit = UNIT.search(first if first != "0" else self.values[-1])
             numbers = number_spellings(unit.group() if unit else "")
+            if not unit and any(value[-1] == "-" for value in self.values):
+                numbers = (*numbers, *signed_behind())
+            if self._are_compact_dates():
+                candidates.append(COMPACT_DATE)
             candidates += [spelling for spelling in numbers if correction.decimal in (None, spelling.convention)]
         if first[0].isdigit() and {value[-1] for value in self.values} >= {"K", "M"} and self._shows("."):
             candidates.append(SCALED_COUNT)
@@ -150,6 +154,25 @@ class ColumnEvidence:
         if self.wanted:
             return [spelling for spelling in (*candidates, *ON_REQUEST) if spelling.type == self.wanted]
         return candidates
+
+    def _are_compact_dates(self) -> bool:
+        """Tell whether the values are days such as 20240131, under a name that says so."""
+        if len(self.values[0]) != 8 or not DAY_HEADER.fullmatch(self.name):
+            return False
+        try:
+            return all(len(value) == 8 and date.fromisoformat(value) for value in self.values)
+        except ValueError:
+            return False
+
+    @property
+    def doubts_point(self) -> bool:
+        """Whether its points may well part thousands: nobody who writes 1.200 for 1.2 writes 987 without zeros."""
+        if len(self.spellings) < 2 or self.spellings[0].convention != ".":
+            return False
+        if self.spellings[0].unit not in POINT_UNITS:
+            return any(re.search(r"\d\.\d", value) for value in self.values)
+        is_padded = any(re.search(r"\.\d\d0\b", value) for value in self.values)
+        return is_padded and any("." not in value and re.search("[1-9]", value) for value in self.values)
 
     @property
     def proof(self) -> str:
@@ -217,6 +240,8 @@ class ColumnEvidence:
 
     def _remark(self, spelling: Spelling) -> str:
         remarks = [spelling.remark, "the flags beside its numbers have a column of their own" if self.flagged else ""]
+        if self.flagged and self.has_sides:
+            remarks.append("debit and credit give the numbers no sign")
         if markers := [marker for marker in self.markers if marker not in self.correction.missing]:
             remarks.append(f"{', '.join(markers)} read as missing")
         if spelling.type == "integer" and not self.wanted and DATE_HEADER.search(self.name):

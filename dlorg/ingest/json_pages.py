@@ -15,7 +15,13 @@ PAGING = re.compile(
     r"|next_?(page)?_?(token|link|url|cursor)?|cursor|offset))"
 )
 PAGE_KEYS = ("data", "results", "records", "rows", "items", "value", "values", "content", "entries", "hits")
-SERIES_KEYS = ("data", "observations", "datapoints")  # not "items": an order with its items is a record itself
+SERIES_KEYS = (
+    "data",
+    "observations",
+    "datapoints",
+    "obs",
+    "rates",
+)  # not "items": an order with its items is a record itself
 OWN_NAME = re.compile(r"(?i:_?id|(?!request|trace)\w+_id|name|title)")  # which a record has, and a page has not
 MAX_SERIES_MEMBERS = 6
 

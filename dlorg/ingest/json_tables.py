@@ -9,9 +9,20 @@ from dlorg.ingest.json_cubes import take_cubes
 from dlorg.ingest.json_records import spell
 from dlorg.ingest.json_stream import JsonStream, LongList, keep_repeats
 from dlorg.ingest.limits import Empty, Unreadable
+from dlorg.ingest.rows import is_period
 
 SEARCH_DEPTH = 4  # how far below the top of a document tables are looked for
-NAME_KEYS = ("columns", "fields", "headers", "header", "column_names", "cols")
+NAME_KEYS = (
+    "columns",
+    "fields",
+    "headers",
+    "header",
+    "column_names",
+    "cols",
+    "columnNames",
+    "columnHeaders",
+    "colnames",
+)
 ROW_KEYS = ("data", "rows", "values", "records")
 LISTS = (list, LongList)
 
@@ -137,8 +148,10 @@ def _take_columns(document: dict[str, Any], prefix: str) -> Iterator[tuple[str, 
 
 
 def _by_index_or_key(document: dict[str, Any]) -> Records | None:
-    """Recognize an object for each column, whose keys number the rows, and records under their ids."""
+    """Recognize an object for each column, whose keys number the rows, and records or figures under their keys."""
     members = list(document.values())
+    if _is_by_period(document) and not any(isinstance(member, (dict, *LISTS)) for member in members):
+        return ({"key": key, "value": member} for key, member in document.items())
     if len(members) < 2 or not all(isinstance(member, dict) and member for member in members):
         return None
     if any(isinstance(value, LongList) for member in members for value in member.values()):
@@ -157,6 +170,14 @@ def _by_index_or_key(document: dict[str, Any]) -> Records | None:
     return None
 
 
+def _is_by_period(members: dict[str, Any]) -> bool:
+    return len(members) > 1 and all(map(is_period, members))
+
+
+def _has_rows(members: dict[str, Any]) -> bool:
+    return len(members) > 2 or _is_by_period(members)
+
+
 def _has_lists_only(members: list[dict[str, Any]]) -> bool:
     """Tell whether one member holds columns, as where a second member with the same keys gives their units."""
     return len(members) == 2 and any(len(member) > 1 and all(map(_is_column, member.values())) for member in members)
@@ -165,7 +186,7 @@ def _has_lists_only(members: list[dict[str, Any]]) -> bool:
 def _take_keyed(document: dict[str, Any], prefix: str, depth: int) -> Iterator[tuple[str, Records]]:
     """Take the members that hold records under their ids or dates."""
     for key, value in list(document.items()):
-        if isinstance(value, dict) and len(value) > 2 and (records := _by_index_or_key(value)) is not None:
+        if isinstance(value, dict) and _has_rows(value) and (records := _by_index_or_key(value)) is not None:
             del document[key]
             yield prefix + key, records
         elif isinstance(value, dict) and len(value) == 1 and depth > 1:

@@ -70,11 +70,20 @@ class ConversionPlan:
         return {one for rivals in RIVALS for one in rivals if not notes.isdisjoint(map(AMBIGUOUS.get, rivals))}
 
     def _choose(self) -> list[Conversion]:
-        conventions = {*self.proofs, self.cells.decimal or "", ""}
+        proofs, usual = self.proofs, self.cells.decimal or ""
+        sure, doubting = self._conventions({*proofs, usual}), self._conventions({*proofs})
+        return [
+            self._choose_one(place, doubting if evidence.doubts_point else sure)
+            for place, evidence in enumerate(self.evidence)
+        ]
+
+    def _conventions(self, own: set[str]) -> set[str]:
+        """Add what the siblings prove to the conventions that the file itself has."""
+        conventions = own | {""}
         for rivals in RIVALS:
             if not conventions & rivals:
                 conventions |= self.sibling_proofs & rivals
-        return [self._choose_one(place, conventions) for place in range(len(self.names))]
+        return conventions
 
     def _choose_one(self, place: int, conventions: set[str]) -> Conversion:
         evidence = self.evidence[place]

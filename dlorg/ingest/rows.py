@@ -10,7 +10,8 @@ from dlorg.ingest.spellings import DOUBTFUL_MARKS, kind_of
 
 BODY_ROWS = 30  # how many rows below a candidate header show what its columns hold
 YEAR = re.compile(r"(1[89]|2[01])\d\d")
-RULE = re.compile(r"[-=_+:| ]*[-=_]{3}[-=_+:| ]*")
+MONTH = re.compile(rf"{YEAR.pattern}(0[1-9]|1[0-2])")
+RULE = re.compile(r"[-=_+:| ]*[-=_]{3}[-=_+:| ]*|\*{12,}")
 
 Row = tuple[int, list[str]]  # the line on which it starts, and its cells
 Rows = Sequence[Sequence[str]]  # clean cells, and no blank rows
@@ -71,8 +72,13 @@ def is_surely_header(row: Sequence[str], body: Rows) -> bool:
     return bool(above) and set(above) == {"text"}
 
 
+def are_months(cells: Sequence[str]) -> bool:
+    """Tell whether the cells are several months such as 202401, in order."""
+    return len(cells) > 2 and all(map(MONTH.fullmatch, cells)) and sorted(set(cells)) in (cells, cells[::-1])
+
+
 def has_numbers_as_names(row: Sequence[str], places: Sequence[int], body: Rows) -> bool:
-    """Tell whether a row's numbers are years, or a run such as 0, 1, 2, while those of the rows below are not."""
+    """Tell whether a row's numbers are periods, or a run such as 0, 1, 2, while those of the rows below are not."""
     numbers = [row[at] for at in places]
     below = [[other[at] for at in places if at < len(other)] for other in body[:BODY_ROWS]]
 
@@ -86,4 +92,6 @@ def has_numbers_as_names(row: Sequence[str], places: Sequence[int], body: Rows) 
     repeats_evenly = len(set(numbers)) > 1 and len(set(Counter(numbers).values())) == 1  # as under several groups
     if are_years(numbers) and (len(numbers) == 1 or repeats_evenly):
         return sum(map(are_years, below)) < len(below) / 2
+    if are_months(numbers):
+        return not any(map(are_months, below))
     return counts_up(numbers) and (numbers[0] == "0" or len(numbers) > 5) and not any(map(counts_up, below))

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, groupby, islice
+from itertools import chain, groupby, islice, takewhile
 
 from dlorg.ingest.cells import clean_all
 from dlorg.ingest.footer import FOOTNOTE, LEGEND, NUMBERED
@@ -36,6 +36,7 @@ def split_tables(rows: Iterable[Row]) -> Iterator[Iterable[Row]]:
 def _number_tables(rows: Iterator[Row]) -> Iterator[tuple[int, Row]]:
     ahead: deque[Row] = deque()
     start: list[list[str]] = []  # the first rows of the current table
+    run: list[list[str]] = []  # the first of the last rows that have one length
     number, after_blank, has_title = 0, False, False
     while row := ahead.popleft() if ahead else next(rows, None):
         cells = row[1]
@@ -47,11 +48,33 @@ def _number_tables(rows: Iterator[Row]) -> Iterator[tuple[int, Row]]:
                 ahead.extend(islice(rows, LOOKAHEAD_ROWS - len(ahead)))
                 if _starts_table([row, *ahead], list(map(clean_all, start)), after_blank=after_blank):
                     number, start = number + 1, []
+            elif len(run) > 2 < len(cells) != len(run[0]) and number + 1 < MAX_TABLES and _are_names(cells):
+                ahead.extend(islice(rows, LOOKAHEAD_ROWS - len(ahead)))
+                if _follows_directly([row, *ahead], run):
+                    number, start = number + 1, []
+            if run and len(cells) != len(run[0]):
+                run = []
+            if len(run) < LOOKAHEAD_ROWS:
+                run.append(cells)
             after_blank = False
             if len(start) < BODY_ROWS:
                 start.append(cells)
                 has_title = filled(start[0]) == 1 and (len(start) < BODY_ROWS or max(map(filled, start)) > 1)
         yield number, row
+
+
+def _are_names(cells: list[str]) -> bool:
+    return all(cell[:1].isalpha() for cell in cells[: extent(cells)]) and len(set(cells)) >= len(cells) - 1 > 1
+
+
+def _follows_directly(rows: list[Row], previous: list[list[str]]) -> bool:
+    """Tell whether a header and its rows have another number of fields than the table that ends just above them."""
+    length = len(rows[0][1])
+    table = [clean_all(cells) for _, cells in takewhile(lambda row: len(row[1]) == length, rows)]
+    old = list(map(clean_all, previous))
+    if len(table) < 3 or table[0][: extent(table[0])] == old[0][: extent(old[0])] or len(old[0]) < 3:
+        return False
+    return all(is_surely_header(header, body) for header, *body in (table, old))
 
 
 def _may_start(cells: Sequence[str]) -> bool:

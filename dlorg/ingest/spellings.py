@@ -16,18 +16,30 @@ MISSING_WORDS = (
 SPREADSHEET_ERRORS = "#n/a #div/0! #value! #ref! #num! #name? #null!"
 # What statistics offices print for a figure that is unknown, confidential, unreliable or not applicable.
 OFFICIAL_MARKS = ": … / · _ [c] [x] [z] [u] [w] [low] (x) (d) (s) (z) (na) *** ***** n.d. n/d n.c. n.v. k.a. s.o. s/d"
-MISSING_PHRASES = ("no data", "not available", "not applicable", "suppressed", "n.s.", "n.p.")
-MISSING = frozenset((*f"{MISSING_WORDS} {SPREADSHEET_ERRORS} {OFFICIAL_MARKS}".split(), *MISSING_PHRASES))
+FURTHER_MARKS = "n.s. n.p. n.a n.d b.d. н/д …. .... \uff0d \u2015 \u2010 \u2212 \u00d7 • (c) (u)"
+MISSING_PHRASES = (
+    *("no data", "not available", "not applicable", "suppressed", "unreliable", "confidential", "withheld"),
+    *("k. a.", "n. a.", "n. d."),
+)
+# What a spreadsheet's accounting format shows in place of an amount.
+NO_AMOUNTS = tuple(form.format(sign) for sign in ("$", "£", "€", "r$") for form in ("{}-", "{} -", "- {}", "-   {}"))
+MARKS = f"{MISSING_WORDS} {SPREADSHEET_ERRORS} {OFFICIAL_MARKS} {FURTHER_MARKS}".split()
+MISSING = frozenset((*MARKS, *MISSING_PHRASES, *NO_AMOUNTS))
 # Among small whole numbers these are values, such as a chromosome or a check digit. Among figures they hide one.
-DOUBTFUL_MARKS = frozenset(("x", "X", "F", "N", "*", "**", "nc", "nd", "np", "ns", "ND"))
+DOUBTFUL_MARKS = frozenset(("x", "X", "F", "N", "*", "**", "nc", "nd", "np", "ns", "ND", "!", "~", "#"))
 MARKS_OF_COUNTS, MOST_CHROMOSOMES = frozenset(("x", "*")), 24  # these also hide a figure among larger whole numbers
 CURRENCY = r"(?:US|R|A|AU|C|CA|NZ|HK|S|MX)?\$|[£€¥₹₩₽₺₪₴₦₱฿₫]|USD|EUR|GBP|CHF|zł|Kč"
-# These count only after a number. Before one they are often part of a name, such as PHP 8.1 or RON 95.
+# Before a number these are often part of a name, such as PHP 8.1 or RON 95, so there it must have cents or thousands.
 CURRENCY_AFTER = (
     "AED|ARS|AUD|BGN|BRL|CAD|CLP|CNY|COP|CZK|DKK|EGP|HKD|HUF|IDR|ILS|INR|ISK|JPY|KES|KRW|MXN|MYR|NGN|NOK|NZD|PHP|PKR"
-    r"|PLN|RON|RSD|RUB|SAR|SEK|SGD|THB|TRY|TWD|UAH|VND|ZAR|TL|lei|(?:kr|руб|грн|лв)\.?|円|元|원"
+    r"|PLN|RON|RSD|RUB|SAR|SEK|SGD|THB|TRY|TWD|UAH|VND|ZAR|TL|lei|Ft|RM|(?:Rs|Rp|Fr|kr|руб|грн|лв)\.?|円|元|원"
 )
-UNIT = re.compile(f"{CURRENCY}|%|(?:{CURRENCY_AFTER})(?=[)-]?$)")
+PLAINLY_AMOUNT = r" ?-?\d[\d.,'’ ]*(?:[.,]\d\d|[.,'’ ]\d{3}|[.,][-–])$"
+SHARES = {"%": "percentages", "‰": "per mille", "±": "margins"}  # units that are no currency
+UNIT = re.compile(
+    f"{CURRENCY}|[{''.join(SHARES)}]|(?:{CURRENCY_AFTER})(?=[)-]?$)|^(?:{CURRENCY_AFTER})(?={PLAINLY_AMOUNT})"
+)
+POINT_UNITS = frozenset(("", *SHARES, "$", "US$", "USD", "£", "GBP"))  # with other units, 1.250 may be over a thousand
 SCALES = {  # of amounts
     3: r"[kK]|[tT]housand|Tsd\.?",
     6: r"[mM]n?|MM|[mM]illion|[mM]ln\.?|Mio\.?",
@@ -76,11 +88,9 @@ QUICK_DECIMAL = (
 )
 EXACT = Context(prec=2000)
 FLOAT_DIGITS = 15  # a 64-bit float holds any number of so many digits, and some with more
-SIGNS = {
-    r"[-−+]?{0}": "",
-    r"{0}|\({0}\)": "brackets read as minus",
-    r"{0}-?": "a trailing minus moved to the front",
-}
+TRAILING_MINUS = "a trailing minus moved to the front"
+SIGNS = {r"(?:[-−–+] ?)?{0}": "", r"{0}|\({0}\)": "brackets read as minus", r"{0}-?": TRAILING_MINUS}
+IS_NEGATIVE = "regexp_matches(@, '(^|[^-–—.,])[-−–(]')"  # the dash of 12.- stands for no cents
 
 
 @cache
@@ -103,25 +113,44 @@ def _plain_numbers(mark: str) -> Iterator[Spelling]:
     yield Spelling("decimal", decimal, f"{text}::double", mark, remark, QUICK_DECIMAL if plain else "", plain=plain)
 
 
-def _dressed_numbers(mark: str, unit: str) -> Iterator[Spelling]:
+def _whole(mark: str) -> str:
+    """Return the pattern of the digits before a decimal mark."""
     group = "[, '’]" if mark == "." else "[. '’]"
     lakhs = r"|[1-9]\d?(?:,\d\d){1,5},\d{3}" if mark == "." else ""
-    whole = rf"(?:0|[1-9]\d{{0,8}}|[1-9]\d{{0,2}}(?:{group}\d{{3}}){{1,4}}{lakhs})"
-    bare = f"replace(@, {literal(unit)}, '')" if unit else "@"
+    return rf"(?:0|[1-9]\d{{0,8}}|[1-9]\d{{0,2}}(?:{group}\d{{3}}){{1,4}}{lakhs})"
+
+
+def _sign_and_digits(bare: str, mark: str) -> tuple[str, str]:
     digits = f"replace(regexp_replace({bare}, '[^0-9{mark}]', '', 'g'), ',', '.')"
-    sign = "if(regexp_matches(@, '[-−(]'), -1, 1)"
+    return f"if({IS_NEGATIVE.replace('@', bare)}, -1, 1)", digits
+
+
+def signed_behind() -> Iterator[Spelling]:
+    """Yield amounts with cents and either sign behind them. Without cents, 65+ would be one."""
+    for mark in ".,":
+        sign, digits = _sign_and_digits("@", mark)
+        pattern = rf"{_whole(mark)}[{mark}]\d\d(?: ?[-+])?"
+        yield Spelling("decimal", pattern, f"{sign} * {digits}::double", mark, TRAILING_MINUS)
+
+
+def _dressed_numbers(mark: str, unit: str) -> Iterator[Spelling]:
+    whole = _whole(mark)
+    bare = f"replace(@, {literal(unit)}, '')" if unit else "@"
+    sign, digits = _sign_and_digits(bare, mark)
     kinds: list[tuple[ColumnType, str, str]] = [("integer", "0+", "bigint"), ("decimal", r"\d+", "double")]
     sign_of_unit = "".join(map(_escape, unit))
     for signed, meaning in SIGNS.items():
-        signed = signed.replace("[-−+]?", "(?:[-−+] ?)?") if unit else signed  # as in "- $5"
-        of_unit = "percentages" if unit == "%" else unit and f"amounts in {unit}"
+        of_unit = SHARES.get(unit, unit and f"amounts in {unit}")
         said = ["decimal comma" if mark == "," else "decimal point", meaning, of_unit]
         remark = ", ".join(filter(None, ["read as plain numbers", *said]))
         for kind, fraction, sql_type in kinds:
-            number = rf"(?:{whole}(?:[{mark}]{fraction})?{f'|[{mark}]{fraction}' if unit else ''})"
+            number = rf"(?:{whole}(?:[{mark}](?:{fraction}|[-–—]{{1,2}}))?{f'|[{mark}]{fraction}' if unit else ''})"
             amount = rf"(?:{sign_of_unit} ?-?{number}|{number} ?{sign_of_unit}|0)" if unit else number
-            yield Spelling(kind, signed.format(amount), f"{sign} * {digits}::{sql_type}", mark, remark, unit=unit)
-        if unit and unit != "%":
+            pattern = signed.format(amount)
+            if unit and meaning:  # the unit may stand outside, as in $(3.00) and (2.5)%
+                pattern += f"|{sign_of_unit} ?(?:{signed.format(number)})|(?:{signed.format(number)}) ?{sign_of_unit}"
+            yield Spelling(kind, pattern, f"{sign} * {digits}::{sql_type}", mark, remark, unit=unit)
+        if unit and unit not in SHARES:
             scaled, scaled_before = (f"{number}(?: ?(?:{words}))?" for words in (SCALE, SCALE_BEFORE_UNIT[mark]))
             powers = (f"when regexp_matches({bare}, '[\\d ](?:{words})\\b') then 'e{n}'" for n, words in SCALES.items())
             value = f"{sign} * (rtrim({digits}, '.') || case {' '.join(powers)} else '' end)::double"
@@ -184,6 +213,7 @@ CODES = {
     "%p": "(?i:am|pm)",
 }
 TIMES = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p")
+RARER_TIMES = ("", ", %H:%M", ", %H:%M:%S", ", %I:%M %p", ", %I:%M:%S %p", " %H:%M Uhr", ", %H:%M Uhr", " %I:%M%p")
 MONTH_NAMES = ("%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d/%b/%Y", "%b %d, %Y", "%B %d, %Y", "%b %d %Y", "%B %d %Y")
 ISO_DATE = r"(?:[1-9]\d{3}|0001)-\d\d-\d\d"
 ISO_TIME = r"[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6}0*)?)?"
@@ -207,8 +237,9 @@ def formatted_dates(formats: Sequence[str], convention: str = "", remark: str = 
         yield Spelling("timestamp", days, _strptime(formats), convention, remark)
         return
     yield Spelling("date", days, f"{_strptime(formats)}::date", convention, remark)
-    timed = [day + time for day in formats for time in TIMES]
-    yield Spelling("timestamp", f"(?:{days})(?:{format_pattern(TIMES)})", _strptime(timed), convention, remark)
+    for times in (TIMES, RARER_TIMES):
+        timed = [day + time for day in formats for time in times]
+        yield Spelling("timestamp", f"(?:{days})(?:{format_pattern(times)})", _strptime(timed), convention, remark)
 
 
 def _strptime(formats: Sequence[str]) -> str:
@@ -219,13 +250,24 @@ DATES = (
     Spelling("date", ISO_DATE, "@::date", plain=True),
     Spelling("timestamp", f"{ISO_DATE}(?:{ISO_TIME})?", "@::timestamp"),
     Spelling("timestamp", ISO_DATE + ISO_TIME + ISO_ZONE, "@::timestamptz::timestamp", remark="times given in UTC"),
+    Spelling(
+        "timestamp",
+        rf"{ISO_DATE}{ISO_TIME} (?:GMT|[-+]\d\d:?\d\d)",
+        "regexp_replace(replace(@, 'GMT', '+00'), ' ([-+])', '\\1')::timestamptz::timestamp",
+        remark="times given in UTC",
+    ),
     *formatted_dates(("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d")),
     *formatted_dates(("%Y. %m. %d.", "%Y.%m.%d.", "%Y. %m. %d")),
     *formatted_dates(("%d.%m.%Y", "%d. %m. %Y"), remark="dates read day first"),
     *formatted_dates(("%d/%m/%Y", "%d-%m-%Y"), "day", "dates read day first"),
     *formatted_dates(("%m/%d/%Y", "%m-%d-%Y"), "month", "dates read month first"),
     *formatted_dates(MONTH_NAMES),
+    *formatted_dates(("%d%b%Y",)),  # as SAS and Stata print them
+    *formatted_dates(("%d%b%Y:%H:%M:%S",)),
     *formatted_dates(("%Y年%m月%d日", "%Y년 %m월 %d일")),
+)
+COMPACT_DATE = Spelling(
+    "date", r"(?:1[89]|2[01])\d{6}", "strptime(@, '%Y%m%d')::date", remark="eight digits read as year, month and day"
 )
 
 # Too likely to be something else, so taken only where a correction states the column's type.
@@ -240,14 +282,16 @@ ON_REQUEST = (
 MONTH_NAME = f"{CODES['%b']}[a-zA-Z]*"
 LOOKS_LIKE = {
     "number": (
-        rf"[-−+(]?(?: ?(?:{CURRENCY}|%) ?-?[.,]?\d[\d.,'’ ]*(?:{SCALE})?"
-        rf"|[.,]?\d[\d.,'’ ]*(?:{EXPONENT})? ?(?:(?:(?:{SCALE}) ?)?(?:{CURRENCY}|{CURRENCY_AFTER})|%)?)[)-]?"
+        rf"(?:[-−–+] ?|\()?(?: ?(?:{CURRENCY}|[%±]) ?[-(]?[.,]?\d[\d.,'’ ]*(?:{SCALE}|[.,][-–—]+)?"
+        rf"|[.,]?\d[\d.,'’ ]*(?:{EXPONENT}|[.,][-–—]+|[.,]\d\d ?[-+]|\))? ?"
+        rf"(?:(?:(?:{SCALE}) ?)?(?:{CURRENCY}|{CURRENCY_AFTER})|[%‰])?)[)-]?|(?:{CURRENCY_AFTER}){PLAINLY_AMOUNT}"
     ),
     "date": (
         rf"(?:\d{{4}}(?:[-/.]\d\d?[-/.]\d\d?|\. ?\d\d?\. ?\d\d?\.?|[年년] ?\d\d?[月월] ?\d\d?[日일])|"
         rf"{MONTH_NAME}\.? \d\d?,? \d{{4}}|"
         rf"\d\d?(?:/\d\d?/|-\d\d?-|\.\d\d?\.|\. \d\d?\. |[-/ ]{MONTH_NAME}[-/ ])(?:\d\d){{1,2}})"
-        r"(?:[T ]\d\d?:\d\d.{0,22})?|\d\d?:\d\d(?::\d\d)?"
+        r"(?:(?:T|,? )\d\d?:\d\d.{0,22})?|\d\d?:\d\d(?::\d\d)?"
+        rf"|\d\d{CODES['%b']}[12]\d{{3}}(?::\d\d:\d\d:\d\d)?"
     ),
     "link": r"[^@\s]+@[^@\s]+|https?://\S+",
     "boolean": BOOLEAN.pattern,

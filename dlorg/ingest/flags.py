@@ -1,0 +1,36 @@
+"""Recognize the flags that stand beside figures, and get a column of their own."""
+
+import re
+from collections.abc import Sequence
+
+# The letters of Eurostat and SDMX. Their m marks only a missing figure; beside a number it is metres or millions.
+LETTERS = r"[bcdefnprsuz]{1,3}|[bde]{0,2}i[pu]?|[bdeipu]{0,3}[@|][CNP]|[EPR]"
+SIDES = r"(?i:dr|cr|db)\.?"  # debit and credit, whose signs depend on whose books they are
+SIDE_LETTERS = "[SHDC]"  # the same in German, and in Portuguese or French
+NOTE_NUMBER = r"\(?\d\)"
+SYMBOLS = r"[(\[][A-Za-z]{1,4}[)\]]|\[(?:note )?\d{1,3}\]|[*†‡]{1,3}|[Eepr]|⁽?[¹²³⁴⁵⁶⁷⁸⁹]⁾?"
+# The first group is the figure, and the flag is in the second or the third.
+FLAG = rf"^(.*[\d:.%€])(?: ({LETTERS}|m|{SIDE_LETTERS}|{NOTE_NUMBER})| ?({SYMBOLS}|{SIDES}))$"
+FLAG_REGEX = re.compile(FLAG)
+# Beside every figure, one of these is its unit or its hemisphere.
+UNIT_LETTERS = frozenset((" s", " d", " c", " f", " n", " u", "p", " i", " S", " D", " C", " E", " P", " R"))
+# A scale, a power of ten, and a letter beside a number without cents, which is no debit or credit.
+NO_FLAG = re.compile(r".*\d (?:m|bn)|(?:.*[^\d.,])?10[¹²³⁴⁵⁶⁷⁸⁹]|.*(?<![.,]\d\d) [SHDC]")
+SIDE = re.compile(f" ?{SIDES}| {SIDE_LETTERS}")
+NUMBERED = re.compile(f" {NOTE_NUMBER}")
+
+
+def flags_among(values: Sequence[str]) -> set[str]:
+    """Return the flags of a column's distinct values, each with the space before it, unless they are something else."""
+    found = [FLAG_REGEX.match(value) for value in values]
+    flags = {match.string[match.end(1) :] for match in found if match}
+    if not flags or any(map(NO_FLAG.fullmatch, values)):
+        return set()
+    is_unit = len(flags) == 1 and flags <= UNIT_LETTERS
+    is_second_figure = any(map(NUMBERED.fullmatch, flags))  # as in a count with its share
+    return set() if all(found) and (is_unit or is_second_figure) else flags
+
+
+def are_sides(flags: set[str]) -> bool:
+    """Tell whether some flags mark debit or credit."""
+    return any(map(SIDE.fullmatch, flags))

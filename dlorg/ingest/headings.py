@@ -1,0 +1,43 @@
+"""Find the headings that stand among a table's figures, such as the unit of the rows below them."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+
+from dlorg.ingest.cells import Remarks, clean_all
+from dlorg.ingest.rows import Row, Rows, filled, first_text
+from dlorg.ingest.spellings import kind_of
+
+SECTION = "section"  # the column that takes them
+
+
+def stands_alone(row: Sequence[str], column: int) -> bool:
+    return filled(row) == 1 and any(row[column : column + 1])
+
+
+def _is_heading(row: Sequence[str], column: int) -> bool:
+    return stands_alone(row, column) and kind_of(row[column]) == "text" and sum(map(str.isalpha, row[column])) > 3
+
+
+def heading_column(body: Rows, kinds: list[str]) -> int:
+    """Return the first column of figures if headings stand in it, between rows that all have labels, and else 0."""
+    if kinds[1:].count("number") < 2:
+        return 0
+    column = kinds.index("number", 1)
+    places = [place for place, (row, _) in enumerate(pairwise(body)) if _is_heading(row, column)]
+    places = [place for place in places if "number" in map(kind_of, body[place + 1][column:])]
+    if not places:
+        return 0
+    return column if all(any(row[:column]) or _is_heading(row, column) for row in body[1 : places[-1] + 2]) else 0
+
+
+def with_sections(rows: Iterable[Row], column: int, remarks: Remarks) -> Iterator[tuple[Row, str]]:
+    """Yield each row that is no heading, with the last heading above it. The first may be a number, such as 1,000."""
+    section = ""
+    for place, (line, cells) in enumerate(rows):
+        cleaned = clean_all(cells)
+        if _is_heading(cleaned, column) if place else stands_alone(cleaned, column):
+            section = first_text(cleaned)
+            remarks.note_line(line, f"a heading among the figures, moved to the column {SECTION}")
+            remarks.keep(line, "a heading", cells)
+        else:
+            yield (line, cells), section
