@@ -26,6 +26,7 @@ SETTLED = (
     "\x01-\x9f\xa1-\u02ff\u0388-\u0482\u2010-\u202e\u2030-\u20cf"
     "\u3001-\u3029\u3041-\u3096\u30a0-\u30ff\u4e00-\u9fff\uac00-\ud7a3"
 )
+ACCENTED = re.compile("[\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u024f\u0386-\u04ff]")  # with Greek and Cyrillic
 
 Sample = list[Sequence[str | None]]
 
@@ -110,6 +111,7 @@ class Cells:
     remarks: Remarks
     declared: dict[int, ColumnType] = field(default_factory=dict)  # the types that the file itself states
     decimal: str | None = "."  # the mark that files of this kind usually have
+    localized: bool = False  # its format leaves the spelling of numbers to the writer
     complete: bool = False  # the sample is the whole table
     strings: set[int] = field(default_factory=set)  # stored as text in a format without dates: text, or else dates
     from_sheet: bool = False  # so a fraction that ends in a zero was typed in as text
@@ -122,6 +124,14 @@ class Cells:
     foreign_keys: tuple[ForeignKey, ...] = ()
     partition_columns: tuple[str, ...] = ()
     partitions: tuple[Partition, ...] = ()
+
+
+def localize(cells: Cells, *, by_names: bool) -> Cells:
+    """Mark a table of a text file or page. Accented names suggest decimal commas, so then no mark is the usual one."""
+    cells.localized = True
+    if by_names and sum(1 for name in cells.names if ACCENTED.search(name)) > (len(cells.names) > 3):
+        cells.decimal = None
+    return cells
 
 
 Part = tuple[str, Callable[[], list[Cells]]]  # the name of a sheet or table, and how to read the tables in it

@@ -13,7 +13,7 @@ from itertools import chain, dropwhile, groupby, islice
 from pathlib import Path
 from typing import TextIO
 
-from dlorg.ingest.cells import SAMPLE_CHARACTERS, SAMPLE_ROWS, Cells, Remarks, Sample, clean_all, clean_sql
+from dlorg.ingest.cells import SAMPLE_CHARACTERS, SAMPLE_ROWS, Cells, Remarks, Sample, clean_all, clean_sql, localize
 from dlorg.ingest.comments import header_in, split_comments
 from dlorg.ingest.dialects import DELIMITERS, has_row_names, has_single_quotes, parse, sniff
 from dlorg.ingest.dimensions import unpack_dimensions
@@ -125,7 +125,7 @@ class Delimited:
         cells.decimal = None if self.delimiter == ";" else "."
         if not self.correction.names:
             unpack_dimensions(cells)
-        return cells
+        return localize(cells, by_names=self.delimiter != ",")
 
     def tables(self) -> list[Cells]:
         with self._open() as file:

@@ -17,6 +17,7 @@ UNIT_LETTERS = frozenset((" s", " d", " c", " f", " n", " u", "p", " i", " S", "
 # A scale, a power of ten, and a letter beside a number without cents, which is no debit or credit.
 NO_FLAG = re.compile(r".*\d (?:m|bn)|(?:.*[^\d.,])?10[¹²³⁴⁵⁶⁷⁸⁹]|.*(?<![.,]\d\d) [SHDC]")
 SIDE = re.compile(f" ?{SIDES}| {SIDE_LETTERS}")
+BALANCE = re.compile(r"\d[.,]\d{3}[.,]\d\d [SDC]$")  # too large for degrees
 NUMBERED = re.compile(f" {NOTE_NUMBER}")
 
 
@@ -26,7 +27,7 @@ def flags_among(values: Sequence[str]) -> set[str]:
     flags = {match.string[match.end(1) :] for match in found if match}
     if not flags or any(map(NO_FLAG.fullmatch, values)):
         return set()
-    is_unit = len(flags) == 1 and flags <= UNIT_LETTERS
+    is_unit = len(flags) == 1 and flags <= UNIT_LETTERS and not any(map(BALANCE.search, values))
     is_second_figure = any(map(NUMBERED.fullmatch, flags))  # as in a count with its share
     return set() if all(found) and (is_unit or is_second_figure) else flags
 

@@ -9,7 +9,7 @@ from dlorg.ingest.spellings import kind_of
 FOOTNOTE = re.compile(
     r"(?i:sources?|notes?|footnotes?|quellen?|fuentes?|fontes?|notas?|bron|anmerkung(en)?|stand|champ|lecture"
     r"|źródło|uwag[ai]|zdroj|forrás|källa|kilde|lähde|kaynak|sursa|izvor|источник|примечани[ея]|джерело|πηγή) ?\d?:"
-    r"|(?:[备備]?注|(?:资料|数据|資料)(?:来源|來源|出所)?|出典|出所|자료|출처) ?\d?[:：]"
+    r"|(?:[备備]?注|(?:资料|数据|資料)(?:来源|來源|出所)?|出典|出所|자료|출처) ?\d?[:：)）]"
     r"|[*†‡©¹²³⁴⁵⁶⁷⁸⁹]+ ?\w|# |```|[(\[](\w|(?i:note) \d+)[)\]] |\(\d+ rows|[-_=]{5,}$"
 )
 # The heading of a list of marks and their meanings, which is no table of its own.
@@ -18,6 +18,7 @@ LEGEND = re.compile(
     r"|legend[ae]|notas|símbolos|signos convencionales|objaśnienia|условные обозначения):?"
 )
 NUMBERED = re.compile(r"(\d\d?|[a-z])[.)/]? +[^\W\d]\S*( \S+){3}")  # as in "1 Estimates include late returns."
+MARKED = re.compile(r"(\d\d?|[a-z])[)/] +[^\W\d].*\.$")  # as in "1/ Preliminary."
 FACT = re.compile(r"\w: \S|\w：")  # as in "Last update: today"
 PAGE_NUMBER = re.compile(r"(?i:(page|seite|p[aá]gina|strona|sida) \d+ ?(of|von|de|sur|di|van|z|av|/) ?\d+)")
 
@@ -117,6 +118,8 @@ def _is_footnote(cells: list[str], kinds: list[str], *, stands_apart: bool) -> b
         return filled(cells) == 1 or stands_apart or out_of_place
     if filled(cells) > 1:  # a number in one cell and its note in the next, where figures belong
         return kinds[column + 1 : column + 2] == ["number"] and bool(cells[column + 1])
+    if column == 0 and "number" in kinds[1:] and (MARKED.match(text) or (stands_apart and text.endswith(":"))):
+        return True
     is_sentence = prose and text.endswith(".") and (NUMBERED.match(text) or text.count(" ") > 5)
     if is_sentence and "number" in kinds[column + 1 :]:
         return column == 0

@@ -12,7 +12,7 @@ from dlorg.ingest.limits import MAX_COLUMNS, Empty, check_width
 from dlorg.ingest.rows import Row, extent, filled, first_text, is_blank, is_rule
 from dlorg.ingest.sections import split_tables
 from dlorg.ingest.staging import stage
-from dlorg.ingest.totals import count_totals, is_balance, is_labelled_total
+from dlorg.ingest.totals import count_totals, is_balance, may_close
 from dlorg.settings.read import Correction
 
 HEAD_ROWS = 200
@@ -204,8 +204,7 @@ def _without_footer(rows: Iterable[Row], header: Header, correction: Correction,
     final = clean_all(tail[-1][1]) if tail else []
     is_narrow = filled(final) <= 2 < len(header.names) or may_be_footnote(final, len(header.names))
     is_words = "number" in header.kinds and not has_figures(final)
-    is_closing = is_labelled_total(final) or is_balance(final, header.kinds)
-    if not (correction.footer_rows or is_narrow or is_words or is_closing):
+    if not (correction.footer_rows or is_narrow or is_words or may_close(final, header.kinds)):
         yield from tail
         return
     last = [(line, clean_all(cells)) for line, cells in tail]

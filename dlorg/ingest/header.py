@@ -21,6 +21,7 @@ from dlorg.ingest.header_rows import (
     name_from,
     stack,
     tell_apart,
+    unmerged,
     without_dates,
 )
 from dlorg.ingest.headerless import is_record, names_a_country, names_a_person
@@ -97,8 +98,8 @@ def _detect_rows(rows: Rows, first: int, kinds: list[str], after_blank: Containe
     if end < len(rows) - 1 and (is_rule(rows[end]) or is_widths(rows[end], rows[end + 1])):
         asides.append(end)
         end += 1
-    if end < len(rows) - 1 and is_units(rows[end], kinds):
-        units, end = [cell.strip("()[]") for cell in rows[end]], end + 1
+    if end < len(rows) - 1 and is_units(own := unmerged(rows, end), kinds):
+        units, end = [cell.strip("()[]") for cell in own], end + 1
         asides.append(end - 1)
     if end < len(rows) - 1 and is_dates(rows[end], kinds) and not count_facts(rows[end:]):
         descriptions, end = [cell * (kind_of(cell) == "date") for cell in rows[end]], end + 1

@@ -42,12 +42,22 @@ def is_units(row: Sequence[str], kinds: list[str]) -> bool:
     )
 
 
+def unmerged(rows: Rows, place: int) -> list[str]:
+    """Return a row without the cells that repeat those above them, if its label does, as one merged downwards."""
+    if not rows[place][0] or rows[place][0] != rows[place - 1][0]:
+        return list(rows[place])
+    return [cell * (cell != above) for cell, above in zip_longest(rows[place], rows[place - 1], fillvalue="")]
+
+
 def is_descriptions(row: Sequence[str], body: Rows) -> bool:
-    """Tell whether a row describes each column in words, as the second row of a census or survey export does."""
+    """Tell whether a row describes each column in words, as the second row of a census or bilingual table does."""
     if len(body) < 3 or any(kind_of(cell) != "text" for cell in row[: extent(row)]):
         return False
     above = [cell for cell, kind in zip(row, column_kinds(body), strict=False) if kind in ("number", "date")]
-    return len(set(above)) == len(above) > 1 and all(len(cell) > 8 or " " in cell for cell in above)
+    is_translation = (
+        len(above) > 2 and all(row[: extent(row)]) and all(cell.istitle() and len(cell) > 2 for cell in above)
+    )
+    return len(set(above)) == len(above) > 1 and (is_translation or all(len(cell) > 8 or " " in cell for cell in above))
 
 
 def is_widths(row: Sequence[str], following: Sequence[str]) -> bool:
@@ -118,7 +128,8 @@ def header_end(rows: Rows, first: int, kinds: list[str]) -> int:
         used = max(extent(names), extent(rows[end]))  # a delimiter at the end of each line makes no gap
         is_open = _has_gaps(names[:used]) if end == first + 1 else not tell_apart(stack(rows[first:end]), kinds)
         is_open = is_open or (rows[end][0] == names[0] != "" and list(rows[end]) != names)  # a name merged downwards
-        is_open = is_open and not (is_units(rows[end], kinds) and _need_no_more(names, rows[end], kinds))
+        own = unmerged(rows, end)
+        is_open = is_open and not (is_units(own, kinds) and _need_no_more(names, own, kinds))
         is_names = is_open and _is_subheader(rows[end], rows[end + 1 :], kinds)
         if not (is_names or _names_the_labels(rows[end], names, kinds)):
             break

@@ -164,15 +164,18 @@ class ColumnEvidence:
         except ValueError:
             return False
 
-    @property
-    def doubts_point(self) -> bool:
-        """Whether its points may well part thousands: nobody who writes 1.200 for 1.2 writes 987 without zeros."""
+    def doubts_point(self, proofs: frozenset[str], *, localized: bool) -> bool:
+        """Tell whether its points may well part thousands, whatever mark such files usually have."""
         if len(self.spellings) < 2 or self.spellings[0].convention != ".":
             return False
+        if not any(re.search(r"\d\.\d", value) for value in self.values):
+            return False
         if self.spellings[0].unit not in POINT_UNITS:
-            return any(re.search(r"\d\.\d", value) for value in self.values)
+            return True
+        # Nobody who writes 1.200 for 1.2 writes 987 without zeros.
         is_padded = any(re.search(r"\.\d\d0\b", value) for value in self.values)
-        return is_padded and any("." not in value and re.search("[1-9]", value) for value in self.values)
+        has_whole = any("." not in value and re.search("[1-9]", value) for value in self.values)
+        return localized and has_whole and (is_padded or "," in proofs)
 
     @property
     def proof(self) -> str:

@@ -8,7 +8,7 @@ from functools import partial
 from html.parser import HTMLParser
 from pathlib import Path
 
-from dlorg.ingest.cells import Cells, Part, Remarks, part_name
+from dlorg.ingest.cells import Cells, Part, Remarks, localize, part_name
 from dlorg.ingest.grid import read_grid
 from dlorg.ingest.limits import (
     MAX_COLUMNS,
@@ -191,7 +191,7 @@ def _html_cells(table: HtmlTable, page_bytes: int, correction: Correction, remar
     if table.title.strip():
         remarks.add_caption([table.title])
     rows = list(enumerate(within_expansion(table.rows, page_bytes), 1))
-    return [read_grid(padded(rows), correction, remarks)]
+    return [localize(read_grid(padded(rows), correction, remarks), by_names=True)]
 
 
 def padded(rows: list[Row]) -> Iterator[Row]:

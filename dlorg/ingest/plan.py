@@ -72,10 +72,8 @@ class ConversionPlan:
     def _choose(self) -> list[Conversion]:
         proofs, usual = self.proofs, self.cells.decimal or ""
         sure, doubting = self._conventions({*proofs, usual}), self._conventions({*proofs})
-        return [
-            self._choose_one(place, doubting if evidence.doubts_point else sure)
-            for place, evidence in enumerate(self.evidence)
-        ]
+        doubts = (evidence.doubts_point(proofs, localized=self.cells.localized) for evidence in self.evidence)
+        return [self._choose_one(place, doubting if doubt else sure) for place, doubt in enumerate(doubts)]
 
     def _conventions(self, own: set[str]) -> set[str]:
         """Add what the siblings prove to the conventions that the file itself has."""

@@ -89,7 +89,7 @@ QUICK_DECIMAL = (
 EXACT = Context(prec=2000)
 FLOAT_DIGITS = 15  # a 64-bit float holds any number of so many digits, and some with more
 TRAILING_MINUS = "a trailing minus moved to the front"
-SIGNS = {r"(?:[-−–+] ?)?{0}": "", r"{0}|\({0}\)": "brackets read as minus", r"{0}-?": TRAILING_MINUS}
+SIGNS = {r"(?:[-−–+] ?)?{0}": "", r"\+?{0}|\({0}\)": "brackets read as minus", r"{0}-?": TRAILING_MINUS}
 IS_NEGATIVE = "regexp_matches(@, '(^|[^-–—.,])[-−–(]')"  # the dash of 12.- stands for no cents
 
 

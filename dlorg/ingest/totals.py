@@ -3,7 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from dlorg.ingest.rows import Rows
+from dlorg.ingest.flags import FLAG_REGEX
+from dlorg.ingest.rows import Rows, first_text
 from dlorg.ingest.spellings import kind_of
 
 TOTAL = re.compile(
@@ -13,6 +14,9 @@ TOTAL = re.compile(
 )
 # These may also name an ordinary row, as "Rainfall total" and "Total exports" do.
 NAMED_TOTAL = re.compile(rf"\w+ {TOTAL.pattern}|{TOTAL.pattern}( \w+){{1,3}}|(?i:ensemble|all( \w+)?)")
+STATISTIC = re.compile(
+    r"(?i:average|mean|median|min(imum)?|max(imum)?|durchschnitt|mittelwert|moyenne|promedio|média):?"
+)
 SUBTOTAL = re.compile(r"(?i:(sub|sous)[- ]?totale?|zwischensumme)")
 BALANCE = re.compile(
     r"(?i:#?((opening|closing|beginning|starting|ending|final|previous|new) balance\b.{0,25}"
@@ -27,20 +31,31 @@ def is_balance(cells: Sequence[str], kinds: list[str]) -> bool:
     """Tell whether a row gives a balance or a total, and lacks the date with which the table's entries start."""
     if kinds[:1] != ["date"] or not cells or kind_of(cells[0]) == "date":
         return False
-    found = list(map(kind_of, cells))
+    found = [kind_of(FLAG_REGEX.sub(r"\1", cell[:200])) for cell in cells]
     labels = [cell for cell, kind in zip(cells, found, strict=True) if kind == "text" and len(cell) > 3]
     return "number" in found and len(labels) == 1 and bool(BALANCE.fullmatch(labels[0]) or TOTAL.fullmatch(labels[0]))
 
 
 def count_totals(rows: Rows, kinds: list[str]) -> int:
-    """Count the last rows that are totals or balances."""
+    """Count the last rows that are totals or balances, with any averages and extremes below those."""
+    below = next((count for count, row in enumerate(reversed(rows)) if not STATISTIC.fullmatch(first_text(row))), 0)
+    count = _count_closing(rows[: len(rows) - below], kinds)
+    return count and count + below
+
+
+def may_close(cells: Sequence[str], kinds: list[str]) -> bool:
+    """Tell whether a last row makes it worth counting the totals."""
+    return _is_labelled_total(cells) or is_balance(cells, kinds) or bool(STATISTIC.fullmatch(first_text(cells)))
+
+
+def _count_closing(rows: Rows, kinds: list[str]) -> int:
     count = 0
     while count < min(MAX_CLOSING_ROWS, len(rows) - 1) and is_balance(rows[-1 - count], kinds):
         count += 1
     return count + _is_total(rows[: len(rows) - count])
 
 
-def is_labelled_total(cells: Sequence[str]) -> bool:
+def _is_labelled_total(cells: Sequence[str]) -> bool:
     labels = [cell for cell in cells if kind_of(cell) not in ("", "number")]
     return len(labels) == 1 and bool(TOTAL.fullmatch(labels[0]) or NAMED_TOTAL.fullmatch(labels[0]))
 
@@ -50,7 +65,7 @@ def _is_total(rows: Sequence[Sequence[str]]) -> bool:
 
     Under a label with a further word, which may name an ordinary row, the figure must be that very sum.
     """
-    if len(rows) < 3 or not is_labelled_total(rows[-1]):
+    if len(rows) < 3 or not _is_labelled_total(rows[-1]):
         return False
     *above, last = rows
     label = next(cell for cell in last if kind_of(cell) == "text")

@@ -49,6 +49,7 @@ def test_signs_and_units(read, values, numbers, unit, repeats):
     [
         (["1,250.00 Dr", "85.50 Cr", "500 Dr"], [1250, 85.5, 500], ["Dr", "Cr", "Dr"]),
         (["12.10", "3.50CR"], [12.1, 3.5], [None, "CR"]),
+        (["1.000,00 C", "850,10 C"], [1000, 850.1], ["C", "C"]),
         (["900,00 S", "2.300,50 H"], [900, 2300.5], ["S", "H"]),
         (["13.1¹", "10.5 2)", "7.5 P", "1.5"], [13.1, 10.5, 7.5, 1.5], ["¹", "2)", "P", None]),
         (["1.5 bi", ": @C", ": m", "2.5"], [1.5, None, None, 2.5], ["bi", "@C", "m", None]),
@@ -83,6 +84,16 @@ def test_points_that_may_part_thousands(read):
     assert read("a\tx\n0,5\t1.200\n1,5\t987\n").columns["x"] == [1200, 987]
     assert read("a\tx\n0.5\t1.200\n1.5\t987\n").columns["x"] == [1.2, 987]
     assert read(column(["1.200", "0", "12.345"])).columns["x"] == [1.2, 0, 12.345]
+
+
+def test_no_mark_is_usual_under_accented_names(read):
+    assert read("měna|kurz\ndolar|15,312\nreal|4,541\n").columns["kurz"] == ["15,312", "4,541"]
+    assert read("town|people\nAa|15,312\nBb|4,541\n").columns["people"] == [15312, 4541]
+    assert read("a\tb\n1.283.155\t640.155\n987\t487\n").columns["b"] == [640155, 487]
+
+
+def test_numbers_in_json_have_decimal_points(read):
+    assert read('[{"x": 1.200}, {"x": 987}]', "t.json").columns["x"] == [1.2, 987]
 
 
 def test_a_mark_that_is_not_understood_is_named(read):
@@ -143,6 +154,8 @@ def test_packed_dimensions_in_a_small_file(read):
         ("Area,Quarter,,\n,1,2,3\n", ["Area", "1", "2", "3"]),
         ("Area,a,b,c\n,kg,kg,%\nAs of,2024-03-31,2024-03-31,2023-12-31\n", ["Area", "a", "b", "c"]),
         ("Area,Sum,,Fee\nArea,Net,Gross,\nArea,2024-03-31,2024-03-31,2023-12-31\n", ["Area", "Net", "Gross", "Fee"]),
+        ("Area,a,b,c\nRégion,Total,Hommes,Femmes\n", ["Area", "a", "b", "c"]),
+        ("Area,Size,People,\nArea,Size,men,women\nArea,km²,number,\n", ["Area", "Size", "men", "women"]),
         ("Area,202401,202402,202403\n", ["Area", "202401", "202402", "202403"]),
     ],
 )
@@ -210,6 +223,19 @@ def test_entries_that_only_sound_like_balances(read):
 )
 def test_totals_in_other_words(read, last, rows):
     assert read(f"Area,a,b,c\n{FIGURES}{last}\n").table.rows == rows
+
+
+@pytest.mark.parametrize(
+    "below",
+    [
+        "Total,60,110,160\nAverage,12,22,32\n",
+        "1/ Preliminary.\n",
+        "注) 推計値,,,\n",
+        "\nLast change:\n20240222 08:00\n",
+    ],
+)
+def test_further_endings(read, below):
+    assert read(f"Area,a,b,c\n{FIGURES}{below}").table.rows == 5
 
 
 def test_rules_and_page_numbers(read, either_reader):
