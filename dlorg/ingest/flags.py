@@ -2,6 +2,9 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
+
+from dlorg.ingest.spellings import kind_of
 
 # The letters of Eurostat and SDMX. Their m marks only a missing figure; beside a number it is metres or millions.
 LETTERS = r"[bcdefnprsuz]{1,3}|[bde]{0,2}i[pu]?|[bdeipu]{0,3}[@|][CNP]|[EPR]"
@@ -18,6 +21,7 @@ UNIT_LETTERS = frozenset((" s", " d", " c", " f", " n", " u", "p", " i", " S", "
 NO_FLAG = re.compile(r".*\d (?:m|bn)|(?:.*[^\d.,])?10[¹²³⁴⁵⁶⁷⁸⁹]|.*(?<![.,]\d\d) [SHDC]")
 SIDE = re.compile(f" ?{SIDES}| {SIDE_LETTERS}")
 BALANCE = re.compile(r"\d[.,]\d{3}[.,]\d\d [SDC]$")  # too large for degrees
+FRACTION = re.compile(r"\d[.,]\d")
 NUMBERED = re.compile(f" {NOTE_NUMBER}")
 
 
@@ -30,6 +34,22 @@ def flags_among(values: Sequence[str]) -> set[str]:
     is_unit = len(flags) == 1 and flags <= UNIT_LETTERS and not any(map(BALANCE.search, values))
     is_second_figure = any(map(NUMBERED.fullmatch, flags))  # as in a count with its share
     return set() if all(found) and (is_unit or is_second_figure) else flags
+
+
+def cell_kind(cell: str) -> str:
+    """Say what a cell holds, as `kind_of` does, but overlook a figure's flag. A year with one may be a name."""
+    kind = kind_of(cell)
+    return _kind_without_flag(cell) if kind == "text" and len(cell) < 40 and not cell[0].isalpha() else kind
+
+
+@lru_cache(4096)
+def _kind_without_flag(cell: str) -> str:
+    figure = found[1] if (found := FLAG_REGEX.match(cell)) else cell
+    if figure == ":":
+        return ""
+    if NO_FLAG.fullmatch(cell) or cell[len(figure) :] in UNIT_LETTERS:  # a depth or a time may name a column
+        return "text"
+    return "number" if FRACTION.search(figure) and kind_of(figure) == "number" else "text"
 
 
 def are_sides(flags: set[str]) -> bool:

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from dlorg.ingest.flags import cell_kind
 from dlorg.ingest.rows import Row, Rows, filled, first_text, is_period, is_rule
-from dlorg.ingest.spellings import kind_of
 
 FOOTNOTE = re.compile(
     r"(?i:sources?|notes?|footnotes?|quellen?|fuentes?|fontes?|notas?|bron|anmerkung(en)?|stand|champ|lecture"
@@ -49,7 +49,7 @@ def find_footer(tail: Sequence[Row], kinds: list[str]) -> int:
     start, width = len(tail), len(kinds)
     for place in range(len(tail) - 1, 0, -1):
         cells = tail[place][1]
-        if not (filled(cells) <= 2 < width) or kind_of("".join(cells[1:])) == "number":
+        if not (filled(cells) <= 2 < width) or cell_kind("".join(cells[1:])) == "number":
             break
         if filled(cells) == 1 and LEGEND.fullmatch(cells[0]):
             start = place
@@ -72,7 +72,7 @@ def is_page_furniture(cells: Sequence[str]) -> bool:
 
 
 def has_figures(cells: Sequence[str]) -> bool:
-    return any(kind_of(cell) in ("number", "date") for cell in cells)
+    return any(cell_kind(cell) in ("number", "date") for cell in cells)
 
 
 def _start_of_remarks(tail: Sequence[Row], kinds: list[str]) -> int:
@@ -88,18 +88,18 @@ def _start_of_remarks(tail: Sequence[Row], kinds: list[str]) -> int:
     for place, (line, row) in enumerate(tail[start:], start):
         is_apart = line > tail[place - 1][0] + 1 + "".join(tail[place - 1][1]).count("\n")
         is_merged = len(set(row)) == 1 < len(row) and row[0].count(" ") > 3  # as one cell is copied from a web page
-        if is_merged or (is_series and not is_period(row[0]) and kind_of(row[0]) == "text" and _has_words(row[1:])):
+        if is_merged or (is_series and not is_period(row[0]) and cell_kind(row[0]) == "text" and _has_words(row[1:])):
             return place
         if filled(row) == 1 and _is_remark(row[0], labels, is_apart=is_apart):
             return place
-        misplaced = any(kind_of(c) and kind in ("number", "date") for c, kind in zip(row, kinds, strict=False))
+        misplaced = any(cell_kind(c) and kind in ("number", "date") for c, kind in zip(row, kinds, strict=False))
         if misplaced and not row[0] and all(labels) and all(filled(r) <= len(kinds) / 3 for _, r in tail[start:]):
             return start
     return len(tail)
 
 
 def _has_words(cells: Sequence[str]) -> bool:
-    return any(kind_of(cell) == "text" and len(cell) > 3 for cell in cells)
+    return any(cell_kind(cell) == "text" and len(cell) > 3 for cell in cells)
 
 
 def _is_remark(text: str, labels: Sequence[str], *, is_apart: bool) -> bool:
@@ -113,7 +113,7 @@ def _is_footnote(cells: list[str], kinds: list[str], *, stands_apart: bool) -> b
     """Tell a footnote from a last row with few values, by its words, its place or its column."""
     text = first_text(cells)
     column, prose = cells.index(text), text.count(" ") >= 3
-    out_of_place = kinds[column : column + 1] in (["number"], ["date"]) and kind_of(text) == "text"
+    out_of_place = kinds[column : column + 1] in (["number"], ["date"]) and cell_kind(text) == "text"
     if FOOTNOTE.match(text):
         return filled(cells) == 1 or stands_apart or out_of_place
     if filled(cells) > 1:  # a number in one cell and its note in the next, where figures belong

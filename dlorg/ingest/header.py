@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from itertools import zip_longest
 from statistics import median_high
 
+from dlorg.ingest.flags import cell_kind
 from dlorg.ingest.footer import before_footnotes
 from dlorg.ingest.header_rows import (
     TIME_NAME,
@@ -39,7 +40,6 @@ from dlorg.ingest.rows import (
     is_surely_header,
     usual_length,
 )
-from dlorg.ingest.spellings import kind_of
 from dlorg.settings.read import Correction
 
 MAX_TITLES_OF_LIST = 5  # where most rows have one cell, more than this many of them are the table
@@ -102,14 +102,14 @@ def _detect_rows(rows: Rows, first: int, kinds: list[str], after_blank: Containe
         units, end = [cell.strip("()[]") for cell in own], end + 1
         asides.append(end - 1)
     if end < len(rows) - 1 and is_dates(rows[end], kinds) and not count_facts(rows[end:]):
-        descriptions, end = [cell * (kind_of(cell) == "date") for cell in rows[end]], end + 1
+        descriptions, end = [cell * (cell_kind(cell) == "date") for cell in rows[end]], end + 1
         asides.append(end - 1)
     if end < len(rows) and is_numbering(rows[end], rows[end + 1 :]):
         asides.append(end)
         end, kinds = end + 1, column_kinds(rows[end + 1 :])
     if facts := count_facts(rows[end:]):
         named = [place for place in range(end, end + facts) if TIME_NAME.fullmatch(rows[place][0])]
-        named = [place for place in named if "number" not in map(kind_of, rows[place])]
+        named = [place for place in named if "number" not in map(cell_kind, rows[place])]
         if named and filled(rows[named[-1]]) >= filled(names):  # all that stood above this row was about the series
             top, names, asides, units = named[-1], list(rows[named[-1]]), [], []
         elif named and filled(rows[named[-1]]) == 1:  # it names just the column of the periods
@@ -153,17 +153,17 @@ def _is_wider_record(rows: Rows) -> bool:
     if len(rows) < 6 or min(extent(rows[0]), extent(rows[1])) <= extent(rows[2]):
         return False
     header, body = rows[2], rows[3:]
-    is_names = len(set(filter(None, header))) == max(map(extent, body)) and set(map(kind_of, header)) <= {"text", ""}
-    return is_names and column_kinds(body).count("number") > 2 and "number" in map(kind_of, rows[1])
+    is_names = len(set(filter(None, header))) == max(map(extent, body)) and set(map(cell_kind, header)) <= {"text", ""}
+    return is_names and column_kinds(body).count("number") > 2 and "number" in map(cell_kind, rows[1])
 
 
 def _is_title(rows: Rows, length: int, fill: int) -> bool:
     row, following = rows[:2]
-    if kind_of(first_text(row)) == "number":  # a year alone, a numbered heading or a station's details, above names
+    if cell_kind(first_text(row)) == "number":  # a year alone, a numbered heading or a station's details, above names
         if not length / 2 < len(row) <= length and _header_follows(rows, length, fill):
             return True
         is_heading = filled(row) == 2 <= fill / 2 and "".join(row).count(" ") > 1
-        return (filled(row) == 1 or is_heading) and all(kind_of(cell) in ("", "text") for cell in following)
+        return (filled(row) == 1 or is_heading) and all(cell_kind(cell) in ("", "text") for cell in following)
     if filled(row) == 1 and not (len(row) == length == 2 and row[1]):  # ",total" heads an index and a column
         return True
     is_comment = row[0][:1] == following[0][:1] == "#" != rows[-1][0][:1]
@@ -199,7 +199,7 @@ def _keep_sparse_header(rows: Rows, titles: int) -> int:
 
 
 def _is_data(row: Sequence[str], body: Rows, kinds: list[str]) -> bool:
-    own = [kind_of(cell) for cell in row]
+    own = [cell_kind(cell) for cell in row]
     if not body:
         return "text" not in own
     if is_record(row, body[:BODY_ROWS]):
@@ -220,7 +220,7 @@ def _is_data(row: Sequence[str], body: Rows, kinds: list[str]) -> bool:
 def _starts_alike(row: Sequence[str], body: Rows) -> bool:
     """Tell whether a row starts with a date or a year, as those below do. Then a code among its figures is no name."""
     firsts = [cells[0] for cells in (row, *body[:BODY_ROWS])]
-    return all(map(YEAR.fullmatch, firsts)) or set(map(kind_of, firsts)) == {"date"}
+    return all(map(YEAR.fullmatch, firsts)) or set(map(cell_kind, firsts)) == {"date"}
 
 
 def _recurs(row: Sequence[str], body: Rows) -> bool:

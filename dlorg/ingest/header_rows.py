@@ -4,6 +4,7 @@ import re
 from collections.abc import Container, Sequence
 from itertools import pairwise, zip_longest
 
+from dlorg.ingest.flags import cell_kind
 from dlorg.ingest.rows import (
     BODY_ROWS,
     Rows,
@@ -15,7 +16,6 @@ from dlorg.ingest.rows import (
     has_numbers_as_names,
     is_period,
 )
-from dlorg.ingest.spellings import kind_of
 
 MAX_HEADER_ROWS = 6
 MAX_FACTS = 25
@@ -32,11 +32,11 @@ TIME_NAME = re.compile(
 
 def is_units(row: Sequence[str], kinds: list[str]) -> bool:
     """Tell whether a row has units above the figures: known ones, or any short words if it has no label."""
-    cells = [(cell, kind) for cell, kind in zip(row, kinds, strict=False) if kind_of(cell)]
+    cells = [(cell, kind) for cell, kind in zip(row, kinds, strict=False) if cell_kind(cell)]
     over_numbers = [cell for cell, kind in cells if kind == "number"]
     lacks_label = not row[0] and kinds[0] == "text" and len(set(over_numbers)) == 1
     return (
-        all(len(cell) <= 22 and (kind_of(cell) == "text") for cell, _ in cells)
+        all(len(cell) <= 22 and (cell_kind(cell) == "text") for cell, _ in cells)
         and all(kind in ("number", "date") or cell[0] in "([" for cell, kind in cells)
         and (lacks_label or any(map(UNIT.fullmatch, over_numbers)))
     )
@@ -51,7 +51,7 @@ def unmerged(rows: Rows, place: int) -> list[str]:
 
 def is_descriptions(row: Sequence[str], body: Rows) -> bool:
     """Tell whether a row describes each column in words, as the second row of a census or bilingual table does."""
-    if len(body) < 3 or any(kind_of(cell) != "text" for cell in row[: extent(row)]):
+    if len(body) < 3 or any(cell_kind(cell) != "text" for cell in row[: extent(row)]):
         return False
     above = [cell for cell, kind in zip(row, column_kinds(body), strict=False) if kind in ("number", "date")]
     is_translation = (
@@ -68,9 +68,9 @@ def is_widths(row: Sequence[str], following: Sequence[str]) -> bool:
 def is_dates(row: Sequence[str], kinds: list[str]) -> bool:
     """Tell whether a row has dates above several columns of figures, and no figure: the days to which they refer."""
     above = [
-        found for cell, kind in zip(row[1:], kinds[1:], strict=False) if kind == "number" and (found := kind_of(cell))
+        found for cell, kind in zip(row[1:], kinds[1:], strict=False) if kind == "number" and (found := cell_kind(cell))
     ]
-    return len(above) > 1 and set(above) == {"date"} and kind_of(row[0]) in ("", "text")
+    return len(above) > 1 and set(above) == {"date"} and cell_kind(row[0]) in ("", "text")
 
 
 def is_numbering(row: Sequence[str], body: Rows) -> bool:
@@ -86,7 +86,7 @@ def is_numbering(row: Sequence[str], body: Rows) -> bool:
     is_lettered = start > 0 and all(len(other[0]) > 2 for other in body[:BODY_ROWS] if other[0])
     columns = list(zip_longest(*body[:BODY_ROWS], fillvalue=""))[start : len(cells)]
     is_above_words = any(
-        set(map(kind_of, column)) - {""} == {"text"} and len(max(column, key=len)) > 3 for column in columns
+        set(map(cell_kind, column)) - {""} == {"text"} and len(max(column, key=len)) > 3 for column in columns
     )
     return cells[-1] != numbers[-1] or is_lettered or is_above_words
 
@@ -170,10 +170,10 @@ def _need_no_more(names: Sequence[str], row: Sequence[str], kinds: list[str]) ->
 def _is_subheader(row: Sequence[str], body: Rows, kinds: list[str]) -> bool:
     """Tell whether a row has words, dates or years above several columns of figures, and no figures of its own."""
     typed = [at for at, kind in enumerate(kinds[: len(row)]) if kind in ("number", "date") and row[at]]
-    alike = [at for at in typed if kind_of(row[at]) == kinds[at]]
+    alike = [at for at in typed if cell_kind(row[at]) == kinds[at]]
     if alike:
         return len(alike) > 1 and has_numbers_as_names(row, alike, body)
-    return len(typed) > 1 and all(kind_of(row[at]) for at in typed)
+    return len(typed) > 1 and all(cell_kind(row[at]) for at in typed)
 
 
 def _names_the_labels(row: Sequence[str], names: Sequence[str], kinds: list[str]) -> bool:
@@ -187,7 +187,7 @@ def _names_the_labels(row: Sequence[str], names: Sequence[str], kinds: list[str]
     return (
         (names[count - 1].endswith(":") or (heads_periods and bool(TIME_NAME.fullmatch(caption))))
         and filled(names[:count]) == 1
-        and all(kind_of(cell) == "text" for cell in row[:count])
+        and all(cell_kind(cell) == "text" for cell in row[:count])
         and "number" in kinds[count:]
     )
 
@@ -225,10 +225,10 @@ def count_facts(rows: Rows) -> int:
     kinds = column_kinds(body)[1:]
     if "number" not in kinds or kinds.count("number") + kinds.count("") < 0.5 * len(kinds):
         return 0
-    above = [[kind_of(cell) for cell, kind in zip(row[1:], kinds, strict=False) if kind == "number"] for row in facts]
+    above = [[cell_kind(cell) for cell, kind in zip(row[1:], kinds, strict=False) if kind == "number"] for row in facts]
     with_figures = sum("number" in found for found in above)
     in_words = sum("text" in found or "date" in found for found in above)
-    labelled = all(kind_of(row[0]) == "text" for row in facts if row[0])
+    labelled = all(cell_kind(row[0]) == "text" for row in facts if row[0])
     heads_periods = filled(facts[-1]) == 1 and TIME_NAME.fullmatch(facts[-1][0])
     is_wordy = in_words > 2 * with_figures or in_words > max(3, with_figures)
     return count if labelled and (is_wordy or (heads_periods and in_words >= with_figures)) else 0

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
 from dlorg.ingest.cells import Remarks, clean_all
+from dlorg.ingest.flags import cell_kind
 from dlorg.ingest.rows import Row, Rows, filled, first_text
-from dlorg.ingest.spellings import kind_of
 
 SECTION = "section"  # the column that takes them
 
@@ -15,7 +15,7 @@ def stands_alone(row: Sequence[str], column: int) -> bool:
 
 
 def _is_heading(row: Sequence[str], column: int) -> bool:
-    return stands_alone(row, column) and kind_of(row[column]) == "text" and sum(map(str.isalpha, row[column])) > 3
+    return stands_alone(row, column) and cell_kind(row[column]) == "text" and sum(map(str.isalpha, row[column])) > 3
 
 
 def heading_column(body: Rows, kinds: list[str]) -> int:
@@ -24,7 +24,7 @@ def heading_column(body: Rows, kinds: list[str]) -> int:
         return 0
     column = kinds.index("number", 1)
     places = [place for place, (row, _) in enumerate(pairwise(body)) if _is_heading(row, column)]
-    places = [place for place in places if "number" in map(kind_of, body[place + 1][column:])]
+    places = [place for place in places if "number" in map(cell_kind, body[place + 1][column:])]
     if not places:
         return 0
     return column if all(any(row[:column]) or _is_heading(row, column) for row in body[1 : places[-1] + 2]) else 0

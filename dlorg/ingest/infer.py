@@ -108,7 +108,7 @@ class ColumnEvidence:
         # Letters beside whole numbers may belong to them, as in the house number 12 b or the resolution 1080p.
         letters = [flag for flag in flags if flag.strip().isalpha()]
         are_long = all(flag[0] == " " for flag in letters) and any(len(value) > 3 for value in self.values)
-        are_figures = not letters or self._shows(".") or are_long or self.has_sides
+        are_figures = not letters or self._shows(".") or are_long or self.has_sides or ":" in self.markers
         self.flagged = bool(self.spellings) and self.spellings[0].type in ("integer", "decimal") and are_figures
         if not self.flagged:
             self._weigh(cleaned)

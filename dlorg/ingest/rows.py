@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from itertools import pairwise, zip_longest
 
 from dlorg.ingest.cells import clean
-from dlorg.ingest.spellings import DOUBTFUL_MARKS, kind_of
+from dlorg.ingest.flags import cell_kind
+from dlorg.ingest.spellings import DOUBTFUL_MARKS
 
 BODY_ROWS = 30  # how many rows below a candidate header show what its columns hold
 YEAR = re.compile(r"(1[89]|2[01])\d\d")
@@ -27,7 +28,7 @@ def is_rule(row: Sequence[str]) -> bool:
 
 def is_period(cell: str) -> bool:
     """Tell whether a cell is a date, or a year with a month or a quarter."""
-    if kind_of(cell) == "date" or (len(cell) <= 10 and YEAR.match(cell)):
+    if cell_kind(cell) == "date" or (len(cell) <= 10 and YEAR.match(cell)):
         return True
     return bool(re.fullmatch(rf"(\w{{2,4}}|\d\d?|\d\d?\.? \w{{3,10}}\.?)[-/. ]{YEAR.pattern}", cell))
 
@@ -50,12 +51,12 @@ def first_text(row: Sequence[str]) -> str:
 
 
 def column_kinds(body: Rows) -> list[str]:
-    """Return what each column mostly holds, in the words of `kind_of`."""
+    """Return what each column mostly holds, in the words of `cell_kind`."""
     kinds = []
     for column in zip_longest(*body[:BODY_ROWS], fillvalue=""):
-        found = list(filter(None, map(kind_of, column)))
+        found = list(filter(None, map(cell_kind, column)))
         if "number" in found and "text" in found and max(map(len, column)) > 2:
-            found = [kind for cell in column if cell not in DOUBTFUL_MARKS and (kind := kind_of(cell))]
+            found = [kind for cell in column if cell not in DOUBTFUL_MARKS and (kind := cell_kind(cell))]
         kind = max(sorted(set(found)), key=found.count, default="")
         kinds.append(kind if found.count(kind) >= 0.6 * len(found) else "text")
     return kinds
@@ -68,7 +69,7 @@ def usual_length(rows: Rows) -> int:
 
 def is_surely_header(row: Sequence[str], body: Rows) -> bool:
     """Tell whether a row has names above all the columns of numbers and dates, of which there are some."""
-    above = [kind_of(cell) for cell, kind in zip(row, column_kinds(body), strict=False) if kind in ("number", "date")]
+    above = [cell_kind(cell) for cell, kind in zip(row, column_kinds(body), strict=False) if kind in ("number", "date")]
     return bool(above) and set(above) == {"text"}
 
 

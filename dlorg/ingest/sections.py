@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, groupby, islice, takewhile
 
 from dlorg.ingest.cells import clean_all
+from dlorg.ingest.flags import cell_kind
 from dlorg.ingest.footer import FOOTNOTE, LEGEND, NUMBERED
 from dlorg.ingest.rows import (
     BODY_ROWS,
@@ -18,7 +19,6 @@ from dlorg.ingest.rows import (
     is_blank,
     is_surely_header,
 )
-from dlorg.ingest.spellings import kind_of
 
 MAX_TABLES = 100
 LOOKAHEAD_ROWS = 16
@@ -84,7 +84,7 @@ def _may_start(cells: Sequence[str]) -> bool:
         or (filled(cells) == 1 and LEGEND.fullmatch(text))
         or (NUMBERED.match(text) and text.endswith("."))
     )
-    return not is_footnote and (kind_of(text) == "text" or filled(cells) == 1 or not cells[0])
+    return not is_footnote and (cell_kind(text) == "text" or filled(cells) == 1 or not cells[0])
 
 
 def _starts_table(rows: list[Row], previous: Rows, *, after_blank: bool) -> bool:
@@ -103,8 +103,8 @@ def _starts_table(rows: list[Row], previous: Rows, *, after_blank: bool) -> bool
     old_width, width = max(map(extent, old)), max(map(extent, table))
     if titles and old_titles:
         if not after_blank:  # then it may be the label of a section, above a row with one word among its figures
-            return _has_header(old) and _has_header(table) and not set(map(kind_of, header)) - {"text"}
-        is_named = "number" not in map(kind_of, header) and len(header[0]) != 1 and not titles[-1].endswith(":")
+            return _has_header(old) and _has_header(table) and not set(map(cell_kind, header)) - {"text"}
+        is_named = "number" not in map(cell_kind, header) and len(header[0]) != 1 and not titles[-1].endswith(":")
         return _has_header(table) or (width != old_width and is_named)
     if (old_width == 2 < width and len(old) < MIN_ROWS_OF_PAIRS) or not _has_header(old) or not _has_header(table):
         return False
@@ -136,7 +136,7 @@ def _has_header(table: Rows) -> bool:
     """Tell whether the first row, or the second under a row of groups, surely names the columns."""
     for place, row in enumerate(table[: min(2, len(table) - 1)]):
         body = table[place + 1 :]
-        if numbers := [at for at, cell in enumerate(row) if kind_of(cell) == "number"]:
+        if numbers := [at for at, cell in enumerate(row) if cell_kind(cell) == "number"]:
             return len(numbers) > 1 and has_numbers_as_names(row, numbers, body)
         if is_surely_header([row[0] or "labels", *row[1:]], body):  # the first column needs no name
             return True

@@ -52,6 +52,7 @@ def test_signs_and_units(read, values, numbers, unit, repeats):
         (["1.000,00 C", "850,10 C"], [1000, 850.1], ["C", "C"]),
         (["900,00 S", "2.300,50 H"], [900, 2300.5], ["S", "H"]),
         (["13.1¹", "10.5 2)", "7.5 P", "1.5"], [13.1, 10.5, 7.5, 1.5], ["¹", "2)", "P", None]),
+        (["6 b", ":", "71"], [6, None, 71], ["b", None, None]),
         (["1.5 bi", ": @C", ": m", "2.5"], [1.5, None, None, 2.5], ["bi", "@C", "m", None]),
     ],
 )
@@ -192,6 +193,17 @@ def test_many_facts_of_which_some_are_numbers(read):
     facts = "Unit,000\nType,Trend\nKind,Stock\nFrequency,Month\nMonth,1\nStart,2020-01-01\nCount,4\n"
     rows = "".join(f"2020-0{month}-01,{month}.5\n" for month in range(1, 5))
     assert read(",Employed\n" + facts + rows).columns["Employed"] == [1.5, 2.5, 3.5, 4.5]
+
+
+def test_flagged_figures_show_where_the_header_ends(read):
+    rows = "Aa,1.5 p,2.5 p,3.5 p,1.1\nBb,1.1 e,2.1,3.1 p,2.1 p\nCc,: c,2.2 e,3.2 p,3.1 p\n"
+    assert read("Area,Men,,Women,\n,2021,2022,2021,2022\n" + rows).columns["Men 2022"] == [2.5, 2.1, 2.2]
+    entries = "Shop,20.50 DR,979.50 CR\nPay,500.00 CR,1479.50 CR\nRent,400.25 DR,1079.25 CR\n"
+    assert read("Statement\nAccount,123\n\nText,Amount,Balance\n" + entries).columns["Amount"] == [20.5, 500, 400.25]
+
+
+def test_depths_and_times_name_columns(read):
+    assert list(read("Site,0.5 m,1.5 m,2.5 s\n" + FIGURES).columns) == ["Site", "0.5 m", "1.5 m", "2.5 s"]
 
 
 def test_flags_before_their_figures(read):
