@@ -78,9 +78,9 @@ def finding(expectation: Expectation, result: Result) -> str:
     """Return what was seen, or nothing where that would only repeat that it passed."""
     name, parts = expectation.type, [result.error]
     is_of_columns = name.startswith("expect_table_columns") or name == "expect_column_to_exist"
-    examples = _listed([one if is_of_columns else value(one) for one, _ in result.unexpected])
+    examples = _listed([one if is_of_columns else _item(one) for one, _ in result.unexpected])
     if result.missing_count and not result.error:
-        absent = _listed([one if is_of_columns else value(one) for one in result.missing], total=result.missing_count)
+        absent = _listed([one if is_of_columns else _item(one) for one in result.missing], total=result.missing_count)
         parts.append(f"it lacks {absent or f'{result.missing_count:,} of them'}")
     if is_of_columns:
         parts.append(f"it also has {examples}" * bool(examples and not result.success))
@@ -154,7 +154,12 @@ def _condition(condition: Any) -> str:
 
 
 def _values(given: Sequence[Any]) -> str:
-    return _listed([value(one) for one in given[:VALUES_SHOWN]], total=len(given))
+    return _listed([*map(_item, given[:VALUES_SHOWN])], total=len(given))
+
+
+def _item(given: Any) -> str:
+    """A whole number gets no separators in a list, which commas part."""
+    return str(given) if type(given) is int else value(given)
 
 
 def _listed(texts: Sequence[Any], joint: str = ", ", total: int = 0) -> str:
