@@ -19,7 +19,9 @@ from dlorg.discovery.collections.judging import (
 )
 from dlorg.discovery.collections.naming import differences, pattern_of
 from dlorg.discovery.collections.templates import Kind, Span
+from dlorg.feeds.siblings import ORDERED
 from dlorg.parallel import batched
+from dlorg.pipeline.planning import ACCEPTED
 from dlorg.records.base import digest
 from dlorg.records.collections import Collection, Membership
 from dlorg.records.runs import ChangeSet
@@ -38,7 +40,9 @@ def update_collections(draft: Draft, changes: ChangeSet, choices: Mapping[str, s
         for ids in batched(dict.fromkeys([*changes.changed, *changes.removed, *rechosen]), CHUNK):
             update.take_in(ids, set(rechosen))
         update.gather_chosen()
+        update.take_accepted()
         update.found_new()
+        update.take_accepted()  # into the collections that were just founded
         update.tidy()
     return changes.plus(update.write_memberships())
 
@@ -91,6 +95,16 @@ class Update:
             series = [key for (key, kind), alike in shared.items() if find_series(key, kind, alike, len(alike))]
             self._takers.put(collection_id, series)
 
+    def take_accepted(self) -> None:
+        """Let a delivery that was accepted with other columns join its series, and so those with the same columns."""
+        for shape in self._shapes.many(self._draft.records(ACCEPTED, str) if self._loose else ()).values():
+            for key, template in shape.templates.items():
+                if template.kind in ORDERED and (header := header_key(key, shape)) in self._loose.get(key, ()):
+                    takers = self._takers.find([key])
+                    free = [one for one in self._tables.ids(header) if not self._members.keys_of(one)]
+                    for _, alike in self._shapes.stream(free):
+                        self._join(alike, takers, is_meant=True)
+
     def found_new(self) -> None:
         """Look for new series among the tables that are in none, by the most telling templates first."""
         kinds = get_args(Kind)
@@ -134,10 +148,12 @@ class Update:
         datasets = self._draft.datasets.stream(sorted(self._moved))
         return self._draft.put_datasets(dataset.replace(collection=membership(key)) for key, dataset in datasets)
 
-    def _join(self, shape: Shape, takers: Mapping[str, Sequence[str]]) -> bool:
+    def _join(self, shape: Shape, takers: Mapping[str, Sequence[str]], *, is_meant: bool = False) -> bool:
+        """If the table `is_meant` for its series, one column in common is enough."""
         for key, template in shape.templates.items():
             collections = self._collections.many(takers.get(key, ())).values()
             fitting = [one for one in collections if fits(shape.header, one.header, template.kind)]
+            fitting += [one for one in collections if is_meant and {*shape.header} & {*one.header}]
             if not fitting:
                 continue
             best = max(fitting, key=lambda one: (not one.choice, len({*shape.header} & {*one.header})))

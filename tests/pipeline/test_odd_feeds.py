@@ -55,3 +55,23 @@ def test_a_period_is_judged_by_the_other_partitions_and_not_again_as_appended_ro
         feed.write(f"birds/year={year}/part.csv", f"ring_id,weight\n{''.join(rows)}")
         faults = feed.check()
     assert faults == []
+
+
+def test_an_accepted_member_joins_its_collection_whatever_it_has_lost_and_so_do_the_next(feed):
+    def deliver(month, header):
+        rows = (f"2020-{month:02}-{day:02},{day + month / 10}" + ",north,tea" * (month < 5) for day in range(1, 28))
+        feed.write(f"till/till_2020-{month:02}.csv", "\n".join([header, *rows]) + "\n")
+
+    for month in range(1, 5):
+        deliver(month, "day,takings,branch,product")
+    feed.run()
+    deliver(5, "day,total")
+    feed.run()
+    assert len(feed.open().table("till/till_*.csv").members) == 4
+    feed.open().edit.accept("till/till_2020-05.csv")
+    feed.run()
+    assert len(feed.open().table("till/till_*.csv").members) == 5
+    for month in (6, 7):
+        deliver(month, "day,total")
+    feed.run()
+    assert [len(table.members) for table in feed.open().tables() if table.members] == [7]
