@@ -56,9 +56,6 @@ TABLES = {
     "firms": ("plm/EmplUK", "year", "year"),
     "dow jones": ("stevedata/DJIA", "date", "month"),
     "foreign aid": ("stevedata/USFAHR", "year", "year"),
-}
-# These were chosen by their columns' names and their sizes alone, and no rule is designed on them.
-UNSEEN_TABLES = {
     "seat belts": ("AER/USSeatBelts", "year", "year"),
     "town budgets": ("AER/Municipalities", "year", "year"),
     "fertility survey": ("AER/GSS7402", "year", "year"),
@@ -85,6 +82,36 @@ UNSEEN_TABLES = {
     "migration": ("stevedata/usa_migration", "year", "year"),
     "transplants": ("survival/transplant", "year", "year"),
     "football": ("vcd/Bundesliga", "Year", "year"),
+}
+# These were chosen by their names and their sizes alone, and no rule is designed on them.
+UNSEEN_TABLES = {
+    "earnings": ("AER/CPSSW3", "year", "year"),
+    "school tracks": ("AER/GSOEP9402", "year", "year"),
+    "incomes": ("AER/PSID7682", "year", "year"),
+    "droughts": ("DAAG/droughts", "year", "year"),
+    "cigarettes": ("Ecdat/Cigarette", "year", "year"),
+    "labour supply": ("Ecdat/LaborSupply", "year", "year"),
+    "patents": ("Ecdat/PatentsRD", "year", "year"),
+    "state production": ("Ecdat/Produc", "year", "year"),
+    "growth": ("Ecdat/SumHes", "year", "year"),
+    "weekly returns": ("ISLR/Weekly", "Year", "year"),
+    "pitches": ("Stat2Data/Kershaw", "Time", "month"),
+    "infections": ("causaldata/abortion", "year", "year"),
+    "bank calls": ("fpp3/bank_calls", "DateTime", "week"),
+    "alcohol": ("mosaicData/Alcohol", "year", "year"),
+    "city weather": ("mosaicData/Weather", "date", "month"),
+    "spanish firms": ("plm/Snmesp", "year", "year"),
+    "innovation": ("sandwich/InstInnovation", "year", "year"),
+    "senate races": ("stevedata/CFT15", "year", "year"),
+    "long-term prices": ("stevedata/LTPT", "date", "year"),
+    "car exports": ("stevedata/eq_passengercars", "year", "year"),
+    "wage survey": ("stevedata/gss_wages", "year", "year"),
+    "vehicle production": ("stevedata/mvprod", "year", "year"),
+    "sugar": ("stevedata/sugar_price", "date", "year"),
+    "sterling": ("stevedata/ukg_eeri", "date", "month"),
+    "world bank": ("stevedata/wbd_example", "year", "year"),
+    "tumours": ("survival/rotterdam", "year", "year"),
+    "schools": ("wooldridge/school93_98", "year", "year"),
 }
 
 
