@@ -26,7 +26,9 @@ SETTLED = (
     "\x01-\x9f\xa1-\u02ff\u0388-\u0482\u2010-\u202e\u2030-\u20cf"
     "\u3001-\u3029\u3041-\u3096\u30a0-\u30ff\u4e00-\u9fff\uac00-\ud7a3"
 )
-ACCENTED = re.compile("[\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u024f\u0386-\u04ff]")  # with Greek and Cyrillic
+ACCENT = "[\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u024f]"
+# A word with an accent, or in Greek or Cyrillic. A lone letter is a symbol, as in μg and Å.
+ACCENTED = re.compile(rf"{ACCENT}[^\W\d_]|[^\W\d_]{ACCENT}|[\u0386-\u04ff]{{3}}")
 
 Sample = list[Sequence[str | None]]
 

@@ -14,7 +14,8 @@ FOOTNOTE = re.compile(
 )
 # The heading of a list of marks and their meanings, which is no table of its own.
 LEGEND = re.compile(
-    r"(?i:(symbol )?legend|key|symbols|(foot)?notes?|special values?|(\w+ )?flags|zeichenerklärung|légende|leyenda"
+    r"(?i:(symbol )?legend|key|symbols|(foot)?notes?|special values?|zeichenerklärung|légende|leyenda"
+    r"|((available|observation|status|data|quality|confidentiality|special) )?flags"
     r"|legend[ae]|notas|símbolos|signos convencionales|objaśnienia|условные обозначения):?"
 )
 NUMBERED = re.compile(r"(\d\d?|[a-z])[.)/]? +[^\W\d]\S*( \S+){3}")  # as in "1 Estimates include late returns."

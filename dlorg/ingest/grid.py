@@ -81,7 +81,8 @@ def _header_among(rows: list[Row], correction: Correction) -> Header:
     solid = [cells for _, cells in rows]
     header = find_header(solid, correction, after_blank)
     end = header.titles + header.rows
-    if header.rows and correction.header_rows is None and (column := heading_column(solid[end:], header.kinds)):
+    is_detected = header.rows and correction.header_rows is None
+    if is_detected and (column := heading_column(solid[header.titles : end], solid[end:], header.kinds)):
         if header.rows > 1 and stands_alone(solid[end - 1], column):
             shorter = find_header(solid[: end - 1] + solid[end:], correction, after_blank)
             header = shorter if shorter.titles + shorter.rows == end - 1 else header

@@ -19,6 +19,7 @@ from dlorg.ingest.rows import (
 
 MAX_HEADER_ROWS = 6
 MAX_FACTS = 25
+MAX_SCORE = 10  # among ranks and ratings, a row of 1, 2, 3 is one like any other
 UNIT = re.compile(
     r"[(\[].{1,20}[)\]]|[^\W\d]{0,3}[$£€¥%°µ²³/].{0,8}|(?i:[kmc]?[gmlswv]|km|kwh?|mw|ha|hz|kpa|usd|eur|gbp)"
 )
@@ -88,7 +89,9 @@ def is_numbering(row: Sequence[str], body: Rows) -> bool:
     is_above_words = any(
         set(map(cell_kind, column)) - {""} == {"text"} and len(max(column, key=len)) > 3 for column in columns
     )
-    return cells[-1] != numbers[-1] or is_lettered or is_above_words
+    figures = [cell for column in columns for cell in column if cell_kind(cell) == "number"]
+    are_scores = all(cell.isdecimal() and len(cell) < 3 and int(cell) <= MAX_SCORE for cell in figures)
+    return cells[-1] != numbers[-1] or ((is_lettered or is_above_words) and not are_scores)
 
 
 def name_flags(names: list[str], kinds: list[str], body: Rows) -> None:
@@ -109,7 +112,8 @@ def _name_flags_before(names: list[str], kinds: list[str], body: Rows) -> None:
         if names[place - 1] and not names[place] and kinds[place] == "number"
     }
     flags = [flag for cells in spanned.values() for flag in cells]
-    if flags and all(map(FLAG_CELL.fullmatch, flags)):
+    may_be_values = len(spanned) == 1 and all(map(str.isalpha, flags))  # such as grades, before a column without a name
+    if flags and all(map(FLAG_CELL.fullmatch, flags)) and not may_be_values:
         for place, cells in spanned.items():
             names[place - 1 : place + 1] = f"{names[place - 1]} flag" * bool(cells), names[place - 1]
 

@@ -19,6 +19,7 @@ from dlorg.ingest.spellings import (
     ON_REQUEST,
     POINT_UNITS,
     SCALED_COUNT,
+    SHARES,
     UNIT,
     Spelling,
     fits_float,
@@ -36,7 +37,7 @@ from dlorg.sql import literal
 DATE_HEADER = re.compile(r"(?i:date|datum|fecha|birth|born|joined|created|updated)|_(at|on)$")
 LONGEST_MARK = max(map(len, MISSING))
 SPREADSHEET_DAYS = range(10_000, 60_000)  # 1927 to 2064
-DAY_HEADER = re.compile(r"(?i:(?:.*[ _.])?(?:date|fecha|data)|.*datum)|.*[a-z]Date")
+DAY_HEADER = re.compile(r"(?i:(?:.*(?<![ _]to)[ _.])?(?:date|fecha)|data|.*datum)|.*[a-z](?<!To)Date")
 FORMULA = '^="([^"]*)"$'  # how programs keep a spreadsheet from taking a code for a number
 FORMULA_REGEX = re.compile(FORMULA)
 
@@ -170,12 +171,11 @@ class ColumnEvidence:
             return False
         if not any(re.search(r"\d\.\d", value) for value in self.values):
             return False
-        if self.spellings[0].unit not in POINT_UNITS:
+        unit = self.spellings[0].unit
+        if unit not in POINT_UNITS:
             return True
-        # Nobody who writes 1.200 for 1.2 writes 987 without zeros.
-        is_padded = any(re.search(r"\.\d\d0\b", value) for value in self.values)
         has_whole = any("." not in value and re.search("[1-9]", value) for value in self.values)
-        return localized and has_whole and (is_padded or "," in proofs)
+        return localized and has_whole and ("," in proofs or (unit not in SHARES and _may_be_thousands(self.values)))
 
     @property
     def proof(self) -> str:
@@ -271,6 +271,19 @@ class ColumnEvidence:
         """Say where a clean value stands, if it is among the first rows."""
         cells = self._cells()
         return Cause(value, cells.index(value) + 1, cells.count(value) > 1) if value in cells else Cause(value)
+
+
+def _may_be_thousands(values: Sequence[str]) -> bool:
+    """Tell whether values such as 1.200 and 987 make sense as counts on both sides of a thousand.
+
+    Few who write 1.200 for 1.2 write 987 without zeros. But 3.500 beside a whole number of its own size is a fraction.
+    """
+    parts = [found.groups() for value in values if (found := re.search(r"(\d+)(?:\.(\d+))?", value))]
+    fractions = {fraction for _, fraction in parts if fraction}
+    largest_whole = max((int(whole) for whole, fraction in parts if not fraction), default=0)
+    least_pointed = min((int(whole) for whole, fraction in parts if fraction), default=0)
+    are_alike = largest_whole < 100 and largest_whole <= 10 * least_pointed and "000" not in fractions
+    return any(fraction.endswith("0") for fraction in fractions) and not are_alike
 
 
 def declared_conversion(cell: str, kind: ColumnType, misfits: Sequence[str], missing: Sequence[str]) -> Conversion:

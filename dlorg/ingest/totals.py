@@ -17,9 +17,11 @@ NAMED_TOTAL = re.compile(rf"\w+ {TOTAL.pattern}|{TOTAL.pattern}( \w+){{1,3}}|(?i
 STATISTIC = re.compile(
     r"(?i:average|mean|median|min(imum)?|max(imum)?|durchschnitt|mittelwert|moyenne|promedio|média):?"
 )
+SUMMARY = re.compile(rf"{STATISTIC.pattern}|(?i:count|std|std\.? ?dev\.?|standard deviation|variance)")
 SUBTOTAL = re.compile(r"(?i:(sub|sous)[- ]?totale?|zwischensumme)")
 BALANCE = re.compile(
-    r"(?i:#?((opening|closing|beginning|starting|ending|final|previous|new) balance\b.{0,25}"
+    r"(?i:#?((opening|closing|beginning|starting|ending|final|previous) balance\b.{0,25}"
+    r"|new balance(:| (as (of|at|on)|on|at) .{6,20})?"
     r"|balance( (brought|carried) forward| [bc]/[fd]| as (of|at|on) .{6,20})?:?"
     r"|(\w+ )?(\w*saldo|solde|\w*kontostand|zůstatek|остаток)\b.{0,25}))"
 )
@@ -40,6 +42,8 @@ def count_totals(rows: Rows, kinds: list[str]) -> int:
     """Count the last rows that are totals or balances, with any averages and extremes below those."""
     below = next((count for count, row in enumerate(reversed(rows)) if not STATISTIC.fullmatch(first_text(row))), 0)
     count = _count_closing(rows[: len(rows) - below], kinds)
+    if below and any(SUMMARY.fullmatch(first_text(row)) for row in rows[: len(rows) - below - count]):
+        return 0  # the table itself is one of statistics
     return count and count + below
 
 
@@ -72,11 +76,20 @@ def _is_total(rows: Sequence[Sequence[str]]) -> bool:
     if any(label in row for row in above):
         return False
     above = [row for row in above if not any(map(SUBTOTAL.fullmatch, row))]
-    columns = ((cell, [_size(row[at]) for row in above if at < len(row)]) for at, cell in enumerate(last))
-    if not TOTAL.fullmatch(label):
-        return any(_is_exact_sum(_size(cell), terms) for cell, terms in columns)
-    sums = ((cell, sum(terms)) for cell, terms in columns)
-    return any(kind_of(cell) == "number" and _size(cell) >= total - 0.01 * abs(total) for cell, total in sums)
+    figures = {at: _size(cell) for at, cell in enumerate(last) if kind_of(cell) == "number"}
+    columns = [(figure, [_size(row[at]) for row in above if at < len(row)]) for at, figure in figures.items()]
+    if TOTAL.fullmatch(label):
+        telling = [(figure, sum(terms)) for figure, terms in columns if figure or any(terms)]
+        return any(_reaches(*pair) for pair in telling) if telling else bool(columns)
+    # Among several columns, one may add up by chance, unless its sum has many digits.
+    sums = [figure for figure, terms in columns if _is_exact_sum(figure, terms)]
+    is_precise = any(len(f"{abs(figure):.2f}".replace(".", "").strip("0")) > 2 for figure in sums)
+    return is_precise or len(sums) >= min(2, max(1, len(columns)))
+
+
+def _reaches(figure: float, total: float) -> bool:
+    """Tell whether a figure is at least a sum, and no nearer to zero. Any figure would exceed a sum of losses."""
+    return min(figure - total, abs(figure) - abs(total)) >= -0.01 * abs(total)
 
 
 def _is_exact_sum(figure: float, terms: list[float]) -> bool:
