@@ -28,6 +28,7 @@ from dlorg.ingest.spellings import (
     hiding_marks,
     kind_of,
     number_spellings,
+    partly_signed,
     signed_behind,
 )
 from dlorg.records.tables import ColumnType
@@ -146,6 +147,8 @@ class ColumnEvidence:
             numbers = number_spellings(unit.group() if unit else "")
             if not unit and any(value[-1] == "-" for value in self.values):
                 numbers = (*numbers, *signed_behind())
+            if currency := self._opening_currency():
+                numbers = (*numbers, *partly_signed(currency))
             if self._are_compact_dates():
                 candidates.append(COMPACT_DATE)
             candidates += [spelling for spelling in numbers if correction.decimal in (None, spelling.convention)]
@@ -155,6 +158,12 @@ class ColumnEvidence:
         if self.wanted:
             return [spelling for spelling in (*candidates, *ON_REQUEST) if spelling.type == self.wanted]
         return candidates
+
+    def _opening_currency(self) -> str:
+        """Return the currency of the first amount, even a blank one such as "$ -". It may stand for those below."""
+        cells = (cell for cell in self.cleaned.values() if cell.lower() not in MISSING or UNIT.search(cell))
+        unit = UNIT.search(next(filter(None, cells), ""))
+        return unit.group() if unit and unit.group() not in SHARES else ""
 
     def _are_compact_dates(self) -> bool:
         """Tell whether the values are days such as 20240131, under a name that says so."""

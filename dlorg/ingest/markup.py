@@ -21,6 +21,7 @@ from dlorg.ingest.limits import (
     within_expansion,
 )
 from dlorg.ingest.rows import Row, filled
+from dlorg.ingest.sign_cells import join_signs
 from dlorg.ingest.spellings import UNIT
 from dlorg.ingest.text import BLOCK_BYTES, detect_encoding, encoding_of, read_start
 from dlorg.settings.read import Correction
@@ -190,8 +191,10 @@ def _page_text(path: Path, encoding: str | None) -> Iterator[str]:
 def _html_cells(table: HtmlTable, page_bytes: int, correction: Correction, remarks: Remarks) -> list[Cells]:
     if table.title.strip():
         remarks.add_caption([table.title])
-    rows = list(enumerate(within_expansion(table.rows, page_bytes), 1))
-    return [localize(read_grid(padded(rows), correction, remarks), by_names=True)]
+    rows = [cells for _, cells in padded(list(enumerate(within_expansion(table.rows, page_bytes), 1)))]
+    if (joined := join_signs(rows)) is not rows:
+        remarks.note("signs in cells of their own are joined to their figures")
+    return [localize(read_grid(enumerate(joined, 1), correction, remarks), by_names=True)]
 
 
 def padded(rows: list[Row]) -> Iterator[Row]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Context, Decimal, InvalidOperation
 from functools import cache, cached_property, lru_cache
 
@@ -89,6 +89,7 @@ QUICK_DECIMAL = (
 EXACT = Context(prec=2000)
 FLOAT_DIGITS = 15  # a 64-bit float holds any number of so many digits, and some with more
 TRAILING_MINUS = "a trailing minus moved to the front"
+SCALED = "multiplied out"
 SIGNS = {r"(?:[-−–+] ?)?{0}": "", r"\+?{0}|\({0}\)": "brackets read as minus", r"{0}-?": TRAILING_MINUS}
 IS_NEGATIVE = "regexp_matches(@, '(^|[^-–—.,])[-−–(]')"  # the dash of 12.- stands for no cents
 
@@ -133,6 +134,17 @@ def signed_behind() -> Iterator[Spelling]:
         yield Spelling("decimal", pattern, f"{sign} * {digits}::double", mark, TRAILING_MINUS)
 
 
+@cache
+def partly_signed(unit: str) -> tuple[Spelling, ...]:
+    """Return the spellings of amounts of which only some have the currency's sign, as in a financial statement."""
+    bare = [spelling for mark in ".," for spelling in _dressed_numbers(mark, "")]
+    signed = [spelling for mark in ".," for spelling in _dressed_numbers(mark, unit) if SCALED not in spelling.remark]
+    return tuple(
+        replace(one, pattern=f"{one.pattern}|{other.pattern}", remark=f"{one.remark}, though some rows lack the sign")
+        for one, other in zip(signed, bare, strict=True)
+    )
+
+
 def _dressed_numbers(mark: str, unit: str) -> Iterator[Spelling]:
     whole = _whole(mark)
     bare = f"replace(@, {literal(unit)}, '')" if unit else "@"
@@ -155,7 +167,7 @@ def _dressed_numbers(mark: str, unit: str) -> Iterator[Spelling]:
             powers = (f"when regexp_matches({bare}, '[\\d ](?:{words})\\b') then 'e{n}'" for n, words in SCALES.items())
             value = f"{sign} * (rtrim({digits}, '.') || case {' '.join(powers)} else '' end)::double"
             amount = f"(?:{sign_of_unit} ?-?{scaled}|{scaled_before} ?{sign_of_unit}|0)"
-            yield Spelling("decimal", signed.format(amount), value, mark, f"{remark}, multiplied out", unit=unit)
+            yield Spelling("decimal", signed.format(amount), value, mark, f"{remark}, {SCALED}", unit=unit)
 
 
 # Counts such as 1.2M and 800K. One suffix alone may be a unit, so `infer` asks for two.
