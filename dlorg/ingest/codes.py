@@ -9,7 +9,10 @@ OPEN_YEARS = re.compile(r"(?:1[5-9]|20)\d\d-?")  # as in "2019" and "2021-", for
 SPACED_ID = re.compile(r"\d{2,3}([ .]\d{3}){2,}")
 LETTER_E = re.compile(r"\d+(E\d+)?|\d+e(0\d|\d\d+)")  # wells such as 3E10; programs write 3E+10, and people 3e5
 DOTTED = re.compile(r"\d+(\.\d{1,3})?")
-VERSION_HEADER = re.compile(r"(?i:(.*[ _.])?(version|release|section|clause))")  # where 1.10 is not 1.1
+# Names under which 1.10 is not 1.1. A cross section is a measure, and so is a rate of caesarean sections.
+VERSION_HEADER = re.compile(
+    r"(?i:(?!(.*[ _.])?(cross|c|ca?esarean)[ _.]section)(.*[ _.])?(version|release|section|clause))"
+)
 
 
 def are_codes(name: str, values: Sequence[str], *, from_sheet: bool = False) -> bool:

@@ -96,5 +96,10 @@ def test_an_undated_purchase_is_no_balance(read):
     assert read(rows + ",New Balance shoes,89\n").table.rows == 4 and read(rows + ",New balance,89\n").table.rows == 3
 
 
+def test_a_cross_section_is_no_part_of_a_document(read):
+    assert read(column(["3.0", "1.5"], "cross_section")).types[1] == "decimal"
+    assert read(column(["3.0", "1.5"], "code_section")).types[1] == "text"
+
+
 def test_grades_before_a_column_without_a_name(read):
     assert read("id,grade,\n1,a,5\n2,b,6\n3,a,7\n").columns["grade"] == ["a", "b", "a"]
