@@ -137,7 +137,8 @@ def table_rows(body: Iterable[Row], header: Header, correction: Correction, rema
     """Yield the rows of data, none longer than the header."""
     width, names = len(header.names), header.names
     rows = _without_footer(_without_blanks(body, width, remarks), header, correction, remarks)
-    rows = _without_opening_balance(rows, header, remarks)
+    if correction.header_rows is None:
+        rows = _without_opening_balance(rows, header, remarks)
     sections = with_sections(rows, header.heading_column, remarks) if header.heading_column else zip(rows, repeat(""))
     for (line, cells), section in sections:
         if len(cells) > width and not is_blank(cells[width:]):

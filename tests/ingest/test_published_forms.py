@@ -224,6 +224,11 @@ def test_balances_around_a_statement(read, either_reader):
     assert result.table.rows == 3 and result.types[0] == "date" and "lines 2, 6, 7: totals" in result.notes
 
 
+def test_balances_stay_rows_where_the_layout_is_stated(read):
+    text = f"Date,Text,Amount,Balance\n,Opening balance,,1000.00\n{ENTRIES},Closing balance,,1079.50\n"
+    assert (read(text).table.rows, read(text, header_rows=1, footer_rows=0).table.rows) == (3, 5)
+
+
 def test_entries_that_only_sound_like_balances(read):
     for last in ("18/01/2024,Closing balance,0,1079.50\n", ",Balance transfer,-5.00,1074.50\n"):
         assert read(f"Date,Text,Amount,Balance\n{ENTRIES}{last}").table.rows == 4
