@@ -22,10 +22,10 @@ def site(site):
     return site
 
 
-def crash_on_rents(local, name, settings, listed, out):
+def crash_on_rents(local, name, *others):
     if name == RENTS:
         os.kill(os.getpid(), signal.SIGSEGV)
-    return item_reader._parse(local, name, settings, listed, out)
+    return item_reader._parse(local, name, *others)
 
 
 def fail_on_bees(make, dataset, out):
