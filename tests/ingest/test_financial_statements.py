@@ -2,9 +2,7 @@
 
 import pytest
 
-
-def column(values):
-    return "n\tx\n" + "".join(f"{n}\t{value}\n" for n, value in enumerate(values))
+from tests.ingest.texts import column
 
 
 def page(*rows):

@@ -4,9 +4,7 @@ from datetime import date
 
 import pytest
 
-
-def column(values, name="x"):
-    return f"n\t{name}\n" + "".join(f"{n}\t{value}\n" for n, value in enumerate(values))
+from tests.ingest.texts import column
 
 
 @pytest.mark.parametrize(

@@ -7,13 +7,10 @@ import openpyxl
 import pytest
 
 from dlorg.ingest import delimited
+from tests.ingest.texts import column
 
 FIGURES = "".join(f"Area {chr(65 + n)},{10 + n},{20 + n},{30 + n}\n" for n in range(5))
 ENTRIES = "15/01/2024,Shop,-20.50,979.50\n16/01/2024,Pay,500.00,1479.50\n17/01/2024,Rent,-400.00,1079.50\n"
-
-
-def column(values, name="x", delimiter="\t"):
-    return f"n{delimiter}{name}\n" + "".join(f"{n}{delimiter}{value}\n" for n, value in enumerate(values))
 
 
 @pytest.fixture(params=["careful", "direct"])
