@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from dlorg.ingest.codes import VERSION_HEADER, are_codes
 from dlorg.ingest.flags import FLAG_REGEX, NO_FLAG
-from dlorg.ingest.spellings import Spelling, fits_float, kind_of
+from dlorg.ingest.spellings import DIGIT, Spelling, fits_float, kind_of
 
 CAUSE = "{cause}"  # in a reason, stands for words such as: row 4 holds "about 4"
 TOO_PRECISE = (
@@ -23,7 +23,6 @@ AMBIGUOUS = {
 }
 TYPED = ("number", "date", "boolean")
 CODE = re.compile(r"0\d[\d .]*|\+\d[\d .]{6,}|\d{19,}|\d+(\.\d+){2,}")
-DIGIT = re.compile(r"\d")
 SHORT_YEAR = re.compile(r"\d\d?[-/. ](?:\d\d?|[A-Za-z]{3,9})[-/. ]\d\d(?: .*)?")
 CODE_HEADER = re.compile(r"(?i:code|zip|postal|phone|\b(plz|cep|fax|dial)\b)")  # whose values need not all be digits
 AMOUNT = re.compile(r"\D*\d{1,3}[.,]\d{1,3}\D*|\D*\d[.,]\d{3}[.,]\d\d?\D*")  # too short to be a phone or an identifier

@@ -9,9 +9,9 @@ from functools import cache
 from itertools import zip_longest
 
 from dlorg.ingest.rows import Rows, are_months
+from dlorg.ingest.spellings import DIGIT
 from dlorg.known_names import fold, known_names
 
-DIGIT = re.compile(r"\d")
 # Years, seasons, dates and numbered questions name columns, though they have digits.
 YEAR = r"(?:1[89]|2[01])\d\d"
 PERIOD = re.compile(rf"{YEAR}(?:[-/–. ]+\d{{1,4}}){{0,2}}|\d\d?[-/.]\d\d?[-/.]\d{{2,4}}|\D*{YEAR}\D*")

@@ -4,13 +4,12 @@ import re
 from collections.abc import Callable
 
 from dlorg.ingest.rows import YEAR
-from dlorg.ingest.spellings import CURRENCY, kind_of
+from dlorg.ingest.spellings import CURRENCY, DIGIT, kind_of
 
 OPENING = re.compile(rf"\(? ?(?:{CURRENCY}) ?\(?|\(")
 CLOSING = re.compile(rf"\)? ?(?:%|(?![$£])(?:{CURRENCY})) ?\)?|\)")  # dollars and pounds stand before their figures
 SIGN = re.compile(f"{OPENING.pattern}|{CLOSING.pattern}")
 CURRENCY_SIGN = re.compile(CURRENCY)
-DIGIT = re.compile(r"\d")
 
 Column = list[str]
 

@@ -86,6 +86,7 @@ QUICK_DECIMAL = (
     "case when strlen(@) > 16 then @::double::varchar = @ and contains(@, '.') else "
     "instr(@, '.') > 1 and (not prefix(@, '0') or prefix(@, '0.')) and not contains(@, '_') end"
 )
+DIGIT = re.compile(r"\d")
 EXACT = Context(prec=2000)
 FLOAT_DIGITS = 15  # a 64-bit float holds any number of so many digits, and some with more
 TRAILING_MINUS = "a trailing minus moved to the front"
