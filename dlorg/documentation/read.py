@@ -1,5 +1,6 @@
 """Read a source of the lake, and keep beside its tables what it says about others."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -45,11 +46,12 @@ def read_source(
     proofs: frozenset[str] = frozenset(),
 ) -> list[Table]:
     """Write a source's tables into `out`, with its text and its passages. A descriptor gives no tables."""
+    read_tables = partial(ingest.read_source, local, name, out, settings, listed, proofs)
     if listed:
-        return _with_codebooks(ingest.read_source(local, name, out, settings, listed), name, out)
+        return _with_codebooks(read_tables(), name, out)
     kind, problem, tables = _format(name), "", None
     if kind == "txt" and not words.is_readme(name):  # it may hold rows
-        tables = ingest.read_source(local, name, out, settings, proofs=proofs)
+        tables = read_tables()
     if tables and (tables[0].parquet or tables[0].status != "ok"):
         return _with_codebooks(tables, name, out)
     if local.is_file() and kind in (*DOCUMENTS, *DESCRIPTORS) and not settings.correction(name).format:
@@ -63,7 +65,7 @@ def read_source(
         if document:
             table = Table(format=format_of(name), document=_write(document, out / "document.json"))
             return [_with_text(table, text, out)]
-    tables = tables or ingest.read_source(local, name, out, settings, proofs=proofs)
+    tables = tables or read_tables()
     if problem and kind != "json":  # there, reading it as a table names the fault
         return [table.replace(notes=(*table.notes, f"its text was not read: {problem}")) for table in tables]
     return _with_codebooks(tables, name, out)

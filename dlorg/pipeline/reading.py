@@ -36,28 +36,37 @@ def read_items(plan: Plan, reader: Reader, parallel: Parallel) -> ReadItems:
                     is_in_parts = item.is_partitioned or (path in known and known[path].location)
                     yield Job(path, listing.origin(path), item, known.get(path) if is_in_parts else None)
 
-    def run(due: Iterable[Job]) -> Iterator[tuple[Job, Reading | None]]:
-        for done in batched(map_in_batches(parallel, reader, due, lambda job: job.item.size), CHUNK):
-            readings = {job.path: reading for job, reading in done if reading and (reading.entry or not job.borrowed)}
-            store_readings(draft, readings)
-            conventions.record(readings.values())
-            yield from done
-
     conventions = Conventions(draft)
-    waiting.update(job.path for job, reading in run(jobs()) if not reading)
+    waiting.update(_run_jobs(draft, conventions, reader, parallel, jobs()))
     again = [
         Job(path, listing.origin(path), item, borrowed=borrowed)
         for path, borrowed in conventions.to_borrow().items()
         if (item := listing.items.get(path)) and item.version == draft.stamps[path]
     ]
-    settled = [job.path for job, _ in run(again)] if again else []
+    _run_jobs(draft, conventions, reader, parallel, again)
     gone = listing.gone if plan.base else ()
     drop_readings(draft, gone)
     passed_over = draft.records(PASSED_OVER, str)
     passed_over.delete([path for path in passed_over if path not in unread])
     passed_over.write(dict.fromkeys(listing.kept if plan.is_whole else (), ""))
     read = [path for path in plan.due if path not in waiting or (plan.is_whole and path in draft.readings)]
-    return ReadItems((*read, *sorted(set(settled).difference(read))), gone, len(waiting), plan.is_whole)
+    return ReadItems((*read, *sorted({job.path for job in again}.difference(read))), gone, len(waiting), plan.is_whole)
+
+
+def _run_jobs(
+    draft: Draft, conventions: Conventions, reader: Reader, parallel: Parallel, jobs: Iterable[Job]
+) -> list[str]:
+    """Store what the jobs read, and return the paths of the items that changed meanwhile.
+
+    An item that cannot be read a second time, by borrowed conventions, keeps its first reading.
+    """
+    moving = []
+    for done in batched(map_in_batches(parallel, reader, jobs, lambda job: job.item.size), CHUNK):
+        moving += [job.path for job, reading in done if not reading]
+        readings = {job.path: reading for job, reading in done if reading and (reading.entry or not job.borrowed)}
+        store_readings(draft, readings)
+        conventions.record(readings.values())
+    return moving
 
 
 def store_readings(draft: Draft, readings: Mapping[str, Reading]) -> None:
