@@ -62,9 +62,11 @@ def _together(causes: Sequence[Cause]) -> Iterator[Cause]:
     for place, cause in enumerate(causes):
         alike[cause.of_several or place, cause.action, cause.is_lasting, cause.is_note].append(cause)
     for first, *others in alike.values():
+        if not others:
+            yield first
+            continue
         names = tuple(one.column for one in (first, *others))
-        said = first.of_several.format(listed([*map(named, names)], COLUMNS_NAMED))
-        yield replace(first, message=said, faulty=names) if others else first
+        yield replace(first, message=first.of_several.format(listed([*map(named, names)], COLUMNS_NAMED)), faulty=names)
 
 
 def _is_some_repeats(cause: Cause) -> bool:

@@ -44,8 +44,6 @@ def explain_column(baseline: Baseline, column: Figures, failed: Sequence[Outcome
     by_rule = {outcome.expectation.rule: outcome for outcome in reversed(failed)}
     last = next((one for one in reversed(known) if one.present), known[-1])
 
-    keeps_most_rows = baseline.kind == "versions" and 2 * column.rows > last.rows
-
     def cause(rule: str, message: str, **fields: Any) -> Cause:
         return Cause(rule, message, (column.name,), by_rule[rule].expectation.action, **fields)
 
@@ -80,6 +78,7 @@ def explain_column(baseline: Baseline, column: Figures, failed: Sequence[Outcome
         # A count that often lay at its lowest may have come to rest there.
         has_ended = baseline.kind != "versions" and last.quantiles[:1] == (0,) and column.mean == 0
         said += f", where it had {last.distinct:,} different values"
+        keeps_most_rows = baseline.kind == "versions" and 2 * column.rows > last.rows
         return cause("constant_column", said, is_lasting=not has_ended, stands_alone=keeps_most_rows)
     if "lost_category" in by_rule or "new_category" in by_rule:
         found = _categories(baseline, column, known, by_rule.get("lost_category"))

@@ -88,11 +88,12 @@ def list_partitions(dataset: Dataset) -> list[Part]:
 
 def is_split_by_period(dataset: Dataset) -> bool:
     """Return whether each partition is a period of its own, and has its values compared with those before it."""
-    table, shown = dataset.table, {column.name for column in dataset.columns}.difference(dataset.personal_columns)
-    if not 1 < len(table.partitions) <= MOST_PARTITIONS or not shown.issuperset(table.partition_columns):
+    table = dataset.table
+    if not 1 < len(table.partitions) <= MOST_PARTITIONS:
         return False
+    shown = {column.name for column in dataset.columns}.difference(dataset.personal_columns)
     names = (read_name([value or "" for value in one.values]) for one in table.partitions)
-    return all(name and name.unit != "number" for name in names)
+    return shown.issuperset(table.partition_columns) and all(name and name.unit != "number" for name in names)
 
 
 class PartitionJudge:
